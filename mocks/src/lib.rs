@@ -1,1 +1,59 @@
-//! Mock.
+//! A scripted, strict DeepSeek provider on loopback, for testing agents.
+//!
+//! [`MockProvider`] is a real HTTP/1.1 server. It answers chat completions with
+//! the [`MockReply`] values you give it, in DeepSeek's chunk shape, and keeps
+//! each request as a [`RecordedRequest`]. It refuses what DeepSeek refuses, so a
+//! history that would get a 400 in production gets one in your test.
+//!
+//! The server runs on the Tokio runtime that starts it. A test that blocks that
+//! runtime's only thread blocks the server too.
+//!
+//! ```
+//! use dsh_mimic_mock::{MockProvider, MockReply};
+//! use tokio::io::{AsyncReadExt, AsyncWriteExt};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> std::io::Result<()> {
+//! let mock = MockProvider::start([MockReply::text("Hello there")]).await?;
+//!
+//! // Any HTTP client will do: give it `mock.url()` as its base URL.
+//! let body = r#"{"model":"deepseek-v4-pro","messages":[{"role":"user","content":"Hi"}]}"#;
+//! let request = format!(
+//!     "POST /chat/completions HTTP/1.1\r\nhost: mock\r\nconnection: close\r\n\
+//!      content-length: {}\r\n\r\n{body}",
+//!     body.len(),
+//! );
+//! let address = mock.url().trim_start_matches("http://");
+//! let mut socket = tokio::net::TcpStream::connect(address).await?;
+//! socket.write_all(request.as_bytes()).await?;
+//! let mut response = String::new();
+//! socket.read_to_string(&mut response).await?;
+//!
+//! assert!(response.contains(r#""content":"Hello there""#));
+//! assert_eq!(mock.requests()[0].json()["model"], "deepseek-v4-pro");
+//! assert_eq!(mock.requests()[0].refusal(), None);
+//! # Ok(())
+//! # }
+//! ```
+
+mod builder;
+mod chat;
+mod dialect;
+mod fragments;
+mod ids;
+mod playback;
+mod provider;
+mod recorded;
+mod refusal;
+mod reply;
+mod rules;
+mod script;
+mod server;
+
+pub use builder::MockBuilder;
+pub use dialect::Dialect;
+pub use playback::Fault;
+pub use provider::MockProvider;
+pub use recorded::RecordedRequest;
+pub use reply::MockReply;
+pub use rules::ReasoningRule;

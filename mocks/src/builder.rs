@@ -1,0 +1,81 @@
+use std::{fmt, io};
+
+use crate::{
+    Dialect, MockProvider, MockReply, ReasoningRule, RecordedRequest, rules::Rules, script::Script,
+};
+
+/// Sets up a [`MockProvider`]. Made by [`MockProvider::builder`].
+#[must_use = "a builder does nothing until it is started"]
+pub struct MockBuilder {
+    rules: Rules,
+    script: Script,
+}
+
+impl MockBuilder {
+    pub(crate) fn new() -> Self {
+        Self {
+            rules: Rules::default(),
+            script: Script::new(),
+        }
+    }
+
+    /// Chooses the provider to imitate. The default is DeepSeek.
+    pub fn with_dialect(mut self, dialect: Dialect) -> Self {
+        self.rules.dialect = dialect;
+        self
+    }
+
+    /// Answers 401 unless a request has this bearer key. By default none is needed.
+    pub fn with_key(mut self, key: impl Into<String>) -> Self {
+        self.rules.key = Some(key.into());
+        self
+    }
+
+    /// Chooses which assistant messages must carry their reasoning.
+    pub fn with_reasoning_rule(mut self, rule: ReasoningRule) -> Self {
+        self.rules.reasoning = rule;
+        self
+    }
+
+    /// Adds replies to the end of the script. Each accepted request takes one.
+    pub fn with_script(self, script: impl IntoIterator<Item = MockReply>) -> Self {
+        script.into_iter().for_each(|reply| self.script.push(reply));
+        self
+    }
+
+    /// Makes the reply to each accepted request that finds the script empty.
+    pub fn with_responder(
+        mut self,
+        responder: impl Fn(&RecordedRequest) -> MockReply + Send + Sync + 'static,
+    ) -> Self {
+        self.script.responder = Some(Box::new(responder));
+        self
+    }
+
+    /// Keeps no requests, so that memory stays flat under load.
+    pub fn without_recording(mut self) -> Self {
+        self.script.recording = false;
+        self
+    }
+
+    /// Starts the server on a free port of 127.0.0.1.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the system gives no listening socket.
+    ///
+    /// # Panics
+    ///
+    /// Needs a Tokio runtime with I/O and time enabled.
+    pub async fn start(self) -> io::Result<MockProvider> {
+        MockProvider::launch(self.rules, self.script)
+    }
+}
+
+impl fmt::Debug for MockBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MockBuilder")
+            .field("rules", &self.rules)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,43 @@
+//! Ids in DeepSeek's shapes, unique within a server.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+pub(crate) struct Ids {
+    // Random, so a server knows its own call ids without keeping a list that grows.
+    tag: u32,
+    counter: AtomicU64,
+}
+
+impl Ids {
+    pub(crate) fn new() -> Self {
+        Self {
+            tag: RandomState::new().hash_one(()) as u32,
+            counter: AtomicU64::new(0),
+        }
+    }
+
+    /// An id shaped like a UUID.
+    pub(crate) fn reply(&self) -> String {
+        format!("{:08x}-0000-4000-8000-{:012x}", self.tag, self.next())
+    }
+
+    /// `call_00_` and 24 letters and digits.
+    pub(crate) fn call(&self) -> String {
+        format!("{}{:016x}", self.call_prefix(), self.next())
+    }
+
+    pub(crate) fn issued(&self, call_id: &str) -> bool {
+        call_id.starts_with(&self.call_prefix())
+    }
+
+    fn call_prefix(&self) -> String {
+        format!("call_00_{:08x}", self.tag)
+    }
+
+    fn next(&self) -> u64 {
+        self.counter.fetch_add(1, Ordering::Relaxed)
+    }
+}

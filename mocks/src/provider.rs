@@ -1,0 +1,68 @@
+use std::{fmt, io, sync::Arc};
+
+use crate::{
+    MockBuilder, MockReply, RecordedRequest,
+    rules::Rules,
+    script::Script,
+    server::{Handler, Server},
+};
+
+/// A running mock provider. Dropping it stops the server and its connections.
+#[must_use = "the server stops when this is dropped"]
+pub struct MockProvider {
+    server: Server,
+    handler: Arc<Handler>,
+}
+
+impl MockProvider {
+    /// Starts a mock of DeepSeek that needs no key and gives these replies in order.
+    ///
+    /// # Errors
+    ///
+    /// As [`MockBuilder::start`].
+    pub async fn start(script: impl IntoIterator<Item = MockReply>) -> io::Result<Self> {
+        Self::builder().with_script(script).start().await
+    }
+
+    /// Sets up a mock with another dialect, a key or a responder.
+    pub fn builder() -> MockBuilder {
+        MockBuilder::new()
+    }
+
+    pub(crate) fn launch(rules: Rules, script: Script) -> io::Result<Self> {
+        let handler = Arc::new(Handler::new(rules, script));
+        let server = Server::start(Arc::downgrade(&handler))?;
+        Ok(Self { server, handler })
+    }
+
+    /// The base URL, `http://127.0.0.1:PORT`, with no trailing slash.
+    pub fn url(&self) -> &str {
+        self.server.url()
+    }
+
+    /// Adds a reply to the end of the script.
+    pub fn push(&self, reply: MockReply) {
+        self.handler.script.push(reply);
+    }
+
+    /// Every request so far, refused ones included, oldest first.
+    pub fn requests(&self) -> Vec<RecordedRequest> {
+        self.handler.script.requests()
+    }
+
+    /// How many reply bodies are still being written.
+    ///
+    /// A reply stops counting when it ends or the server sees its caller disconnect.
+    pub fn open_replies(&self) -> usize {
+        self.handler.open.count()
+    }
+}
+
+impl fmt::Debug for MockProvider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MockProvider")
+            .field("url", &self.url())
+            .field("rules", &self.handler.rules)
+            .finish_non_exhaustive()
+    }
+}

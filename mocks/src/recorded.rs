@@ -1,0 +1,92 @@
+use std::fmt;
+
+use bytes::Bytes;
+use hyper::{HeaderMap, Method, Uri, http::request::Parts};
+use serde_json::Value;
+
+/// A request as the mock received it. Clones share the body.
+#[derive(Clone)]
+pub struct RecordedRequest {
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+    refusal: Option<String>,
+}
+
+impl RecordedRequest {
+    pub(crate) fn new(head: Parts, body: Bytes) -> Self {
+        Self {
+            method: head.method,
+            uri: head.uri,
+            headers: head.headers,
+            body,
+            refusal: None,
+        }
+    }
+
+    pub(crate) fn refused(mut self, message: &str) -> Self {
+        self.refusal = Some(message.to_owned());
+        self
+    }
+
+    /// The path without its query.
+    pub(crate) fn route(&self) -> &str {
+        self.uri.path()
+    }
+
+    /// The method, such as `POST`.
+    pub fn method(&self) -> &str {
+        self.method.as_str()
+    }
+
+    /// The path, with its query if it had one.
+    pub fn path(&self) -> &str {
+        self.uri.path_and_query().map_or("", |path| path.as_str())
+    }
+
+    /// The first value of a header, if that is UTF-8. The name's case doesn't matter.
+    pub fn header(&self, name: impl AsRef<str>) -> Option<&str> {
+        str::from_utf8(self.headers.get(name.as_ref())?.as_bytes()).ok()
+    }
+
+    /// The body, byte for byte. It is empty if it was refused for its size.
+    pub fn body(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// The body as JSON, or `Null` if it can't be read as JSON.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    /// The names of the tools on offer, in order. Tools with no name are left out.
+    pub fn tool_names(&self) -> Vec<String> {
+        let body = self.json();
+        let tools = body["tools"].as_array().into_iter().flatten();
+        tools
+            .filter_map(|tool| tool.get("function").unwrap_or(tool)["name"].as_str())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// The error message, if the mock refused the request or had no reply left.
+    ///
+    /// A scripted [`MockReply::error`](crate::MockReply::error) is not a refusal.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+}
+
+// Header values, the query, the body and a 401's message can each hold a key or part of one.
+impl fmt::Debug for RecordedRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RecordedRequest")
+            .field("method", &self.method)
+            .field("path", &self.route())
+            .field("headers", &self.headers.keys().collect::<Vec<_>>())
+            .field("body_len", &self.body.len())
+            .field("refused", &self.refusal.is_some())
+            .finish()
+    }
+}

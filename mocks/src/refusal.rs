@@ -1,0 +1,46 @@
+//! Why a request gets no scripted reply.
+
+use crate::{Dialect, playback::Payload};
+
+pub(crate) struct Refusal {
+    status: u16,
+    pub(crate) message: String,
+    origin: Origin,
+}
+
+enum Origin {
+    /// Whoever the caller connected to, with an error type if the status doesn't imply it.
+    Gateway(Option<&'static str>),
+    /// DeepSeek, whose envelope a gateway passes on.
+    Upstream,
+}
+
+impl Refusal {
+    pub(crate) fn gateway(status: u16, message: impl Into<String>) -> Self {
+        Self {
+            status,
+            message: message.into(),
+            origin: Origin::Gateway(None),
+        }
+    }
+
+    pub(crate) fn upstream(message: impl Into<String>) -> Self {
+        Self {
+            status: 400,
+            message: message.into(),
+            origin: Origin::Upstream,
+        }
+    }
+
+    pub(crate) fn with_type(mut self, kind: &'static str) -> Self {
+        self.origin = Origin::Gateway(Some(kind));
+        self
+    }
+
+    pub(crate) fn render(&self, dialect: Dialect) -> Payload {
+        match self.origin {
+            Origin::Gateway(kind) => dialect.error(self.status, kind, &self.message),
+            Origin::Upstream => Dialect::DeepSeek.error(self.status, None, &self.message),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What a mock demands of requests, and the checks that are the same in every format.
+
+use std::fmt;
+
+use crate::{Dialect, RecordedRequest, refusal::Refusal};
+
+const MISSING_SESSION: &str = "Error from provider (Console Go): Request is missing \
+    x-opencode-session and cannot be routed efficiently. Please see \
+    https://opencode.ai/docs/go/#where-can-i-use-it";
+
+/// Which assistant messages need a string `reasoning_content`.
+///
+/// Either rule applies only when thinking is on and the request has tools.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ReasoningRule {
+    /// Every one, as DeepSeek's documentation says.
+    #[default]
+    Stated,
+    /// Those after the last user message, except one whose tool calls this server
+    /// issued. Users report that this is what DeepSeek enforces.
+    Measured,
+}
+
+#[derive(Default)]
+pub(crate) struct Rules {
+    pub(crate) dialect: Dialect,
+    pub(crate) reasoning: ReasoningRule,
+    pub(crate) key: Option<String>,
+}
+
+impl Rules {
+    pub(crate) fn check_headers(&self, request: &RecordedRequest) -> Result<(), Refusal> {
+        let given = bearer(request);
+        if self.key.is_some() && self.key.as_deref() != given {
+            return Err(self.wrong_key(given.unwrap_or_default()));
+        }
+        let session = request.header("x-opencode-session");
+        if self.dialect == Dialect::OpenCodeGo && session.is_none_or(str::is_empty) {
+            return Err(Refusal::gateway(400, MISSING_SESSION).with_type("MissingSessionID"));
+        }
+        Ok(())
+    }
+
+    fn wrong_key(&self, given: &str) -> Refusal {
+        let message = match self.dialect {
+            Dialect::DeepSeek => {
+                let start = given.char_indices().nth_back(3);
+                let tail = start.map_or("", |(at, _)| &given[at..]);
+                format!("Authentication Fails, Your api key: ****{tail} is invalid")
+            }
+            Dialect::OpenCodeGo => "Invalid API key.".to_owned(),
+        };
+        Refusal::gateway(401, message)
+    }
+}
+
+fn bearer(request: &RecordedRequest) -> Option<&str> {
+    let (scheme, key) = request.header("authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(key)
+}
+
+impl fmt::Debug for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rules")
+            .field("dialect", &self.dialect)
+            .field("reasoning", &self.reasoning)
+            .field("needs_key", &self.key.is_some())
+            .finish()
+    }
+}

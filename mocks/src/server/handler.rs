@@ -1,0 +1,161 @@
+//! Takes one request to its response: read, check, take a reply, render.
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::{
+    Request, Response, StatusCode,
+    body::Incoming,
+    header::{CONTENT_TYPE, HeaderName, HeaderValue},
+};
+
+use crate::{
+    MockReply, RecordedRequest, chat,
+    ids::Ids,
+    playback::{Delivery, Flush, OpenReplies, Payload, ReplyBody},
+    refusal::Refusal,
+    reply::Kind,
+    rules::Rules,
+    script::Script,
+};
+
+const MAX_BODY_BYTES: usize = 64 * 1024 * 1024;
+
+pub(crate) struct Handler {
+    pub(crate) rules: Rules,
+    pub(crate) script: Script,
+    pub(crate) open: OpenReplies,
+    ids: Ids,
+}
+
+struct Answer {
+    payload: Payload,
+    headers: Vec<(String, String)>,
+    delivery: Delivery,
+}
+
+impl Handler {
+    pub(crate) fn new(rules: Rules, script: Script) -> Self {
+        Self {
+            rules,
+            script,
+            open: OpenReplies::default(),
+            ids: Ids::new(),
+        }
+    }
+
+    pub(super) async fn handle(
+        &self,
+        request: Request<Incoming>,
+        flush: Flush,
+    ) -> hyper::Result<Response<ReplyBody>> {
+        let (head, body) = request.into_parts();
+        let body = read(body).await?;
+        let fits = body.is_some();
+        let request = RecordedRequest::new(head, body.unwrap_or_default());
+        let answer = if fits {
+            self.answer(&request)
+        } else {
+            Err(Refusal::gateway(413, "The request body is over 64 MiB"))
+        };
+        let answer = answer.unwrap_or_else(|refusal| {
+            self.script.record_refused(request, &refusal);
+            self.refuse(&refusal)
+        });
+        Ok(self.respond(answer, flush))
+    }
+
+    fn answer(&self, request: &RecordedRequest) -> Result<Answer, Refusal> {
+        if !request.route().ends_with(chat::PATH) {
+            let message = format!("The mock serves only paths that end in {}", chat::PATH);
+            return Err(Refusal::gateway(404, message));
+        }
+        if request.method() != "POST" {
+            return Err(Refusal::gateway(405, "The mock serves only POST"));
+        }
+        self.rules.check_headers(request)?;
+        let asked = chat::accept(request.body(), &self.rules, &self.ids)?;
+
+        let MockReply {
+            kind,
+            turn,
+            headers,
+            delivery,
+        } = self.script.answer(request)?;
+        let dialect = self.rules.dialect;
+        let payload = match kind {
+            Kind::Turn => chat::render(turn, asked, dialect, &self.ids),
+            Kind::Error { status, message } => dialect.error(status, None, &message),
+            Kind::Raw {
+                status,
+                content_type,
+                body,
+            } => Payload::single(status, &content_type, body),
+        };
+        Ok(Answer {
+            payload,
+            headers,
+            delivery,
+        })
+    }
+
+    fn refuse(&self, refusal: &Refusal) -> Answer {
+        Answer {
+            payload: refusal.render(self.rules.dialect),
+            headers: Vec::new(),
+            delivery: Delivery::default(),
+        }
+    }
+
+    fn respond(&self, answer: Answer, flush: Flush) -> Response<ReplyBody> {
+        match head(&answer) {
+            Ok(head) => head.map(|()| {
+                let dialect = self.rules.dialect;
+                ReplyBody::new(answer.payload, answer.delivery, dialect, flush, &self.open)
+            }),
+            // A refusal's head is always valid, so this recurses once.
+            Err(part) => {
+                let message = format!("The mock's scripted reply has an invalid {part}");
+                self.respond(self.refuse(&Refusal::gateway(400, message)), flush)
+            }
+        }
+    }
+}
+
+/// Gives `None` for a body over the limit, but reads to its end so the caller gets to see the 413.
+async fn read(mut body: Incoming) -> hyper::Result<Option<Bytes>> {
+    let mut kept = Some(Vec::new());
+    while let Some(frame) = body.frame().await {
+        let data = frame?.into_data().unwrap_or_default();
+        match &mut kept {
+            Some(kept) if kept.len() + data.len() <= MAX_BODY_BYTES => {
+                kept.extend_from_slice(&data);
+            }
+            _ => kept = None,
+        }
+    }
+    Ok(kept.map(Bytes::from))
+}
+
+/// Builds the response head, or names the part that HTTP can't carry.
+fn head(answer: &Answer) -> Result<Response<()>, &'static str> {
+    let mut head = Response::new(());
+    *head.status_mut() = StatusCode::from_u16(answer.payload.status)
+        .ok()
+        .filter(|status| !status.is_informational())
+        .ok_or("status")?;
+    let headers = head.headers_mut();
+    for (name, value) in &answer.headers {
+        let name = HeaderName::try_from(name).or(Err("header name"))?;
+        let value = HeaderValue::try_from(value).or(Err("header value"))?;
+        headers
+            .try_append(name, value)
+            .or(Err("number of headers"))?;
+    }
+    if !headers.contains_key(CONTENT_TYPE) {
+        let value = HeaderValue::try_from(&answer.payload.content_type).or(Err("content type"))?;
+        headers
+            .try_insert(CONTENT_TYPE, value)
+            .or(Err("number of headers"))?;
+    }
+    Ok(head)
+}

@@ -1,0 +1,132 @@
+//! A small client that shares no code with the mock.
+
+#![allow(dead_code, unreachable_pub)]
+
+use bytes::Bytes;
+use dsh_mimic_mock::{MockProvider, MockReply};
+use eventsource_stream::Eventsource;
+use futures_util::{StreamExt, stream};
+use http_body_util::{BodyExt, Full};
+use hyper::{Request, Response, body::Incoming};
+use hyper_util::{client::legacy::Client, rt::TokioExecutor};
+use serde_json::{Value, json};
+
+pub const SESSION: &[(&str, &str)] = &[("x-opencode-session", "one")];
+
+pub fn ask(stream: bool) -> Value {
+    json!({"model": "any-model", "stream": stream, "messages": [{"role": "user", "content": "Hi"}]})
+}
+
+pub fn with(mut body: Value, fields: Value) -> Value {
+    let fields = fields.as_object().unwrap().clone();
+    body.as_object_mut().unwrap().extend(fields);
+    body
+}
+
+pub async fn send(
+    mock: &MockProvider,
+    (method, path): (&str, &str),
+    headers: &[(&str, &str)],
+    body: impl Into<Bytes>,
+) -> Response<Incoming> {
+    let mut request = Request::builder()
+        .method(method)
+        .uri(format!("{}{path}", mock.url()));
+    for (name, value) in headers {
+        request = request.header(*name, *value);
+    }
+    let client = Client::builder(TokioExecutor::new()).build_http();
+    let request = request.body(Full::new(body.into())).unwrap();
+    client.request(request).await.unwrap()
+}
+
+pub async fn post_with(
+    mock: &MockProvider,
+    headers: &[(&str, &str)],
+    body: &Value,
+) -> Response<Incoming> {
+    send(
+        mock,
+        ("POST", "/chat/completions"),
+        headers,
+        body.to_string(),
+    )
+    .await
+}
+
+pub async fn post(mock: &MockProvider, body: &Value) -> Response<Incoming> {
+    post_with(mock, &[], body).await
+}
+
+/// Everything a caller got from one reply.
+pub struct Received {
+    pub status: u16,
+    pub headers: hyper::HeaderMap,
+    pub frames: Vec<Bytes>,
+    pub broken: bool,
+}
+
+pub async fn receive(response: Response<Incoming>) -> Received {
+    let (head, mut body) = response.into_parts();
+    let (mut frames, mut broken) = (Vec::new(), false);
+    while !broken && let Some(frame) = body.frame().await {
+        match frame {
+            Ok(frame) => frames.push(frame.into_data().unwrap()),
+            Err(_) => broken = true,
+        }
+    }
+    Received {
+        status: head.status.as_u16(),
+        headers: head.headers,
+        frames,
+        broken,
+    }
+}
+
+/// Plays one reply on a server of its own.
+pub async fn play(reply: MockReply, body: &Value) -> Received {
+    let mock = MockProvider::start([reply]).await.unwrap();
+    receive(post(&mock, body).await).await
+}
+
+impl Received {
+    pub fn text(&self) -> String {
+        String::from_utf8(self.frames.concat()).unwrap()
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.text()).unwrap()
+    }
+
+    pub fn error_message(&self) -> String {
+        self.json()["error"]["message"].as_str().unwrap().to_owned()
+    }
+
+    /// The data of each event. `[DONE]` is given as a JSON string.
+    pub async fn events(&self) -> Vec<Value> {
+        // The reader copies its unread input for each line, so large frames would be slow.
+        let pieces = self.frames.iter().flat_map(|frame| frame.chunks(512));
+        let events = stream::iter(pieces.map(Ok::<_, ()>)).eventsource();
+        let data = events.map(|event| match &*event.unwrap().data {
+            "[DONE]" => json!("[DONE]"),
+            data => serde_json::from_str(data).unwrap(),
+        });
+        data.collect().await
+    }
+
+    pub async fn deltas(&self) -> Vec<Value> {
+        let events = self.events().await;
+        let deltas = events
+            .iter()
+            .filter_map(|event| event.pointer("/choices/0/delta"));
+        deltas.cloned().collect()
+    }
+
+    pub async fn content(&self) -> String {
+        let deltas = self.deltas().await;
+        deltas
+            .iter()
+            .filter_map(|delta| delta["content"].as_str())
+            .collect()
+    }
+}
