@@ -1,1 +1,38 @@
-//! x
+//! DeepSeek V4 Pro reasons differently when a conversation's first request looks like the Minimal
+//! preset of DeepSeek Harness: a one-line persona, `bash` and `str_replace_editor`. [`MimicLayer`]
+//! sends that first request, detects the first valid reply, and then gives the caller's own tools
+//! back.
+//!
+//! **The default preset withholds the caller's system prompt for the whole conversation.** The
+//! crate is unofficial. It claims an exact request, and not better results.
+//!
+//! | Module | Feature | What it is |
+//! |---|---|---|
+//! | [`layer`] | always | The bootstrap layer |
+//! | [`provider`] | always | Addresses, keys, and a layer for providers' quirks |
+//! | `adapters` | `reqwest`, `async-openai` | Both layers under those clients |
+//! | `client` | `client` (default) | A typed chat client |
+//!
+//! With no features the crate needs no runtime, HTTP client or TLS.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+#[cfg(feature = "reqwest")]
+pub mod adapters;
+#[cfg(feature = "client")]
+pub mod client;
+mod conversation;
+pub mod layer;
+mod names;
+mod policy;
+pub mod provider;
+mod route;
+mod wire;
+
+pub use conversation::{Conversation, Stage};
+#[doc(no_inline)]
+pub use layer::MimicLayer;
+pub use names::UnknownName;
+pub use policy::{Action, Decision, Policy, PolicyError, Preset, Reason, Withheld};
+pub use route::Provider;
+pub use wire::{ToolCall, ToolDefinition};

@@ -1,0 +1,52 @@
+//! Peak heap use. It is apart from the timings, which a counting allocator would skew.
+
+mod support;
+
+use std::convert::Infallible;
+
+use bytes::Bytes;
+use dsh_mimic::{MimicLayer, Stage};
+use futures_util::stream;
+use http_body::Frame;
+use http_body_util::{BodyExt, Empty, StreamBody};
+use peak_alloc::PeakAlloc;
+use support::{request_body, through};
+
+#[global_allocator]
+static HEAP: PeakAlloc = PeakAlloc;
+
+async fn peak_of(work: impl Future<Output = ()>) -> usize {
+    let before = HEAP.current_usage();
+    HEAP.reset_peak_usage();
+    work.await;
+    HEAP.peak_usage() - before
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let layer = MimicLayer::default();
+    watch(&layer, 0).await;
+    for size in [400_000, 4_000_000] {
+        let body = request_body(size);
+        let peak =
+            peak_of(async { drop(through(&layer, "execute", body.clone(), Empty::new())) }).await;
+        let copies = peak as f64 / body.len() as f64;
+        println!("later request, {size} bytes: peak is {copies:.2}x the body (reach: one copy)");
+    }
+    let short = peak_of(watch(&layer, 5_000_000)).await;
+    let long = peak_of(watch(&layer, 50_000_000)).await;
+    let ratio = long as f64 / short as f64;
+    println!("watcher, 50 MB against 5 MB: {ratio:.2}x ({long} / {short} bytes; reach: the same)");
+}
+
+async fn watch(layer: &MimicLayer, size: usize) {
+    let word = Bytes::from_static(b"data: {\"choices\":[{\"delta\":{\"content\":\"word \"}}]}\n\n");
+    let frames =
+        std::iter::repeat_n(word.clone(), 1 + size / word.len()).chain(["data: [DONE]\n\n".into()]);
+    let reply = StreamBody::new(stream::iter(
+        frames.map(|data| Ok::<_, Infallible>(Frame::data(data))),
+    ));
+    let (_, mut body, conversation) = through(layer, "fresh", request_body(0), reply);
+    while body.frame().await.is_some() {}
+    assert_eq!(conversation.stage(), Stage::Execute);
+}

@@ -1,0 +1,96 @@
+//! The layer against a `Value` round trip, and the client against async-openai.
+
+mod support;
+
+use std::hint::black_box;
+
+use async_openai::{config::OpenAIConfig, types::chat::CreateChatCompletionRequest};
+use bytes::Bytes;
+use dsh_mimic::{
+    Conversation, MimicLayer,
+    client::{Client, Message, Options},
+    provider::Endpoint,
+};
+use dsh_mimic_mock::{MockProvider, MockReply};
+use futures_util::StreamExt;
+use http_body_util::Empty;
+use serde_json::{Value, json};
+use support::{race, report, request_body, through};
+
+const EVENTS: usize = 20_000;
+
+#[tokio::main]
+async fn main() {
+    let layer = MimicLayer::default();
+    let later = |body: &Bytes| {
+        let (sent, ..) = through(&layer, "execute", body.clone(), Empty::new());
+        assert!(black_box(sent).len() < body.len());
+    };
+    let round_trip = |body: &Bytes| {
+        let mut value: Value = serde_json::from_slice(body).unwrap();
+        value["messages"][0]["content"] = "You are a helpful software engineer assistant.".into();
+        black_box(serde_json::to_vec(&value).unwrap());
+    };
+    let [small, medium, large] = [400_000, 4_000_000, 40_000_000].map(request_body);
+    for (name, body, rounds, reach) in
+        [("400 KB", &small, 301, "2x"), ("4 MB", &medium, 61, "2.5x")]
+    {
+        let (theirs, ours) = race(rounds, async || round_trip(body), async || later(body)).await;
+        report(
+            &format!("later request, {name}: faster than a Value round trip"),
+            theirs,
+            ours,
+            reach,
+        );
+    }
+    let (longer, shorter) = race(21, async || later(&large), async || later(&medium)).await;
+    report(
+        "later request, 40 MB: time against 4 MB",
+        longer,
+        shorter,
+        "at most 15x",
+    );
+
+    client_against_async_openai().await;
+}
+
+async fn client_against_async_openai() {
+    let reply = MockReply::text("word ".repeat(EVENTS));
+    let mock = MockProvider::builder()
+        .with_responder(move |_| reply.clone())
+        .start()
+        .await
+        .unwrap();
+    let ours = Client::builder(Endpoint::at(mock.url()).unwrap())
+        .build()
+        .unwrap();
+    let config = OpenAIConfig::new()
+        .with_api_base(mock.url())
+        .with_api_key("none");
+    let theirs = async_openai::Client::with_config(config);
+    let request =
+        json!({"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "Go."}]});
+    let request: CreateChatCompletionRequest = serde_json::from_value(request).unwrap();
+    let schema = json!({"type": "object", "properties": {"command": {"type": "string"}}});
+    let options = Options::new("deepseek-v4-pro")
+        .with_tools([dsh_mimic::ToolDefinition::new("bash", "", schema)]);
+
+    let (theirs, ours) = race(
+        21,
+        async || {
+            let events = theirs.chat().create_stream(request.clone()).await.unwrap();
+            assert!(events.map(Result::unwrap).count().await > EVENTS);
+        },
+        async || {
+            let events = ours.stream(&options, &[Message::user("Go.")], &Conversation::new());
+            assert!(events.map(Result::unwrap).count().await > EVENTS);
+        },
+    )
+    .await;
+    report(
+        "client, 20,000 events: faster than async-openai",
+        theirs,
+        ours,
+        "1.5x",
+    );
+}

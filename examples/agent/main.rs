@@ -1,0 +1,109 @@
+//! A small coding agent. With no flag it runs against a scripted mock and needs no key.
+
+mod console;
+mod demo;
+mod tools;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use dsh_mimic::{
+    MimicLayer, Policy, Provider,
+    client::{Chat, Client, Message, Options},
+    provider::Endpoint,
+};
+use tower::util::MapRequestLayer;
+
+const RULES: &str = "You are a careful coding agent. Run the project's check before you finish.";
+const MAX_REQUESTS_A_TASK: usize = 40;
+
+#[derive(Parser)]
+struct Flags {
+    /// Use a real provider: deepseek, opencode-go or openrouter. Its key comes from its variable
+    #[arg(long)]
+    provider: Option<Provider>,
+    /// Use a real server at this address
+    #[arg(long)]
+    base_url: Option<String>,
+    #[arg(long, default_value = "deepseek-v4-pro")]
+    model: String,
+    /// Work in this folder, and not on a sample project in a temporary one
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Run a real model's commands without asking
+    #[arg(long)]
+    yes: bool,
+    /// What to ask, one turn each
+    tasks: Vec<String>,
+}
+
+impl Flags {
+    fn real_endpoint(&self) -> Result<Option<Endpoint>> {
+        let endpoint = match (&self.base_url, self.provider) {
+            (None, None) => return Ok(None),
+            (None, Some(provider)) => Endpoint::of(provider)?,
+            (Some(url), None) => Endpoint::at(url)?,
+            (Some(url), Some(provider)) => Endpoint::at(url)?.with_provider(provider),
+        };
+        Ok(Some(endpoint.with_key_from_env()?))
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let flags = Flags::parse();
+    let sample = demo::broken_project()?;
+    let root = flags
+        .dir
+        .as_deref()
+        .unwrap_or(sample.path())
+        .canonicalize()?;
+
+    let (endpoint, mock) = match flags.real_endpoint()? {
+        Some(endpoint) => (endpoint, None),
+        None if flags.dir.is_some() => bail!("--dir needs --provider or --base-url"),
+        None => {
+            println!("The model's replies are scripted by a mock. The tools really run.");
+            let mock = demo::mock(&root).await?;
+            (
+                Endpoint::at(mock.url())?.with_provider(Provider::DeepSeek),
+                Some(mock),
+            )
+        }
+    };
+    println!("Working in {}", root.display());
+
+    let tools = tools::Tools::new(root, mock.is_none() && !flags.yes);
+    let options = Options::new(&flags.model).with_tools(tools.definitions());
+    let client = Client::builder(endpoint)
+        .with_mimic(MimicLayer::new(Policy::default()))
+        .with_layer(MapRequestLayer::new(console::show_request))
+        .build()?;
+    let mut chat = Chat::new();
+    chat.messages_mut().push(Message::system(RULES));
+
+    let default_tasks = demo::TASKS.map(String::from).to_vec();
+    for task in if flags.tasks.is_empty() {
+        default_tasks
+    } else {
+        flags.tasks
+    } {
+        println!("\n> {task}");
+        let mut input = vec![Message::user(task)];
+        for _ in 0..MAX_REQUESTS_A_TASK {
+            let reply = console::show_reply(chat.stream(&client, &options, input)).await?;
+            input = Vec::new();
+            for call in reply.tool_calls() {
+                input.push(Message::tool_result(call.id(), tools.run(call).await));
+            }
+            if input.is_empty() {
+                break;
+            }
+        }
+        if !input.is_empty() {
+            bail!("stopped after {MAX_REQUESTS_A_TASK} requests");
+        }
+    }
+    Ok(())
+}

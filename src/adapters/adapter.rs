@@ -1,0 +1,86 @@
+use bytes::Bytes;
+use tower::{Layer, ServiceExt};
+
+use super::transport::Transport;
+use crate::{Conversation, MimicLayer, Provider, layer::ResponseBody, provider::ProviderLayer};
+
+/// The bootstrap and provider layers over a `reqwest::Client`. See the [module docs](super).
+#[derive(Clone, Debug)]
+pub struct Adapter {
+    layer: MimicLayer,
+    http: reqwest::Client,
+    provider: Option<Provider>,
+}
+
+impl Adapter {
+    /// Sends through `layer`, then the provider layer, then `http`.
+    pub fn new(layer: MimicLayer, http: reqwest::Client) -> Self {
+        Self {
+            layer,
+            http,
+            provider: None,
+        }
+    }
+
+    /// Treats every request as this provider's, whatever its host.
+    pub fn with_provider(mut self, provider: Provider) -> Self {
+        self.provider = Some(provider);
+        self
+    }
+
+    /// Sends a request of `conversation`. The response's extensions hold the
+    /// [`Decision`](crate::Decision).
+    ///
+    /// # Errors
+    ///
+    /// Those of `reqwest::Client::execute`.
+    pub async fn execute(
+        &self,
+        request: reqwest::Request,
+        conversation: &Conversation,
+    ) -> reqwest::Result<reqwest::Response> {
+        self.execute_with(request, conversation, async |request| {
+            Ok(self.send(request).await?.map(reqwest::Body::wrap))
+        })
+        .await
+    }
+
+    /// Hands a request to `send` as the layers take it, unless its body is a stream.
+    pub(super) async fn execute_with<F>(
+        &self,
+        request: reqwest::Request,
+        conversation: &Conversation,
+        send: impl FnOnce(http::Request<Bytes>) -> F,
+    ) -> reqwest::Result<reqwest::Response>
+    where
+        F: Future<Output = reqwest::Result<http::Response<reqwest::Body>>>,
+    {
+        if request.body().is_some_and(|body| body.as_bytes().is_none()) {
+            return self.http.execute(request).await;
+        }
+        let (mut parts, body) = http::Request::<reqwest::Body>::try_from(request)?.into_parts();
+        parts.extensions.insert(conversation.clone());
+        if let Some(provider) = self.provider {
+            parts.extensions.insert(provider);
+        }
+        let request = http::Request::from_parts(parts, Bytes::from_owner(Buffered(body)));
+        send(request).await.map(reqwest::Response::from)
+    }
+
+    pub(super) async fn send(
+        &self,
+        request: http::Request<Bytes>,
+    ) -> reqwest::Result<http::Response<ResponseBody<reqwest::Body>>> {
+        let fitted = ProviderLayer::new().layer(Transport(self.http.clone()));
+        self.layer.layer(fitted).oneshot(request).await
+    }
+}
+
+/// Lends a body's bytes without copying them.
+struct Buffered(reqwest::Body);
+
+impl AsRef<[u8]> for Buffered {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes().unwrap_or_default()
+    }
+}

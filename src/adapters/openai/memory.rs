@@ -1,0 +1,117 @@
+//! Each reply's reasoning, kept until its message leaves the history.
+
+use std::{
+    collections::HashMap,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use crate::{
+    provider::fit::has_reasoning,
+    wire::{
+        json::quote,
+        reply::Transcript,
+        request::{Message, Request, Role},
+        splice::Splice,
+    },
+};
+
+/// How a reply is known again in a history.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    FirstCall(String),
+    Text(u64),
+}
+
+impl Key {
+    fn new(first_call_id: Option<String>, text: &str) -> Self {
+        match first_call_id.filter(|id| !id.is_empty()) {
+            Some(id) => Self::FirstCall(id),
+            None => Self::Text(fingerprint(text.trim())),
+        }
+    }
+
+    fn of(message: &Message<'_>) -> Self {
+        let calls = message.fields.items("tool_calls");
+        let id = calls.first().and_then(|call| call.object()?.text("id"));
+        Self::new(id.map(Into::into), &message.text())
+    }
+}
+
+struct Entry {
+    /// The message that the reply answered, which tells two equal replies apart.
+    answered: u64,
+    reasoning: String,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Memory(Arc<Mutex<HashMap<Key, Vec<Entry>>>>);
+
+impl Memory {
+    fn entries(&self) -> MutexGuard<'_, HashMap<Key, Vec<Entry>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The body with its reasoning put back. Whatever the history no longer holds is forgotten.
+    pub(super) fn restore(&self, request: &Request<'_>) -> Option<String> {
+        let mut entries = self.entries();
+        let mut unclaimed = std::mem::take(&mut *entries);
+        let mut splice = Splice::new(request.source);
+        let is_thinking = request.is_thinking();
+        for (at, message) in request.messages.iter().enumerate() {
+            if message.role != Role::Assistant || has_reasoning(message) {
+                continue;
+            }
+            let key = Key::of(message);
+            let entry = unclaimed
+                .get_mut(&key)
+                .filter(|all| !all.is_empty())
+                .map(|all| {
+                    let answered = last_fingerprint(&request.messages[..at]);
+                    all.remove(all.iter().position(|e| e.answered == answered).unwrap_or(0))
+                });
+            if is_thinking {
+                let reasoning = entry.as_ref().map_or("", |entry| &entry.reasoning);
+                splice.set(&message.fields, "reasoning_content", quote(reasoning));
+            }
+            if let Some(entry) = entry {
+                entries.entry(key).or_default().push(entry);
+            }
+        }
+        splice.finish()
+    }
+
+    pub(super) fn next_turn(&self, request: &Request<'_>) -> Turn {
+        Turn {
+            memory: self.clone(),
+            answered: last_fingerprint(&request.messages),
+        }
+    }
+}
+
+/// A place in the memory for the reply that is on its way.
+pub(super) struct Turn {
+    memory: Memory,
+    answered: u64,
+}
+
+impl Turn {
+    pub(super) fn remember(self, reply: Transcript) {
+        let first_call_id = reply.calls.named().next().map(|call| call.id().to_owned());
+        let key = Key::new(first_call_id, &reply.text);
+        self.memory.entries().entry(key).or_default().push(Entry {
+            answered: self.answered,
+            reasoning: reply.reasoning,
+        });
+    }
+}
+
+fn last_fingerprint(messages: &[Message<'_>]) -> u64 {
+    fingerprint(messages.last().map_or("", |message| message.source))
+}
+
+fn fingerprint(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,160 @@
+//! One try at a request, under its deadlines.
+
+use std::{collections::VecDeque, time::Duration};
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use tokio::time::{Instant, timeout};
+use tower::ServiceExt;
+
+use super::{Client, Error, ErrorKind, Event, Reply, classify};
+use crate::{
+    Decision,
+    layer::{ResponseBody, outgoing},
+    wire::{
+        Format,
+        reply::{Part, ReplyReader, Transcript},
+    },
+};
+
+type Body = ResponseBody<reqwest::Body>;
+
+/// How long to wait for a usage chunk after the finish, or for the body of an error.
+const GRACE: Duration = Duration::from_secs(5);
+const MAX_ERROR_BODY: usize = 64 << 10;
+
+/// Time left for the provider. It runs only while we wait, so a slow caller uses none.
+struct Deadline {
+    limit: Duration,
+    left: Duration,
+    awaited: &'static str,
+}
+
+impl Deadline {
+    fn new(limit: Duration, awaited: &'static str) -> Self {
+        Self {
+            limit,
+            left: limit,
+            awaited,
+        }
+    }
+
+    async fn wait<T>(&mut self, future: impl Future<Output = T>) -> Result<T, Error> {
+        let started = Instant::now();
+        // A flood of keep-alives is always ready, and would never let the timer fire.
+        if !self.left.is_zero()
+            && let Ok(output) = timeout(self.left, future).await
+        {
+            self.left = self.left.saturating_sub(started.elapsed());
+            return Ok(output);
+        }
+        let message = format!("no {} within {:?}", self.awaited, self.limit);
+        Err(Error::new(ErrorKind::Timeout, message))
+    }
+}
+
+pub(super) struct Attempt {
+    body: Body,
+    decision: Decision,
+    reader: ReplyReader,
+    transcript: Transcript,
+    deadline: Deadline,
+    idle_timeout: Duration,
+}
+
+impl Attempt {
+    pub(super) async fn start(
+        client: &Client,
+        mut request: http::Request<Bytes>,
+    ) -> Result<Self, Error> {
+        outgoing::ask_uncompressed(&mut request);
+        let mut deadline = Deadline::new(client.first_output_timeout, "first output");
+        let response = deadline
+            .wait(client.service.clone().oneshot(request))
+            .await?;
+        let (mut head, body) = response
+            .map_err(|cause| Error::caused_by(ErrorKind::Transport, "the request failed", cause))?
+            .into_parts();
+        if !head.status.is_success() {
+            deadline.left = deadline.left.min(GRACE);
+            return Err(classify::status(
+                &head,
+                &read_error_body(body, deadline).await,
+            ));
+        }
+        Ok(Self {
+            body,
+            decision: head
+                .extensions
+                .remove()
+                .expect("the bootstrap layer is outermost"),
+            reader: ReplyReader::new(Format::Chat).with_usage(),
+            transcript: Transcript::default(),
+            deadline,
+            idle_timeout: client.idle_timeout,
+        })
+    }
+
+    /// Reads one frame into `events`. Gives the reply once it is whole.
+    pub(super) async fn read(
+        &mut self,
+        events: &mut VecDeque<Event>,
+    ) -> Result<Option<Reply>, Error> {
+        let cut = match self.deadline.wait(self.body.frame()).await {
+            Ok(Some(Ok(frame))) => {
+                self.take_in(frame.data_ref().map_or(&[], |data| data), events);
+                None
+            }
+            Ok(Some(Err(cause))) => Some(Error::caused_by(
+                ErrorKind::CutStream,
+                "the connection broke before the reply's end",
+                cause,
+            )),
+            Ok(None) => Some(Error::new(
+                ErrorKind::CutStream,
+                "the body ended before the reply did",
+            )),
+            Err(timeout) => Some(timeout),
+        };
+        match (self.reader.verdict(), cut) {
+            (Some(Err(flaw)), _) => Err(classify::flaw(flaw.clone())),
+            (Some(Ok(_)), cut) if cut.is_some() || self.reader.is_over() => {
+                let transcript = std::mem::take(&mut self.transcript);
+                Reply::assemble(transcript, self.decision.clone()).map(Some)
+            }
+            (_, Some(cut)) => Err(cut),
+            (_, None) => Ok(None),
+        }
+    }
+
+    fn take_in(&mut self, frame: &[u8], events: &mut VecDeque<Event>) {
+        let had_verdict = self.reader.verdict().is_some();
+        let mut has_output = false;
+        self.reader.read(frame, |part| {
+            self.transcript.add(&part);
+            has_output |= matches!(part, Part::Reasoning(_) | Part::Text(_) | Part::Call(_));
+            match part {
+                Part::Reasoning(text) => events.push_back(Event::Reasoning(text.into())),
+                Part::Text(text) => events.push_back(Event::Text(text.into())),
+                _ => {}
+            }
+        });
+        if !had_verdict && self.reader.verdict().is_some() {
+            self.deadline = Deadline::new(self.idle_timeout.min(GRACE), "usage");
+        } else if has_output {
+            self.deadline = Deadline::new(self.idle_timeout, "further output");
+        }
+    }
+}
+
+/// As much of an error's body as comes soon. The status alone is enough to class it.
+async fn read_error_body(mut body: Body, mut deadline: Deadline) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while bytes.len() < MAX_ERROR_BODY
+        && let Ok(Some(Ok(frame))) = deadline.wait(body.frame()).await
+    {
+        bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+    }
+    bytes.truncate(MAX_ERROR_BODY);
+    bytes
+}

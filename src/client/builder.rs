@@ -1,0 +1,128 @@
+use std::{fmt, time::Duration};
+
+use bytes::Bytes;
+use http_body::Body;
+use tower::{BoxError, Layer, Service, ServiceExt, util::BoxCloneSyncService};
+
+use super::{Client, Error, ErrorKind, Retry};
+use crate::{
+    MimicLayer,
+    adapters::transport::Transport,
+    provider::{Endpoint, ProviderLayer},
+};
+
+/// The service that a layer given to [`ClientBuilder::with_layer`] wraps.
+pub type HttpService =
+    BoxCloneSyncService<http::Request<Bytes>, http::Response<reqwest::Body>, BoxError>;
+
+type Wrap = Box<dyn FnOnce(HttpService) -> HttpService + Send>;
+
+/// Builds a [`Client`].
+pub struct ClientBuilder {
+    endpoint: Endpoint,
+    mimic: MimicLayer,
+    layers: Vec<Wrap>,
+    http: reqwest::ClientBuilder,
+    retry: Retry,
+    first_output_timeout: Duration,
+    idle_timeout: Duration,
+}
+
+impl ClientBuilder {
+    pub(super) fn new(endpoint: Endpoint) -> Self {
+        Self {
+            endpoint,
+            mimic: MimicLayer::default(),
+            layers: Vec::new(),
+            http: reqwest::Client::builder(),
+            retry: Retry::default(),
+            first_output_timeout: Duration::from_secs(600),
+            idle_timeout: Duration::from_secs(300),
+        }
+    }
+
+    /// The bootstrap layer, and with it the policy and the observer.
+    pub fn with_mimic(mut self, layer: MimicLayer) -> Self {
+        self.mimic = layer;
+        self
+    }
+
+    /// Adds a layer of your own just above the transport, where it sees each attempt's final bytes
+    /// and its [`Decision`](crate::Decision). The first one added is the outermost.
+    pub fn with_layer<L, B>(mut self, layer: L) -> Self
+    where
+        L: Layer<HttpService> + Send + 'static,
+        L::Service: Service<http::Request<Bytes>, Response = http::Response<B>>,
+        L::Service: Clone + Send + Sync + 'static,
+        <L::Service as Service<http::Request<Bytes>>>::Error: Into<BoxError>,
+        <L::Service as Service<http::Request<Bytes>>>::Future: Send + 'static,
+        B: Body<Data = Bytes> + Send + Sync + 'static,
+        B::Error: Into<BoxError>,
+    {
+        self.layers.push(Box::new(move |inner| {
+            let service = layer.layer(inner).map_err(Into::into);
+            HttpService::new(service.map_response(|response| response.map(reqwest::Body::wrap)))
+        }));
+        self
+    }
+
+    /// Settings for reqwest, such as a proxy or root certificates. Redirects are always turned off,
+    /// so that the key can't follow one.
+    pub fn with_http(mut self, http: reqwest::ClientBuilder) -> Self {
+        self.http = http;
+        self
+    }
+
+    /// How transient failures are retried.
+    pub fn with_retry(mut self, retry: Retry) -> Self {
+        self.retry = retry;
+        self
+    }
+
+    /// How long an attempt may take to give its first output. Keep-alives don't count as output.
+    /// The default is 10 minutes.
+    pub fn with_first_output_timeout(mut self, timeout: Duration) -> Self {
+        self.first_output_timeout = timeout;
+        self
+    }
+
+    /// How long the model may be silent between outputs. The default is 5 minutes.
+    pub fn with_idle_timeout(mut self, timeout: Duration) -> Self {
+        self.idle_timeout = timeout;
+        self
+    }
+
+    /// The client.
+    ///
+    /// # Errors
+    ///
+    /// reqwest can't start, as when the system has no root certificates.
+    pub fn build(self) -> Result<Client, Error> {
+        let http = self
+            .http
+            .redirect(reqwest::redirect::Policy::none())
+            .build();
+        let http =
+            http.map_err(|cause| Error::caused_by(ErrorKind::Setup, "reqwest can't start", cause))?;
+        let transport = HttpService::new(Transport(http).map_err(BoxError::from));
+        let inner = self
+            .layers
+            .into_iter()
+            .rfold(transport, |inner, wrap| wrap(inner));
+        Ok(Client {
+            endpoint: self.endpoint,
+            service: self.mimic.layer(ProviderLayer::new().layer(inner)),
+            retry: self.retry,
+            first_output_timeout: self.first_output_timeout,
+            idle_timeout: self.idle_timeout,
+        })
+    }
+}
+
+impl fmt::Debug for ClientBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientBuilder")
+            .field("endpoint", &self.endpoint)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,108 @@
+//! From what a provider said to an error's class.
+
+use std::time::{Duration, SystemTime};
+
+use http::{HeaderMap, header, response::Parts};
+
+use super::{Error, ErrorKind};
+use crate::wire::{
+    json::Object,
+    reply::{ApiError, Flaw},
+};
+
+/// An error status. The body is read as JSON whatever its content type says.
+pub(super) fn status(response: &Parts, body: &[u8]) -> Error {
+    let body = String::from_utf8_lossy(body);
+    let body = body.trim_start_matches('\u{feff}').trim();
+    let envelope = Object::parse(body).unwrap_or_default();
+    let mut said = match envelope.get("error").or_else(|| envelope.get("message")) {
+        Some(error) => ApiError::read(error),
+        None => ApiError {
+            message: body.to_owned(),
+            ..ApiError::default()
+        },
+    };
+    if response.status.is_redirection() {
+        said.message = "redirects are not followed; use the final address as the base URL".into();
+    } else if said.message.is_empty() {
+        said.message = response.status.to_string();
+    }
+    let status = response.status.as_u16();
+    api_error(status, said).with_response(status, retry_after(&response.headers))
+}
+
+/// A reply that came with a success status.
+pub(super) fn flaw(flaw: Flaw) -> Error {
+    match flaw {
+        Flaw::Error(said) => api_error(said.status.unwrap_or(500), said),
+        Flaw::Empty => Error::new(
+            ErrorKind::EmptyReply,
+            "the model gave no text and no tool call",
+        ),
+        Flaw::OutOfTokens => Error::new(
+            ErrorKind::EmptyReply,
+            "the output limit was reached before any text or whole tool call; raise max_tokens",
+        )
+        .with_can_pass(false),
+        Flaw::Stopped(reason) => {
+            let kind = match reason.as_str() {
+                "content_filter" => ErrorKind::Filtered,
+                "insufficient_system_resource" | "aborted" | "error" => ErrorKind::Server,
+                _ => ErrorKind::InvalidReply,
+            };
+            Error::new(
+                kind,
+                format!("the reply ended with the finish reason `{reason}`"),
+            )
+        }
+        Flaw::Malformed => Error::new(
+            ErrorKind::InvalidReply,
+            "the reply holds data that is not a JSON chunk",
+        ),
+        Flaw::TooLarge => Error::new(
+            ErrorKind::InvalidReply,
+            "a stream event or an unstreamed reply is over the limit of 16 MiB",
+        ),
+    }
+}
+
+/// The status decides first: DeepSeek's `code` is the same for most, and its 429 says "balance".
+fn api_error(status: u16, said: ApiError) -> Error {
+    let message = said.message.to_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+    let is = |labels: &[&str]| {
+        said.labels
+            .iter()
+            .any(|label| labels.contains(&label.as_str()))
+    };
+    let kind = match status {
+        // OpenCode Go answers 401 for all of these.
+        401 if is(&["CreditsError", "MonthlyLimitError", "UserLimitError"]) => ErrorKind::NoBalance,
+        401 if is(&["ModelError"]) => ErrorKind::BadRequest,
+        401 => ErrorKind::BadKey,
+        402 => ErrorKind::NoBalance,
+        408 => ErrorKind::Timeout,
+        413 => ErrorKind::ContextTooLong,
+        429 => ErrorKind::RateLimit,
+        500.. => ErrorKind::Server,
+        _ if is(&["RegionError"]) || says(&["explicit opt in", "requires global regions"]) => {
+            ErrorKind::RegionOptIn
+        }
+        _ if is(&["context_length_exceeded", "exceed_context_size_error"])
+            || says(&["maximum context length"]) =>
+        {
+            ErrorKind::ContextTooLong
+        }
+        _ => ErrorKind::BadRequest,
+    };
+    Error::new(kind, said.message).with_can_pass(matches!(status, 408 | 429 | 500..))
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let value = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
+    if let Ok(seconds) = value.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+}

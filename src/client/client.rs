@@ -1,0 +1,97 @@
+use std::{fmt, time::Duration};
+
+use bytes::Bytes;
+use futures_util::stream;
+
+use super::{
+    ClientBuilder, Error, ErrorKind, HttpService, Message, Options, Reply, ReplyStream, Retry,
+    exchange::Exchange,
+};
+use crate::{
+    Conversation,
+    layer::Mimic,
+    provider::{Endpoint, Fit},
+};
+
+/// A chat completions client for one endpoint. Clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    pub(super) endpoint: Endpoint,
+    pub(super) service: Mimic<Fit<HttpService>>,
+    pub(super) retry: Retry,
+    pub(super) first_output_timeout: Duration,
+    pub(super) idle_timeout: Duration,
+}
+
+impl Client {
+    /// Starts building a client with the default policy, retries and deadlines.
+    pub fn builder(endpoint: Endpoint) -> ClientBuilder {
+        ClientBuilder::new(endpoint)
+    }
+
+    /// Asks for a reply that is not streamed.
+    ///
+    /// # Errors
+    ///
+    /// The last attempt's failure. A reply that is not valid is one.
+    pub async fn send(
+        &self,
+        options: &Options,
+        messages: &[Message],
+        conversation: &Conversation,
+    ) -> Result<Reply, Error> {
+        self.exchange(options, messages, conversation, false)
+            .reply()
+            .await
+    }
+
+    /// Asks for a streamed reply.
+    pub fn stream(
+        &self,
+        options: &Options,
+        messages: &[Message],
+        conversation: &Conversation,
+    ) -> ReplyStream<'static> {
+        self.exchange(options, messages, conversation, true)
+    }
+
+    pub(super) fn exchange<'m>(
+        &self,
+        options: &Options,
+        messages: impl IntoIterator<Item = &'m Message>,
+        conversation: &Conversation,
+        is_streamed: bool,
+    ) -> ReplyStream<'static> {
+        let messages: Vec<_> = messages.into_iter().collect();
+        let body = options.body(&messages, self.endpoint.provider(), is_streamed);
+        match body.and_then(|body| self.request(body, conversation)) {
+            Ok(request) => {
+                ReplyStream::new(Exchange::new(self.clone(), request, is_streamed).into_stream())
+            }
+            Err(error) => ReplyStream::new(stream::iter([Err(error)])),
+        }
+    }
+
+    fn request(
+        &self,
+        body: Bytes,
+        conversation: &Conversation,
+    ) -> Result<http::Request<Bytes>, Error> {
+        let request = self
+            .endpoint
+            .post("chat/completions")
+            .extension(conversation.clone());
+        request
+            .body(body)
+            .map_err(|cause| Error::caused_by(ErrorKind::Setup, "the URL can't be used", cause))
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("endpoint", &self.endpoint)
+            .field("retry", &self.retry)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,157 @@
+//! The client's one error type.
+
+use std::{fmt, time::Duration};
+
+use tower::BoxError;
+
+/// What went wrong, by what the caller can do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The client or the request could not be built. Nothing was sent.
+    Setup,
+    /// The key was refused.
+    BadKey,
+    /// The account has no balance or quota left.
+    NoBalance,
+    /// A person must allow the model's region in the provider's settings.
+    RegionOptIn,
+    /// Too many requests.
+    RateLimit,
+    /// The history and the output limit together exceed the model's window.
+    ContextTooLong,
+    /// The provider refused the request for another reason, or redirected it.
+    BadRequest,
+    /// The provider failed.
+    Server,
+    /// No connection could be made, or it broke before the reply began.
+    Transport,
+    /// A deadline passed.
+    Timeout,
+    /// The reply stopped before its end.
+    CutStream,
+    /// The reply had no text and no call that can be run.
+    EmptyReply,
+    /// The provider's content filter stopped the reply.
+    Filtered,
+    /// The reply can't be read, or one event of it is over 16 MiB.
+    InvalidReply,
+}
+
+/// A request that failed. It never holds the key.
+#[derive(Debug)]
+pub struct Error(Box<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    kind: ErrorKind,
+    message: String,
+    status: Option<u16>,
+    retry_after: Option<Duration>,
+    can_pass: bool,
+    source: Option<BoxError>,
+}
+
+impl Error {
+    pub(super) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        use ErrorKind::{CutStream, EmptyReply, RateLimit, Server, Transport};
+        Self(Box::new(Inner {
+            kind,
+            message: message.into(),
+            status: None,
+            retry_after: None,
+            can_pass: matches!(
+                kind,
+                RateLimit | Server | Transport | CutStream | EmptyReply
+            ),
+            source: None,
+        }))
+    }
+
+    /// An error from below. A URL is left out, since its query may hold a key.
+    pub(super) fn caused_by(kind: ErrorKind, message: &str, source: impl Into<BoxError>) -> Self {
+        let (kind, source) = match source.into().downcast::<reqwest::Error>() {
+            Ok(error) if error.is_builder() => (ErrorKind::Setup, error.without_url().into()),
+            Ok(error) => (kind, error.without_url().into()),
+            Err(other) => (kind, other),
+        };
+        let mut error = Self::new(kind, message);
+        error.0.source = Some(source);
+        error
+    }
+
+    pub(super) fn with_response(mut self, status: u16, retry_after: Option<Duration>) -> Self {
+        self.0.status = Some(status);
+        self.0.retry_after = retry_after;
+        self
+    }
+
+    pub(super) fn with_can_pass(mut self, can_pass: bool) -> Self {
+        self.0.can_pass = can_pass;
+        self
+    }
+
+    /// Providers and gateways quote the key that they refuse.
+    pub(super) fn without_key(mut self, key: Option<&str>) -> Self {
+        if let Some(key) = key {
+            self.0.message = self.0.message.replace(key, "[key]");
+        }
+        self
+    }
+
+    /// The class of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The provider's own message, or ours where it gave none.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The HTTP status, if it was not a success.
+    pub fn status(&self) -> Option<u16> {
+        self.0.status
+    }
+
+    /// How long the provider asked us to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// Whether the same request could succeed later.
+    pub fn is_transient(&self) -> bool {
+        self.0.can_pass
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.kind() {
+            ErrorKind::Setup => "not sent",
+            ErrorKind::BadKey => "bad key",
+            ErrorKind::NoBalance => "no balance",
+            ErrorKind::RegionOptIn => "region opt-in needed",
+            ErrorKind::RateLimit => "rate limit",
+            ErrorKind::ContextTooLong => "context too long",
+            ErrorKind::BadRequest => "bad request",
+            ErrorKind::Server => "server error",
+            ErrorKind::Transport => "transport error",
+            ErrorKind::Timeout => "timeout",
+            ErrorKind::CutStream => "cut stream",
+            ErrorKind::EmptyReply => "empty reply",
+            ErrorKind::Filtered => "filtered",
+            ErrorKind::InvalidReply => "invalid reply",
+        })?;
+        if let Some(status) = self.status() {
+            write!(f, " (HTTP {status})")?;
+        }
+        write!(f, ": {}", self.message())
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}

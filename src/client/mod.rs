@@ -1,0 +1,66 @@
+//! A typed async chat client over the bootstrap and provider layers.
+//!
+//! A [`Client`] sends [`Message`]s with [`Options`] and gives a [`Reply`], whole or as a stream of
+//! [`Event`]s. A [`Chat`] keeps the history and the conversation between turns.
+//!
+//! # Hazards
+//!
+//! - The default policy withholds the system prompt from DeepSeek V4 Pro when tools are offered.
+//! - A retry is a new request, and may be billed.
+//! - A reply that is not streamed must be complete by the first-output deadline.
+//!
+//! # Example
+//!
+//! ```
+//! use dsh_mimic::client::{Chat, Client, Event, Message, Options};
+//! use dsh_mimic::provider::Endpoint;
+//! use dsh_mimic_mock::{MockProvider, MockReply};
+//! use futures_util::TryStreamExt;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let mock = MockProvider::start([MockReply::text("Hello there.")]).await?;
+//! let client = Client::builder(Endpoint::at(mock.url())?).build()?;
+//! let options = Options::new("deepseek-v4-pro");
+//!
+//! let mut chat = Chat::new();
+//! let mut shown = String::new();
+//! let mut turn = chat.stream(&client, &options, [Message::user("Hi.")]);
+//! while let Some(event) = turn.try_next().await? {
+//!     if let Event::Text(text) = event {
+//!         shown += &text;
+//!     }
+//! }
+//! drop(turn);
+//! assert_eq!(shown, "Hello there.");
+//! assert_eq!(chat.messages().len(), 2);
+//! # Ok(()) }
+//! ```
+
+mod attempt;
+mod builder;
+mod chat;
+mod classify;
+#[expect(
+    clippy::module_inception,
+    reason = "the module is named for its main type"
+)]
+mod client;
+mod error;
+mod exchange;
+mod message;
+mod options;
+mod reply;
+mod retry;
+mod stream;
+
+pub use builder::{ClientBuilder, HttpService};
+pub use chat::Chat;
+pub use client::Client;
+pub use error::{Error, ErrorKind};
+pub use message::{Message, Role};
+pub use options::{Effort, Options};
+pub use reply::{FinishReason, Reply};
+pub use retry::Retry;
+pub use stream::{Event, ReplyStream};
+
+pub use crate::wire::reply::Usage;

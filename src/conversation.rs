@@ -1,0 +1,250 @@
+//! The handle that ties requests to one conversation.
+
+use std::{
+    fmt,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
+
+use crate::names::named;
+
+/// How far a conversation has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// No request has been rewritten yet.
+    Fresh,
+    /// Request 1 has gone out, and no reply has promoted it.
+    Bootstrap,
+    /// Promoted: the caller's own tools are back.
+    Execute,
+    /// Never touched: it was under way before the layer saw it, or is exempt.
+    Native,
+}
+
+named!(Stage, "stage", {
+    Fresh => "fresh",
+    Bootstrap => "bootstrap",
+    Execute => "execute",
+    Native => "native",
+});
+
+/// One conversation's id and stage. Put a clone in the extensions of each of its requests.
+///
+/// Clones share their state. It saves and resumes through serde:
+///
+/// ```
+/// use dsh_mimic::{Conversation, Stage};
+///
+/// let saved = r#"{"schema":1,"id":"c1","route":"deepseek/deepseek-v4-pro","stage":"execute"}"#;
+/// let conversation: Conversation = serde_json::from_str(saved)?;
+/// assert_eq!(conversation.stage(), Stage::Execute);
+/// assert_eq!(serde_json::to_string(&conversation)?, saved);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Conversation(Arc<Shared>);
+
+struct Shared {
+    id: String,
+    state: Mutex<State>,
+    /// What other parts keep for as long as the conversation lives. It is never saved.
+    #[cfg(feature = "async-openai")]
+    attachments: Mutex<http::Extensions>,
+}
+
+#[derive(Clone)]
+struct State {
+    stage: Stage,
+    route: Option<String>,
+    /// Counts resets, so that a reply to a request from before one promotes nothing.
+    epoch: u64,
+}
+
+impl Conversation {
+    /// A new conversation with a random id.
+    pub fn new() -> Self {
+        Self::starting(None, Stage::Fresh, None)
+    }
+
+    /// A conversation that is never rewritten, as for a subagent that is exempt.
+    pub fn native() -> Self {
+        Self::starting(None, Stage::Native, None)
+    }
+
+    fn starting(id: Option<String>, stage: Stage, route: Option<String>) -> Self {
+        Self(Arc::new(Shared {
+            id: id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
+            state: Mutex::new(State {
+                stage,
+                route,
+                epoch: 0,
+            }),
+            #[cfg(feature = "async-openai")]
+            attachments: Mutex::default(),
+        }))
+    }
+
+    /// The id, which stays the same through saving and resets.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// The stage now.
+    pub fn stage(&self) -> Stage {
+        self.state().stage
+    }
+
+    /// Returns to [`Stage::Fresh`], to regenerate the first turn or to re-anchor a history that
+    /// was compacted to a summary.
+    ///
+    /// If an assistant message is left, the next request makes the conversation native.
+    pub fn reset(&self) {
+        let mut state = self.state();
+        state.stage = Stage::Fresh;
+        state.route = None;
+        state.epoch += 1;
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reads and moves the stage in one step, so that concurrent requests agree.
+    pub(crate) fn advance<T>(
+        &self,
+        route: &str,
+        step: impl FnOnce(Stage) -> (Stage, T),
+    ) -> (Ticket, T) {
+        let mut state = self.state();
+        let (stage, outcome) = step(state.stage);
+        if stage != state.stage {
+            state.stage = stage;
+            state.route = Some(route.to_owned());
+        }
+        (self.ticket(&state), outcome)
+    }
+
+    fn ticket(&self, state: &State) -> Ticket {
+        Ticket {
+            conversation: self.clone(),
+            epoch: state.epoch,
+        }
+    }
+
+    /// A copy to try a turn on, and the ticket that takes its result back.
+    #[cfg(feature = "client")]
+    pub(crate) fn fork(&self) -> (Self, Ticket) {
+        let state = self.state();
+        let copy = Self::starting(Some(self.0.id.clone()), state.stage, state.route.clone());
+        (copy, self.ticket(&state))
+    }
+
+    #[cfg(feature = "async-openai")]
+    pub(crate) fn attachment<T: Clone + Default + Send + Sync + 'static>(&self) -> T {
+        let attachments = self.0.attachments.lock();
+        let mut attachments = attachments.unwrap_or_else(PoisonError::into_inner);
+        attachments.get_or_insert_default::<T>().clone()
+    }
+}
+
+impl Default for Conversation {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Conversation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Conversation")
+            .field("id", &self.id())
+            .field("stage", &self.stage())
+            .finish()
+    }
+}
+
+/// The right to move a conversation on when a reply comes. A reset voids it.
+#[derive(Debug)]
+pub(crate) struct Ticket {
+    conversation: Conversation,
+    epoch: u64,
+}
+
+impl Ticket {
+    pub(crate) fn promote(self) {
+        let mut state = self.conversation.state();
+        if state.epoch == self.epoch && state.stage == Stage::Bootstrap {
+            state.stage = Stage::Execute;
+            drop(state);
+            tracing::debug!(conversation = self.conversation.id(), "promoted");
+        }
+    }
+
+    #[cfg(feature = "client")]
+    pub(crate) fn adopt(self, fork: &Conversation) {
+        let State { stage, route, .. } = fork.state().clone();
+        let mut state = self.conversation.state();
+        if state.epoch == self.epoch {
+            state.stage = stage;
+            state.route = route;
+        }
+    }
+}
+
+/// The `schema` of a saved file. Reading it fails at once on a version that this release lacks.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Schema;
+
+impl Schema {
+    const VERSION: u64 = 1;
+}
+
+impl Serialize for Schema {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(Self::VERSION)
+    }
+}
+
+impl<'de> Deserialize<'de> for Schema {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u64::deserialize(deserializer)? {
+            Self::VERSION => Ok(Self),
+            other => Err(D::Error::custom(format_args!(
+                "unknown schema {other}; this version of dsh-mimic reads schema {}",
+                Self::VERSION
+            ))),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "a saved conversation")]
+struct Snapshot {
+    schema: Schema,
+    /// pi-dsh-mimic's records have none.
+    id: Option<String>,
+    route: Option<String>,
+    stage: Stage,
+}
+
+impl Serialize for Conversation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let State { stage, route, .. } = self.state().clone();
+        let snapshot = Snapshot {
+            schema: Schema,
+            id: Some(self.0.id.clone()),
+            route,
+            stage,
+        };
+        snapshot.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Conversation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let snapshot = Snapshot::deserialize(deserializer)?;
+        let id = snapshot.id.filter(|id| !id.is_empty());
+        Ok(Self::starting(id, snapshot.stage, snapshot.route))
+    }
+}

@@ -1,0 +1,116 @@
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use http_body::Body;
+use tower_service::Service;
+
+use super::{MimicLayer, ResponseBody, ResponseFuture, outgoing, watch::Watch};
+use crate::{
+    Action, Conversation, Decision, Provider, Reason,
+    policy::{Findings, Plan},
+    route::Route,
+    wire::{Format, request::Request},
+};
+
+/// The service that [`MimicLayer`] makes.
+#[derive(Clone, Debug)]
+pub struct Mimic<S> {
+    pub(super) inner: S,
+    pub(super) layer: MimicLayer,
+}
+
+impl<S, B> Service<http::Request<Bytes>> for Mimic<S>
+where
+    S: Service<http::Request<Bytes>, Response = http::Response<B>>,
+    B: Body<Data = Bytes>,
+{
+    type Response = http::Response<ResponseBody<B>>;
+    type Error = S::Error;
+    type Future = ResponseFuture<S::Future>;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        self.inner.poll_ready(cx)
+    }
+
+    fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
+        let conversation = request.extensions().get::<Conversation>().cloned();
+        let mut watch = Watch::default();
+        let mut findings = self.apply_policy(&mut request, conversation.as_ref(), &mut watch);
+        if let Some(conversation) = conversation {
+            findings.conversation_id = Some(conversation.id().to_owned());
+            if !self.layer.is_stateless {
+                findings.stage.get_or_insert_with(|| conversation.stage());
+            }
+        }
+        if watch.reads_reply() {
+            outgoing::ask_uncompressed(&mut request);
+        }
+        let decision = findings.into_decision();
+        self.report(&decision);
+        request.extensions_mut().insert(decision.clone());
+        ResponseFuture::new(self.inner.call(request), decision, watch)
+    }
+}
+
+impl<S> Mimic<S> {
+    fn apply_policy(
+        &self,
+        request: &mut http::Request<Bytes>,
+        conversation: Option<&Conversation>,
+        watch: &mut Watch,
+    ) -> Findings {
+        let Some(format) = Format::of(request) else {
+            return Findings::new(Reason::NotChat);
+        };
+        let conversation = match conversation {
+            _ if self.layer.is_stateless => None,
+            None => return Findings::new(Reason::NoConversation),
+            conversation => conversation,
+        };
+        let body = request.body().clone();
+        let read = match Request::read(format, &body) {
+            Ok(read) => read,
+            Err(cause) => return Findings::new(Reason::Unreadable).with_detail(cause.0),
+        };
+        let route = Route {
+            provider: Provider::of(request),
+            model: &read.model,
+        };
+        let route_name = route.to_string();
+        let policy = &self.layer.policy;
+
+        let Plan {
+            mut findings,
+            rewrite,
+        } = match conversation {
+            None => policy.decide(&read, route, None),
+            Some(conversation) => {
+                let (ticket, plan) = conversation.advance(&route_name, |stage| {
+                    let plan = policy.decide(&read, route, Some(stage));
+                    (plan.findings.stage.unwrap_or(stage), plan)
+                });
+                if plan.findings.action() == Action::Bootstrap {
+                    watch.promote_with(format, ticket);
+                }
+                plan
+            }
+        };
+        if let Some(rewritten) = rewrite.and_then(|rewrite| rewrite.apply(&read)) {
+            outgoing::replace_body(request, rewritten);
+        }
+        findings.route = Some(route_name);
+        findings
+    }
+
+    fn report(&self, decision: &Decision) {
+        let (route, conversation) = (decision.route(), decision.conversation_id());
+        if decision.reason().deserves_warning() {
+            tracing::warn!(route, conversation, "{decision}");
+        } else {
+            tracing::debug!(route, conversation, "{decision}");
+        }
+        if let Some(observer) = &self.layer.observer {
+            observer(decision);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! A response body that shows its data to a reader, which may change it.
+
+use std::{
+    pin::Pin,
+    task::{Context, Poll, ready},
+};
+
+use bytes::Bytes;
+use http::header;
+use http_body::{Body, Frame, SizeHint};
+use pin_project_lite::pin_project;
+
+pub(crate) trait Tap {
+    /// Sees a frame, and returns the bytes to hand on now.
+    fn frame(&mut self, frame: Bytes) -> Bytes;
+
+    /// Whether what is handed on may differ from what came.
+    fn may_alter(&self) -> bool {
+        false
+    }
+
+    /// No more data will come. Returns whatever was held back.
+    fn flush(&mut self) -> Bytes {
+        Bytes::new()
+    }
+}
+
+/// Whether a response holds a model's reply in bytes that we can read.
+pub(crate) fn is_readable<B>(response: &http::Response<B>) -> bool {
+    let encoding = response.headers().get(header::CONTENT_ENCODING);
+    response.status().is_success()
+        && encoding.is_none_or(|name| name.as_bytes().eq_ignore_ascii_case(b"identity"))
+}
+
+pub(crate) fn attach<B: Body, T: Tap>(
+    mut response: http::Response<B>,
+    tap: T,
+) -> http::Response<Tapped<B, T>> {
+    if tap.may_alter() {
+        response.headers_mut().remove(header::CONTENT_LENGTH);
+    }
+    response.map(|inner| Tapped {
+        inner,
+        tap,
+        ending: None,
+    })
+}
+
+type Polled<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
+
+pin_project! {
+    pub(crate) struct Tapped<B: Body, T> {
+        #[pin]
+        inner: B,
+        tap: T,
+        // The end, error or trailers that must wait until the flushed bytes are out.
+        ending: Option<Polled<B>>,
+    }
+}
+
+impl<B: Body<Data = Bytes>, T: Tap> Body for Tapped<B, T> {
+    type Data = Bytes;
+    type Error = B::Error;
+
+    fn poll_frame(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Polled<B>> {
+        let mut this = self.project();
+        if let Some(ending) = this.ending.take() {
+            return Poll::Ready(ending);
+        }
+        let ending = loop {
+            match ready!(this.inner.as_mut().poll_frame(cx)).map(|next| next.map(Frame::into_data))
+            {
+                Some(Ok(Ok(data))) => {
+                    let data = this.tap.frame(data);
+                    if !(data.is_empty() && this.tap.may_alter()) {
+                        return Poll::Ready(Some(Ok(Frame::data(data))));
+                    }
+                }
+                Some(Ok(Err(trailers))) => break Some(Ok(trailers)),
+                Some(Err(error)) => break Some(Err(error)),
+                None => break None,
+            }
+        };
+        let held = this.tap.flush();
+        if held.is_empty() {
+            return Poll::Ready(ending);
+        }
+        *this.ending = Some(ending);
+        Poll::Ready(Some(Ok(Frame::data(held))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        !self.tap.may_alter() && self.inner.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        if self.tap.may_alter() {
+            SizeHint::default()
+        } else {
+            self.inner.size_hint()
+        }
+    }
+}
+
+/// Declares a public body that keeps its tap's type private.
+macro_rules! tapped_body {
+    ($(#[$doc:meta])* $name:ident($tap:ty)) => {
+        pin_project_lite::pin_project! {
+            $(#[$doc])*
+            pub struct $name<B: http_body::Body> {
+                #[pin]
+                inner: $crate::layer::tap::Tapped<B, $tap>,
+            }
+        }
+
+        impl<B: http_body::Body> $name<B> {
+            pub(super) fn new(inner: $crate::layer::tap::Tapped<B, $tap>) -> Self {
+                Self { inner }
+            }
+        }
+
+        impl<B: http_body::Body<Data = bytes::Bytes>> http_body::Body for $name<B> {
+            type Data = bytes::Bytes;
+            type Error = B::Error;
+
+            fn poll_frame(
+                self: std::pin::Pin<&mut Self>,
+                cx: &mut std::task::Context<'_>,
+            ) -> std::task::Poll<Option<Result<http_body::Frame<Self::Data>, Self::Error>>> {
+                self.project().inner.poll_frame(cx)
+            }
+
+            fn is_end_stream(&self) -> bool {
+                self.inner.is_end_stream()
+            }
+
+            fn size_hint(&self) -> http_body::SizeHint {
+                self.inner.size_hint()
+            }
+        }
+
+        impl<B: http_body::Body> std::fmt::Debug for $name<B> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+pub(crate) use tapped_body;

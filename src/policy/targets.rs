@@ -1,0 +1,57 @@
+//! The models that a policy applies to.
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::PolicyError;
+use crate::route::Route;
+
+#[derive(Clone)]
+pub(super) struct Targets(Vec<GlobMatcher>);
+
+impl Targets {
+    pub(super) fn new<S: AsRef<str>>(
+        patterns: impl IntoIterator<Item = S>,
+    ) -> Result<Self, PolicyError> {
+        let matchers = patterns.into_iter().map(|pattern| {
+            let pattern = pattern.as_ref().trim();
+            let glob = GlobBuilder::new(pattern).case_insensitive(true).build();
+            glob.map(|glob| glob.compile_matcher())
+                .map_err(|error| PolicyError::new(format!("target `{pattern}`: {}", error.kind())))
+        });
+        matchers.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(super) fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|matcher| matcher.glob().glob())
+    }
+
+    /// A pattern with a slash starts with the provider, even where model names have slashes.
+    pub(super) fn contains(&self, route: Route<'_>) -> bool {
+        let qualified = route.to_string();
+        self.0.iter().any(|matcher| {
+            let is_qualified = matcher.glob().glob().contains('/');
+            matcher.is_match(if is_qualified {
+                &qualified
+            } else {
+                route.model
+            })
+        })
+    }
+}
+
+impl Default for Targets {
+    fn default() -> Self {
+        Self::new([
+            "deepseek/deepseek-v4-pro",
+            "opencode-go/deepseek-v4-pro",
+            "custom/deepseek-v4-pro",
+        ])
+        .expect("the default targets are plain words")
+    }
+}
+
+impl std::fmt::Debug for Targets {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.patterns()).finish()
+    }
+}

@@ -1,0 +1,176 @@
+//! Each provider's address and key.
+
+use std::fmt;
+
+use http::{HeaderValue, Uri};
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::Provider;
+
+impl Provider {
+    /// The URL that `/chat/completions` is appended to.
+    pub fn base_url(self) -> Option<&'static str> {
+        match self {
+            Self::DeepSeek => Some("https://api.deepseek.com"),
+            Self::OpenCodeGo => Some("https://opencode.ai/inference/go/openai/v1"),
+            Self::OpenRouter => Some("https://openrouter.ai/api/v1"),
+            Self::Custom => None,
+        }
+    }
+
+    /// The environment variable that holds the provider's key.
+    pub fn key_variable(self) -> Option<&'static str> {
+        match self {
+            Self::DeepSeek => Some("DEEPSEEK_API_KEY"),
+            Self::OpenCodeGo => Some("OPENCODE_API_KEY"),
+            Self::OpenRouter => Some("OPENROUTER_API_KEY"),
+            Self::Custom => None,
+        }
+    }
+}
+
+/// An address or key that can't be used. The message never holds the key.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct EndpointError(String);
+
+/// A provider, its base URL and its key. `Debug` shows neither the key nor the URL's query.
+///
+/// ```
+/// use dsh_mimic::{Provider, provider::Endpoint};
+///
+/// let gateway = Endpoint::at("http://127.0.0.1:8080/v1")?.with_provider(Provider::DeepSeek);
+/// assert!(!format!("{:?}", gateway.with_key("sk-secret")?).contains("sk-secret"));
+/// # Ok::<(), dsh_mimic::provider::EndpointError>(())
+/// ```
+#[derive(Clone)]
+pub struct Endpoint {
+    provider: Provider,
+    /// With no query and no final slash.
+    base: String,
+    query: Option<String>,
+    key: Option<SecretString>,
+}
+
+impl Endpoint {
+    /// A known provider at its own address, with no key yet.
+    ///
+    /// # Errors
+    ///
+    /// The provider is [`Provider::Custom`], which has no address.
+    pub fn of(provider: Provider) -> Result<Self, EndpointError> {
+        let missing = || EndpointError(format!("the provider `{provider}` needs a base URL"));
+        Self::at(provider.base_url().ok_or_else(missing)?)
+    }
+
+    /// Any base URL, with no key yet. Its host names the provider.
+    ///
+    /// # Errors
+    ///
+    /// It is no `http` or `https` URL, or it holds a password.
+    pub fn at(base_url: &str) -> Result<Self, EndpointError> {
+        let invalid =
+            |cause: &dyn fmt::Display| EndpointError(format!("invalid base URL: {cause}"));
+        let uri: Uri = base_url.trim().parse().map_err(|error| invalid(&error))?;
+        let (Some(scheme @ ("http" | "https")), Some(authority)) =
+            (uri.scheme_str(), uri.authority())
+        else {
+            return Err(invalid(&"it must start with http:// or https://"));
+        };
+        if authority.as_str().contains('@') {
+            return Err(invalid(
+                &"it holds a user name or password; give the key apart",
+            ));
+        }
+        Ok(Self {
+            provider: Provider::at(&uri),
+            base: format!("{scheme}://{authority}{}", uri.path().trim_end_matches('/')),
+            query: uri.query().map(str::to_owned),
+            key: None,
+        })
+    }
+
+    /// Treats the address as this provider's, for a gateway or a mock that stands in for it.
+    pub fn with_provider(mut self, provider: Provider) -> Self {
+        self.provider = provider;
+        self
+    }
+
+    /// Sends this key as a bearer token. Spaces and line ends around it are dropped.
+    ///
+    /// # Errors
+    ///
+    /// It is blank, or holds a character that no header can.
+    pub fn with_key(mut self, key: impl AsRef<str>) -> Result<Self, EndpointError> {
+        let key = key.as_ref().trim();
+        if key.is_empty() || HeaderValue::from_str(key).is_err() {
+            return Err(EndpointError(
+                "the key is blank or holds a control character".into(),
+            ));
+        }
+        self.key = Some(key.into());
+        Ok(self)
+    }
+
+    /// Takes the key from the provider's [variable](Provider::key_variable). A custom provider has
+    /// none, and is left as it is.
+    ///
+    /// # Errors
+    ///
+    /// The variable is not set, or holds no usable key. The message names it.
+    pub fn with_key_from_env(self) -> Result<Self, EndpointError> {
+        let Some(variable) = self.provider.key_variable() else {
+            return Ok(self);
+        };
+        let provider = self.provider;
+        let key = std::env::var(variable)
+            .map_err(|_| EndpointError(format!("no key for {provider}: set {variable}")))?;
+        self.with_key(key)
+            .map_err(|error| EndpointError(format!("{variable}: {error}")))
+    }
+
+    /// The provider whose quirks and targets apply.
+    pub fn provider(&self) -> Provider {
+        self.provider
+    }
+
+    /// A POST to `path` under the base URL, with the key and the provider set.
+    ///
+    /// Add a [`Conversation`](crate::Conversation) and a JSON body to send it through the layers.
+    pub fn post(&self, path: &str) -> http::request::Builder {
+        let mut request = http::Request::post(self.url(path))
+            .header(http::header::CONTENT_TYPE, "application/json")
+            .extension(self.provider);
+        let bearer = self
+            .key()
+            .map(|key| HeaderValue::try_from(format!("Bearer {key}")));
+        if let Some(Ok(mut bearer)) = bearer {
+            bearer.set_sensitive(true);
+            request = request.header(http::header::AUTHORIZATION, bearer);
+        }
+        request
+    }
+
+    pub(crate) fn url(&self, path_and_query: &str) -> String {
+        let url = format!("{}/{}", self.base, path_and_query.trim_start_matches('/'));
+        match &self.query {
+            Some(query) if url.contains('?') => format!("{url}&{query}"),
+            Some(query) => format!("{url}?{query}"),
+            None => url,
+        }
+    }
+
+    pub(crate) fn key(&self) -> Option<&str> {
+        self.key.as_ref().map(ExposeSecret::expose_secret)
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Endpoint")
+            .field("provider", &self.provider)
+            .field("base", &self.base)
+            .field("has_key", &self.key.is_some())
+            .finish()
+    }
+}

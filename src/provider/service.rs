@@ -1,0 +1,42 @@
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use tower_service::Service;
+
+use super::{fit, session};
+use crate::{
+    Provider,
+    layer::outgoing,
+    wire::{Format, request::Request},
+};
+
+/// The service that [`ProviderLayer`](super::ProviderLayer) makes.
+#[derive(Clone, Debug)]
+pub struct Fit<S> {
+    pub(super) inner: S,
+}
+
+impl<S: Service<http::Request<Bytes>>> Service<http::Request<Bytes>> for Fit<S> {
+    type Response = S::Response;
+    type Error = S::Error;
+    type Future = S::Future;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        self.inner.poll_ready(cx)
+    }
+
+    fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
+        let provider = Provider::of(&request);
+        if provider == Provider::OpenCodeGo {
+            session::identify(&mut request);
+        }
+        if matches!(provider, Provider::DeepSeek | Provider::OpenCodeGo)
+            && Format::of(&request) == Some(Format::Chat)
+            && let Ok(read) = Request::read(Format::Chat, request.body())
+            && let Some(body) = fit::to_deepseek(&read)
+        {
+            outgoing::replace_body(&mut request, body);
+        }
+        self.inner.call(request)
+    }
+}

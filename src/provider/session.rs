@@ -1,0 +1,59 @@
+//! The two headers that OpenCode Go asks of its clients.
+
+use bytes::Bytes;
+use http::{HeaderName, HeaderValue, header};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    Conversation,
+    layer::outgoing::CallerBody,
+    wire::{
+        Format,
+        request::{Request, Role},
+    },
+};
+
+const SESSION: HeaderName = HeaderName::from_static("x-opencode-session");
+const USER_AGENT: HeaderValue =
+    HeaderValue::from_static(concat!("dsh-mimic/", env!("CARGO_PKG_VERSION")));
+
+pub(super) fn identify(request: &mut http::Request<Bytes>) {
+    request.headers_mut().insert(header::USER_AGENT, USER_AGENT);
+    let has_session = request
+        .headers()
+        .get(SESSION)
+        .is_some_and(|id| !id.is_empty());
+    if !has_session && let Some(Ok(id)) = session_id(request).map(HeaderValue::try_from) {
+        request.headers_mut().insert(SESSION, id);
+    }
+}
+
+fn session_id(request: &http::Request<Bytes>) -> Option<String> {
+    if let Some(id) = request.extensions().get().map(Conversation::id) {
+        // A saved file may hold any text as its id.
+        let suits_header = id.len() <= 128 && id.bytes().all(|byte| byte.is_ascii_graphic());
+        return Some(if suits_header {
+            id.to_owned()
+        } else {
+            digest(id)
+        });
+    }
+    // The task as the caller wrote it is the one thing that all of a conversation's requests share.
+    let format = Format::of(request)?;
+    let body = request
+        .extensions()
+        .get()
+        .map_or(request.body(), |CallerBody(body)| body);
+    let task = Request::read(format, body)
+        .ok()
+        .and_then(|read| Some(read.messages.iter().find(|m| m.role == Role::User)?.text()));
+    Some(digest(&task.unwrap_or_default()))
+}
+
+fn digest(text: &str) -> String {
+    let mut bytes = [0; 16];
+    bytes.copy_from_slice(&Sha256::digest(text)[..16]);
+    uuid::Builder::from_custom_bytes(bytes)
+        .into_uuid()
+        .to_string()
+}

@@ -1,0 +1,4 @@
+//! The chat completions format.
+
+pub(super) mod reply;
+pub(super) mod request;

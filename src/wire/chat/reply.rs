@@ -1,0 +1,115 @@
+//! Reads a chat completion, or one chunk of it.
+
+use serde::Deserialize;
+
+use crate::wire::{
+    json::Raw,
+    reply::{ApiError, CallFragment, Finish, Part, Payload, Usage},
+};
+
+#[derive(Deserialize)]
+struct Chunk<'a> {
+    #[serde(borrow)]
+    choices: Option<Vec<Choice<'a>>>,
+    usage: Option<Raw<'a>>,
+    error: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Choice<'a> {
+    index: Option<u64>,
+    #[serde(borrow)]
+    delta: Option<Delta<'a>>,
+    message: Option<Delta<'a>>,
+    finish_reason: Option<Raw<'a>>,
+    error: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Delta<'a> {
+    #[serde(borrow)]
+    content: Option<Raw<'a>>,
+    reasoning_content: Option<Raw<'a>>,
+    /// OpenRouter's and vLLM's name for it.
+    reasoning: Option<Raw<'a>>,
+    tool_calls: Option<Vec<Call<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct Call<'a> {
+    index: Option<u64>,
+    #[serde(borrow)]
+    id: Option<Raw<'a>>,
+    function: Option<Function<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Function<'a> {
+    #[serde(borrow)]
+    name: Option<Raw<'a>>,
+    arguments: Option<Raw<'a>>,
+}
+
+pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
+    if payload.data.trim() == "[DONE]" {
+        return Some(vec![Part::Done]);
+    }
+    let chunk: Chunk<'_> = serde_json::from_str(&payload.data).ok()?;
+    let mut choices = chunk.choices.into_iter().flatten();
+    let choice = choices.find(|choice| choice.index.unwrap_or(0) == 0);
+    if let Some(error) = chunk.error.or(choice.as_ref().and_then(|c| c.error)) {
+        return Some(vec![Part::Error(ApiError::read(error))]);
+    }
+
+    let mut parts = Vec::new();
+    parts.extend(chunk.usage.and_then(read_usage).map(Part::Usage));
+    if let Some(choice) = choice {
+        if let Some(delta) = choice.delta.or(choice.message) {
+            read_delta(delta, payload.is_whole, &mut parts);
+        }
+        let reason = choice.finish_reason.and_then(Raw::text);
+        let reason = reason.filter(|reason| !reason.is_empty());
+        parts.extend(reason.map(|reason| Part::Finish(read_finish(&reason))));
+    }
+    if payload.is_whole {
+        parts.push(Part::Done);
+    }
+    Some(parts)
+}
+
+fn read_delta<'a>(delta: Delta<'a>, is_whole: bool, parts: &mut Vec<Part<'a>>) {
+    let reasoning = delta.reasoning_content.and_then(Part::reasoning);
+    parts.extend(reasoning.or_else(|| delta.reasoning.and_then(Part::reasoning)));
+    parts.extend(delta.content.and_then(Part::text));
+    for (position, call) in (0..).zip(delta.tool_calls.into_iter().flatten()) {
+        let function = call.function.unwrap_or_default();
+        parts.push(Part::Call(CallFragment {
+            index: if is_whole { Some(position) } else { call.index },
+            id: call.id,
+            name: function.name,
+            arguments: function.arguments,
+        }));
+    }
+}
+
+fn read_finish(reason: &str) -> Finish {
+    match reason {
+        "stop" => Finish::Stop,
+        "tool_calls" => Finish::ToolCalls,
+        "length" => Finish::Length,
+        other => Finish::Other(other.to_owned()),
+    }
+}
+
+fn read_usage(raw: Raw<'_>) -> Option<Usage> {
+    let usage = raw.object()?;
+    let detail = |group: &str, name: &str| usage.object(group)?.number(name);
+    Some(Usage {
+        prompt: usage.number("prompt_tokens"),
+        cache_hit: usage
+            .number("prompt_cache_hit_tokens")
+            .or_else(|| detail("prompt_tokens_details", "cached_tokens")),
+        completion: usage.number("completion_tokens"),
+        reasoning: detail("completion_tokens_details", "reasoning_tokens"),
+    })
+}

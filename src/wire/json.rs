@@ -1,0 +1,191 @@
+//! JSON as slices of its source.
+//!
+//! `serde_json::Value` reorders keys, rewrites `1.10` and rejects lone surrogates, so nothing that
+//! is sent on passes through it.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+
+/// One well-formed JSON value, as it was written.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Raw<'a>(pub(crate) &'a str);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|raw| Self(raw.get()))
+    }
+}
+
+impl<'a> Raw<'a> {
+    pub(crate) fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    /// The inside of a string, still escaped.
+    pub(crate) fn escaped(self) -> Option<&'a str> {
+        self.0.strip_prefix('"')?.strip_suffix('"')
+    }
+
+    /// A string's text. A lone surrogate becomes U+FFFD.
+    pub(crate) fn text(self) -> Option<Cow<'a, str>> {
+        let escaped = self.escaped()?;
+        if !escaped.contains('\\') {
+            return Some(Cow::Borrowed(escaped));
+        }
+        serde_json::Deserializer::from_str(self.0)
+            .deserialize_bytes(LossyText)
+            .ok()
+            .map(Cow::Owned)
+    }
+
+    pub(crate) fn is_text(self, expected: &str) -> bool {
+        self.text().is_some_and(|text| text == expected)
+    }
+
+    pub(crate) fn number(self) -> Option<u64> {
+        self.0.parse().ok()
+    }
+
+    pub(crate) fn object(self) -> Option<Object<'a>> {
+        Object::parse(self.0)
+    }
+
+    /// A list's items; none for any other value.
+    pub(crate) fn items(self) -> Vec<Raw<'a>> {
+        if !self.0.starts_with('[') {
+            return Vec::new();
+        }
+        serde_json::from_str(self.0).unwrap_or_default()
+    }
+}
+
+/// serde_json lets lone surrogates through only when asked for bytes.
+struct LossyText;
+
+impl Visitor<'_> for LossyText {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member<'a> {
+    pub(crate) key: Raw<'a>,
+    pub(crate) value: Raw<'a>,
+}
+
+/// An object's members, in their order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Object<'a> {
+    pub(crate) members: Vec<Member<'a>>,
+}
+
+impl<'a> Object<'a> {
+    pub(crate) fn parse(source: &'a str) -> Option<Self> {
+        serde_json::from_str(source).ok()
+    }
+
+    /// Of two members with one name the last counts, as in most JSON readers.
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.members.iter().rposition(|m| m.key.is_text(name))
+    }
+
+    pub(crate) fn member(&self, name: &str) -> Option<Member<'a>> {
+        self.position(name).map(|at| self.members[at])
+    }
+
+    /// A member's value. Null counts as absent.
+    pub(crate) fn get(&self, name: &str) -> Option<Raw<'a>> {
+        self.member(name)
+            .map(|member| member.value)
+            .filter(|value| !value.is_null())
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Option<Cow<'a, str>> {
+        self.get(name)?.text()
+    }
+
+    pub(crate) fn number(&self, name: &str) -> Option<u64> {
+        self.get(name)?.number()
+    }
+
+    pub(crate) fn object(&self, name: &str) -> Option<Object<'a>> {
+        self.get(name)?.object()
+    }
+
+    pub(crate) fn items(&self, name: &str) -> Vec<Raw<'a>> {
+        self.get(name).map(Raw::items).unwrap_or_default()
+    }
+
+    pub(crate) fn has_type(&self, expected: &str) -> bool {
+        self.get("type").is_some_and(|kind| kind.is_text(expected))
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members)
+    }
+}
+
+struct Members;
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Object<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut members = Vec::new();
+        while let Some((key, value)) = map.next_entry()? {
+            members.push(Member { key, value });
+        }
+        Ok(Object { members })
+    }
+}
+
+/// `text` as a JSON string.
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// JSON values as a JSON list.
+pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let mut list = String::from("[");
+    for item in items {
+        if list.len() > 1 {
+            list.push(',');
+        }
+        list.push_str(item.as_ref());
+    }
+    list.push(']');
+    list
+}
+
+/// JSON strings and values as a JSON object.
+pub(crate) fn object<K: AsRef<str>, V: AsRef<str>>(
+    members: impl IntoIterator<Item = (K, V)>,
+) -> String {
+    let mut object = String::from("{");
+    for (key, value) in members {
+        if object.len() > 1 {
+            object.push(',');
+        }
+        object.extend([key.as_ref(), ":", value.as_ref()]);
+    }
+    object.push('}');
+    object
+}

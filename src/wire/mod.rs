@@ -1,0 +1,18 @@
+//! Request bytes and reply frames in each API format. No I/O and no policy.
+
+// What only an optional part reads is unused while that part is off.
+#![cfg_attr(
+    not(all(feature = "client", feature = "async-openai")),
+    allow(dead_code, unreachable_pub)
+)]
+
+pub(crate) mod chat;
+mod format;
+pub(crate) mod json;
+pub(crate) mod reply;
+pub(crate) mod request;
+pub(crate) mod splice;
+mod tool;
+
+pub(crate) use format::Format;
+pub use tool::{ToolCall, ToolDefinition};

@@ -1,0 +1,18 @@
+//! A reply, from frames of any size to a verdict.
+
+mod calls;
+mod deframe;
+mod part;
+mod reader;
+pub(crate) mod split;
+mod transcript;
+mod usage;
+
+pub(crate) use deframe::{BOM, Payload};
+pub(crate) use part::{ApiError, CallFragment, Finish, Part};
+pub(crate) use reader::{Flaw, ReplyReader};
+pub(crate) use transcript::Transcript;
+pub use usage::Usage;
+
+/// The most that one stream event, or one reply that is not streamed, may hold.
+pub(crate) const MAX_PAYLOAD: usize = 16 << 20;

@@ -1,0 +1,90 @@
+//! What a reply says, in no format's terms.
+
+use std::borrow::Cow;
+
+use super::Usage;
+use crate::wire::json::Raw;
+
+#[derive(Debug)]
+pub(crate) enum Part<'a> {
+    Reasoning(Cow<'a, str>),
+    Text(Cow<'a, str>),
+    Call(CallFragment<'a>),
+    Usage(Usage),
+    Finish(Finish),
+    Error(ApiError),
+    /// The provider's word that nothing follows.
+    Done,
+}
+
+impl<'a> Part<'a> {
+    pub(crate) fn reasoning(raw: Raw<'a>) -> Option<Self> {
+        filled(raw).map(Self::Reasoning)
+    }
+
+    pub(crate) fn text(raw: Raw<'a>) -> Option<Self> {
+        filled(raw).map(Self::Text)
+    }
+}
+
+fn filled(raw: Raw<'_>) -> Option<Cow<'_, str>> {
+    raw.text().filter(|text| !text.is_empty())
+}
+
+/// A piece of a tool call. Its values are slices of the event, so they can be spliced.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct CallFragment<'a> {
+    pub(crate) index: Option<u64>,
+    pub(crate) id: Option<Raw<'a>>,
+    pub(crate) name: Option<Raw<'a>>,
+    /// A string with more of the arguments' text, or the arguments themselves.
+    pub(crate) arguments: Option<Raw<'a>>,
+}
+
+impl<'a> CallFragment<'a> {
+    pub(crate) fn id(&self) -> Option<Cow<'a, str>> {
+        self.id.and_then(filled)
+    }
+
+    pub(crate) fn name(&self) -> Option<Cow<'a, str>> {
+        self.name.and_then(filled)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Finish {
+    Stop,
+    ToolCalls,
+    Length,
+    Other(String),
+}
+
+/// A provider's error object.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ApiError {
+    pub(crate) message: String,
+    /// Its `type` and `code`, where they are words.
+    pub(crate) labels: Vec<String>,
+    /// Its `code`, where that is an HTTP status.
+    pub(crate) status: Option<u16>,
+}
+
+impl ApiError {
+    pub(crate) fn read(raw: Raw<'_>) -> Self {
+        let fields = raw.object().unwrap_or_default();
+        let message = fields.text("message").or_else(|| raw.text());
+        let labels = ["type", "code"]
+            .into_iter()
+            .filter_map(|key| fields.text(key));
+        let code = fields
+            .get("code")
+            .map(|code| code.escaped().unwrap_or(code.0));
+        Self {
+            message: message.unwrap_or(Cow::Borrowed(raw.0)).into(),
+            labels: labels.map(Cow::into_owned).collect(),
+            status: code
+                .and_then(|code| code.parse().ok())
+                .filter(|code| (400..600).contains(code)),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Cuts a reply into events that keep their bytes, for whoever must change or drop one.
+
+use super::{BOM, MAX_PAYLOAD, Payload, deframe::Deframer};
+
+/// The pieces of a reply add up to its bytes, however it was framed.
+#[derive(Debug)]
+pub(crate) enum Piece<'a> {
+    Event(&'a [u8], Payload),
+    /// A comment or a blank line between events.
+    Filler(&'a [u8]),
+    /// Bytes that are no longer read: an event too large, and all after it.
+    Unread(&'a [u8]),
+}
+
+#[derive(Debug)]
+pub(crate) struct Splitter {
+    /// `None` once reading has stopped.
+    deframer: Option<Deframer>,
+    pending: Vec<u8>,
+    in_event: bool,
+}
+
+impl Splitter {
+    pub(crate) fn new() -> Self {
+        Self {
+            deframer: Some(Deframer::new()),
+            pending: Vec::new(),
+            in_event: false,
+        }
+    }
+
+    pub(crate) fn split(&mut self, mut frame: &[u8], mut on_piece: impl FnMut(Piece<'_>)) {
+        while !frame.is_empty() {
+            let Some(deframer) = &mut self.deframer else {
+                return on_piece(Piece::Unread(frame));
+            };
+            let line_end = memchr::memchr2(b'\n', b'\r', frame);
+            let line = &frame[..line_end.map_or(frame.len(), |last| last + 1)];
+            let mut unread = line;
+            let payload = deframer.next(&mut unread);
+            let (taken, rest) = frame.split_at(line.len() - unread.len());
+            self.pending.extend_from_slice(taken);
+            frame = rest;
+
+            match payload {
+                _ if self.pending.len() > MAX_PAYLOAD => self.stop(&mut on_piece),
+                Some(Err(_)) => self.stop(&mut on_piece),
+                Some(Ok(payload)) => {
+                    if payload.is_whole {
+                        self.deframer = None;
+                    }
+                    on_piece(Piece::Event(&self.pending, payload));
+                    self.pending.clear();
+                    self.in_event = false;
+                }
+                None if line_end.is_some() && !self.in_event => {
+                    let line = self.pending.strip_prefix(BOM).unwrap_or(&self.pending);
+                    self.in_event = deframer.is_whole()
+                        || line.starts_with(b"data")
+                        || line.starts_with(b"event");
+                    if !self.in_event {
+                        on_piece(Piece::Filler(&self.pending));
+                        self.pending.clear();
+                    }
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Stops reading, and hands on the event that was not complete.
+    pub(crate) fn stop(&mut self, mut on_piece: impl FnMut(Piece<'_>)) {
+        self.deframer = None;
+        on_piece(Piece::Unread(&std::mem::take(&mut self.pending)));
+    }
+}

@@ -1,0 +1,27 @@
+//! A reply's parts, added up.
+
+use super::{Finish, Part, Usage, calls::Calls};
+
+#[derive(Debug, Default)]
+pub(crate) struct Transcript {
+    pub(crate) reasoning: String,
+    pub(crate) text: String,
+    pub(crate) calls: Calls,
+    pub(crate) usage: Usage,
+    pub(crate) finish: Option<Finish>,
+}
+
+impl Transcript {
+    pub(crate) fn add(&mut self, part: &Part<'_>) {
+        match part {
+            Part::Reasoning(text) => self.reasoning.push_str(text),
+            Part::Text(text) => self.text.push_str(text),
+            Part::Call(fragment) => {
+                self.calls.add(fragment);
+            }
+            Part::Usage(usage) => self.usage.update(*usage),
+            Part::Finish(finish) => self.finish = Some(finish.clone()),
+            Part::Error(_) | Part::Done => {}
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! One message of a request.
+
+use std::borrow::Cow;
+
+use crate::wire::json::{Object, Raw};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// `system` or `developer`.
+    System,
+    User,
+    Assistant,
+    Tool,
+    Other,
+}
+
+impl Role {
+    pub(super) fn from_name(name: &str) -> Self {
+        match name {
+            "system" | "developer" => Self::System,
+            "user" => Self::User,
+            "assistant" => Self::Assistant,
+            "tool" | "function" => Self::Tool,
+            _ => Self::Other,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Message<'a> {
+    pub(crate) role: Role,
+    /// The whole object, braces included.
+    pub(crate) source: &'a str,
+    pub(crate) fields: Object<'a>,
+}
+
+impl<'a> Message<'a> {
+    pub(crate) fn content(&self) -> Option<Raw<'a>> {
+        self.fields.get("content")
+    }
+
+    /// All of the message's text, parts joined by newlines.
+    pub(crate) fn text(&self) -> Cow<'a, str> {
+        self.content().map(content_text).unwrap_or_default()
+    }
+}
+
+pub(super) fn content_text(content: Raw<'_>) -> Cow<'_, str> {
+    content.text().unwrap_or_else(|| {
+        let parts = content.items().into_iter();
+        let texts: Vec<_> = parts.filter_map(|part| part_text(part)?.text()).collect();
+        Cow::Owned(texts.join("\n"))
+    })
+}
+
+/// The string inside a text part.
+pub(super) fn part_text(part: Raw<'_>) -> Option<Raw<'_>> {
+    let part = part.object().filter(|part| part.has_type("text"))?;
+    part.get("text").filter(|text| text.escaped().is_some())
+}
+
+/// A list of text parts as one JSON string, joined by newlines, with every escape as it was.
+pub(crate) fn join_text_parts(content: Raw<'_>) -> Option<String> {
+    let parts = content.items().into_iter();
+    let texts: Vec<_> = parts
+        .map(|part| part_text(part)?.escaped())
+        .collect::<Option<_>>()?;
+    (!texts.is_empty()).then(|| format!("\"{}\"", texts.join("\\n")))
+}

@@ -1,0 +1,88 @@
+//! Edits to JSON text that leave every other byte alone.
+
+use std::{borrow::Cow, ops::Range};
+
+use super::json::Object;
+
+/// Where `part`, a slice of `source`, lies in it.
+pub(crate) fn span(source: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - source.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// Edits to one source, applied in a single copy. They must not overlap.
+#[derive(Debug)]
+pub(crate) struct Splice<'a> {
+    source: &'a str,
+    edits: Vec<(Range<usize>, Cow<'a, str>)>,
+}
+
+impl<'a> Splice<'a> {
+    pub(crate) fn new(source: &'a str) -> Self {
+        Self {
+            source,
+            edits: Vec::new(),
+        }
+    }
+
+    pub(crate) fn replace_range(&mut self, range: Range<usize>, with: impl Into<Cow<'a, str>>) {
+        let with = with.into();
+        if self.source[range.clone()] != with {
+            self.edits.push((range, with));
+        }
+    }
+
+    pub(crate) fn replace(&mut self, part: &str, with: impl Into<Cow<'a, str>>) {
+        self.replace_range(span(self.source, part), with);
+    }
+
+    /// Replaces a member's value, or adds the member at the end of an object that is not empty.
+    pub(crate) fn set(&mut self, object: &Object<'_>, name: &str, value: impl Into<Cow<'a, str>>) {
+        if let Some(member) = object.member(name) {
+            self.replace(member.value.0, value);
+        } else if let Some(last) = object.members.last() {
+            let end = span(self.source, last.value.0).end;
+            self.replace_range(end..end, format!(",\"{name}\":{}", value.into()));
+        }
+    }
+
+    /// Removes a member and one comma. At most one member of an object may be removed.
+    pub(crate) fn remove(&mut self, object: &Object<'_>, name: &str) {
+        let Some(at) = object.position(name) else {
+            return;
+        };
+        let start_of = |at: usize| span(self.source, object.members[at].key.0).start;
+        let end_of = |at: usize| span(self.source, object.members[at].value.0).end;
+        let range = match (at, object.members.len()) {
+            (0, 1) => start_of(0)..end_of(0),
+            (0, _) => start_of(0)..start_of(1),
+            _ => end_of(at - 1)..end_of(at),
+        };
+        self.replace_range(range, "");
+    }
+
+    /// The edited text, or `None` when nothing changed.
+    pub(crate) fn finish(mut self) -> Option<String> {
+        if self.edits.is_empty() {
+            return None;
+        }
+        self.edits
+            .sort_by_key(|(range, _)| (range.start, range.end));
+        let added: usize = self.edits.iter().map(|(_, with)| with.len()).sum();
+        let mut edited = String::with_capacity(self.source.len() + added);
+        let mut copied = 0;
+        for (range, with) in &self.edits {
+            edited.push_str(&self.source[copied..range.start]);
+            edited.push_str(with);
+            copied = range.end;
+        }
+        edited.push_str(&self.source[copied..]);
+        Some(edited)
+    }
+
+    /// The text, edited or not.
+    pub(crate) fn into_text(self) -> Cow<'a, str> {
+        let source = self.source;
+        self.finish().map_or(Cow::Borrowed(source), Cow::Owned)
+    }
+}

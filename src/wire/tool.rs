@@ -1,0 +1,126 @@
+//! Tool definitions and calls, whatever format carries them.
+
+use serde_json::value::RawValue;
+
+use super::json::{Object, Raw};
+
+/// What the model is told about a tool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolDefinition {
+    name: String,
+    description: String,
+    parameters: String,
+    pub(super) strict: Option<bool>,
+}
+
+impl ToolDefinition {
+    /// A tool whose arguments follow the JSON Schema `parameters`.
+    ///
+    /// A [`serde_json::Value`] sorts its keys. Where their order matters, use
+    /// [`from_schema_text`](Self::from_schema_text).
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        parameters: serde_json::Value,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            parameters: parameters.to_string(),
+            strict: None,
+        }
+    }
+
+    /// A tool whose schema is sent exactly as written.
+    ///
+    /// # Errors
+    ///
+    /// `parameters` is not JSON.
+    pub fn from_schema_text(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        parameters: &str,
+    ) -> Result<Self, serde_json::Error> {
+        Ok(Self {
+            parameters: serde_json::from_str::<&RawValue>(parameters)?.to_string(),
+            ..Self::new(name, description, serde_json::Value::Null)
+        })
+    }
+
+    /// The name that the model calls.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What the tool does, for the model.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The JSON Schema of the arguments, as JSON text.
+    pub fn parameters(&self) -> &str {
+        &self.parameters
+    }
+}
+
+/// One entry of a request's `tools`, borrowed from it.
+#[derive(Debug)]
+pub(crate) struct CatalogEntry<'a> {
+    pub(crate) name: String,
+    pub(crate) raw: Raw<'a>,
+    pub(super) function: Object<'a>,
+    pub(crate) schema: Option<Raw<'a>>,
+}
+
+impl CatalogEntry<'_> {
+    pub(crate) fn description(&self) -> String {
+        self.function.text("description").unwrap_or_default().into()
+    }
+
+    pub(crate) fn to_definition(&self) -> ToolDefinition {
+        ToolDefinition {
+            name: self.name.clone(),
+            description: self.description(),
+            parameters: self.schema.map_or("{}", |schema| schema.0).to_owned(),
+            strict: self.function.get("strict").map(|flag| flag.0 == "true"),
+        }
+    }
+}
+
+/// The model's request to run a tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ToolCall {
+    pub(super) id: String,
+    pub(super) name: String,
+    pub(super) arguments: String,
+}
+
+impl ToolCall {
+    /// A call, as when rebuilding a history or testing a tool.
+    pub fn new(
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<String>,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            arguments: arguments.into(),
+        }
+    }
+
+    /// The id that the call's result must carry.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tool's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The arguments as the model wrote them. They may be invalid JSON.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+}

@@ -1,0 +1,57 @@
+#[cfg(feature = "async-openai")]
+mod openai;
+
+use dsh_mimic::{Action, Conversation, Decision, MimicLayer, Stage, adapters::Adapter};
+use dsh_mimic_mock::{MockProvider, MockReply};
+
+use crate::support::*;
+
+#[tokio::test]
+async fn reqwest_keeps_its_url_and_gets_the_decision() {
+    let mock = MockProvider::start([MockReply::text("Done.")])
+        .await
+        .unwrap();
+    let (http, conversation) = (reqwest::Client::new(), Conversation::new());
+    let url = format!("{}/v1/chat/completions", mock.url());
+    let request = http
+        .post(&url)
+        .body(first_request().to_string())
+        .build()
+        .unwrap();
+
+    let response = Adapter::new(MimicLayer::default(), http)
+        .execute(request, &conversation)
+        .await
+        .unwrap();
+    assert_eq!(response.url().as_str(), url);
+    assert_eq!(
+        response.extensions().get::<Decision>().unwrap().action(),
+        Action::Bootstrap
+    );
+    assert!(response.text().await.unwrap().contains("Done."));
+    assert_eq!(conversation.stage(), Stage::Execute);
+    assert_eq!(
+        mock.requests()[0].tool_names(),
+        ["bash", "str_replace_editor"]
+    );
+}
+
+#[tokio::test]
+async fn reqwest_keeps_the_timeout_of_a_request() {
+    let stall = MockReply::text("x").with_fault(0, dsh_mimic_mock::Fault::Stall);
+    let mock = MockProvider::start([stall]).await.unwrap();
+    let http = reqwest::Client::new();
+    let request = http.post(format!("{}/chat/completions", mock.url()));
+    let request = request
+        .body(first_request().to_string())
+        .timeout(std::time::Duration::from_millis(50));
+    let adapter = Adapter::new(MimicLayer::default(), http);
+    let outcome = async {
+        adapter
+            .execute(request.build()?, &Conversation::new())
+            .await?
+            .text()
+            .await
+    };
+    assert!(outcome.await.unwrap_err().is_timeout());
+}

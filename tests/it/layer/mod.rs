@@ -1,0 +1,3 @@
+pub(crate) mod replies;
+mod requests;
+mod stages;

@@ -1,0 +1,187 @@
+//! The provider layer and endpoints.
+
+use std::convert::Infallible;
+
+use bytes::Bytes;
+use dsh_mimic::{
+    Conversation, MimicLayer, Provider,
+    provider::{Endpoint, ProviderLayer},
+};
+use futures_util::FutureExt;
+use serde_json::json;
+use tower::{Layer, ServiceExt, service_fn};
+
+use crate::support::*;
+
+const GO: &str = "https://opencode.ai/inference/go/openai/v1/chat/completions";
+
+fn fit(request: http::Request<Bytes>) -> http::Request<Bytes> {
+    let echo = service_fn(|request| async { Ok::<_, Infallible>(request) });
+    ProviderLayer::new()
+        .layer(echo)
+        .oneshot(request)
+        .now_or_never()
+        .unwrap()
+        .unwrap()
+}
+
+#[test]
+fn messages_are_fitted_and_fit_stays_put() {
+    for (message, fitted) in [
+        (
+            r#""role":"developer","content":"x""#,
+            r#""role":"system","content":"x""#,
+        ),
+        (
+            r#""role":"assistant""#,
+            r#""role":"assistant","content":"","reasoning_content":"""#,
+        ),
+        (
+            r#""content":null, "role":"assistant","reasoning_content":null"#,
+            r#""content":"", "role":"assistant","reasoning_content":"""#,
+        ),
+        (
+            r#""role":"assistant","content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"reasoning":"r""#,
+            r#""role":"assistant","content":"a\nb","reasoning_content":"r""#,
+        ),
+        (
+            r#""reasoning":"r","role":"assistant","content":[],"reasoning_content":"kept""#,
+            r#""role":"assistant","content":"","reasoning_content":"kept""#,
+        ),
+        (
+            r#""role":"assistant","reasoning_content":null,"reasoning":"r""#,
+            r#""role":"assistant","reasoning_content":"r","content":"""#,
+        ),
+        (
+            r#""role":"assistant","reasoning":null"#,
+            r#""role":"assistant","content":"","reasoning_content":"""#,
+        ),
+    ] {
+        let body = |message| format!(r#"{{"model":"m","top_p":0.950,"messages":[{{{message}}}]}}"#);
+        for url in [CHAT, GO] {
+            assert_eq!(fit(post(url, body(message), None)).body(), &body(fitted));
+            let request = post(url, body(fitted), None);
+            let original = request.body().clone();
+            assert_eq!(fit(request).body().as_ptr(), original.as_ptr());
+        }
+        for url in [
+            "https://openrouter.ai/api/v1/chat/completions",
+            "http://gateway/chat/completions",
+        ] {
+            assert_eq!(fit(post(url, body(message), None)).body(), &body(message));
+        }
+    }
+}
+
+#[test]
+fn settings_are_fitted() {
+    let off = r#""thinking":{"type":"disabled"}"#;
+    for (settings, fitted) in [
+        (
+            format!(r#""max_completion_tokens":5,{off}"#),
+            format!(r#""max_tokens":5,{off}"#),
+        ),
+        (
+            format!(r#""max_completion_tokens":5,"max_tokens":4,{off}"#),
+            format!(r#""max_tokens":4,{off}"#),
+        ),
+        (
+            r#""reasoning_effort":"none""#.into(),
+            r#""reasoning_effort":"none""#.into(),
+        ),
+    ] {
+        let body = |settings| {
+            format!(
+                r#"{{{settings},"model":"m","messages":[{{"role":"assistant","content":"a"}}]}}"#
+            )
+        };
+        assert_eq!(fit(post(CHAT, body(settings), None)).body(), &body(fitted));
+    }
+}
+
+#[test]
+fn opencode_go_gets_one_session_a_conversation() {
+    let session = |request| fit(request).headers()["x-opencode-session"].clone();
+    let conversation = Conversation::new();
+    assert_eq!(
+        session(post(GO, first_request(), Some(&conversation))),
+        conversation.id()
+    );
+
+    let odd: Conversation =
+        serde_json::from_value(json!({"schema": 1, "id": "a\r\nb: c", "stage": "fresh"})).unwrap();
+    assert_eq!(session(post(GO, first_request(), Some(&odd))).len(), 36);
+
+    let mut own = post(GO, first_request(), Some(&conversation));
+    own.headers_mut()
+        .insert("x-opencode-session", "mine".parse().unwrap());
+    assert_eq!(session(own), "mine");
+
+    let user_agent = &fit(post(GO, "", None)).headers()["user-agent"].clone();
+    assert!(user_agent.to_str().unwrap().starts_with("dsh-mimic/"));
+    assert!(
+        fit(post(CHAT, first_request(), Some(&conversation)))
+            .headers()
+            .is_empty()
+    );
+}
+
+#[test]
+fn with_no_handle_the_session_comes_from_the_task() {
+    let layer = MimicLayer::default().stateless();
+    let session = |mut body: serde_json::Value, task: &str| {
+        body["messages"][1]["content"] =
+            format!("<system-reminder>x</system-reminder>\n{task}").into();
+        let sent = exchange(&layer, post(GO, body, None), ok("")).sent;
+        fit(sent).headers()["x-opencode-session"].clone()
+    };
+    assert_eq!(
+        session(first_request(), "a"),
+        session(second_request(), "a")
+    );
+    assert_ne!(session(first_request(), "a"), session(first_request(), "b"));
+}
+
+#[test]
+fn endpoints_build_requests_and_hide_keys() {
+    let endpoint = Endpoint::of(Provider::OpenCodeGo)
+        .unwrap()
+        .with_key(" sk-secret\r\n")
+        .unwrap();
+    let request = endpoint.post("/chat/completions").body(()).unwrap();
+    assert_eq!(request.uri(), GO);
+    assert_eq!(request.headers()["authorization"], "Bearer sk-secret");
+    assert!(!format!("{endpoint:?}{request:?}").contains("sk-secret"));
+
+    let gateway = Endpoint::at("http://gateway/v1/?token=sk-secret").unwrap();
+    assert_eq!(
+        gateway.post("models").uri_ref().unwrap(),
+        "http://gateway/v1/models?token=sk-secret"
+    );
+    assert!(!format!("{gateway:?}").contains("sk-secret"));
+
+    for error in [
+        Endpoint::at("localhost:8080").unwrap_err(),
+        Endpoint::at("https://me:sk-secret@gateway").unwrap_err(),
+        Endpoint::of(Provider::Custom).unwrap_err(),
+    ] {
+        assert!(error.to_string().contains("base URL") && !error.to_string().contains("sk-secret"));
+    }
+    assert!(gateway.with_key("sk-a\nb").is_err());
+}
+
+#[test]
+fn a_missing_key_names_its_variable() {
+    let result = Endpoint::of(Provider::OpenRouter)
+        .unwrap()
+        .with_key_from_env();
+    match std::env::var("OPENROUTER_API_KEY") {
+        Ok(key) if !key.trim().is_empty() => assert!(result.is_ok()),
+        _ => assert!(
+            result
+                .unwrap_err()
+                .to_string()
+                .contains("OPENROUTER_API_KEY")
+        ),
+    }
+}
