@@ -3,6 +3,7 @@
 mod message;
 mod read;
 pub(crate) mod rewrite;
+mod scan;
 
 use std::borrow::Cow;
 
