@@ -5,7 +5,10 @@ mod support;
 use std::convert::Infallible;
 
 use bytes::Bytes;
-use dsh_mimic::{MimicLayer, Stage};
+use dsh_mimic::{
+    MimicLayer, Stage,
+    tools::{LocalWorkspace, Shell, Tool},
+};
 use futures_util::stream;
 use http_body::Frame;
 use http_body_util::{BodyExt, Empty, StreamBody};
@@ -37,6 +40,19 @@ async fn main() {
     let long = peak_of(watch(&layer, 50_000_000)).await;
     let ratio = long as f64 / short as f64;
     println!("watcher, 50 MB against 5 MB: {ratio:.2}x ({long} / {short} bytes; reach: the same)");
+
+    let folder = tempfile::tempdir().unwrap();
+    let shell = Shell::new(LocalWorkspace::open(folder.path()).unwrap());
+    let peak = peak_of(async {
+        let output = shell
+            .call(r#"{"command":"yes | head -c 1000000000"}"#)
+            .await;
+        assert!(output.text().contains("1000000000 bytes"));
+    });
+    println!(
+        "shell, 1 GB of output: peak is {} KiB (reach: under 16 MiB)",
+        peak.await >> 10
+    );
 }
 
 async fn watch(layer: &MimicLayer, size: usize) {

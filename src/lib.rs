@@ -12,6 +12,7 @@
 //! | [`provider`] | always | Addresses, keys, and a layer for providers' quirks |
 //! | `adapters` | `reqwest`, `async-openai` | Both layers under those clients |
 //! | `client` | `client` (default) | A typed chat client |
+//! | `tools` | `editor`, `shell` (default) | Executors for the two Minimal tools |
 //!
 //! With no features the crate needs no runtime, HTTP client or TLS.
 
@@ -27,12 +28,16 @@ mod names;
 mod policy;
 pub mod provider;
 mod route;
+#[cfg(feature = "_tools")]
+pub mod tools;
+mod variables;
 mod wire;
 
 pub use conversation::{Conversation, Stage};
 #[doc(no_inline)]
 pub use layer::MimicLayer;
 pub use names::UnknownName;
-pub use policy::{Action, Decision, Policy, PolicyError, Preset, Reason, Withheld};
+pub use policy::{Action, Decision, Policy, Preset, Reason, Withheld};
 pub use route::Provider;
+pub use variables::SettingError;
 pub use wire::{ToolCall, ToolDefinition};

@@ -1,9 +1,9 @@
 //! A broken project, and a script that repairs it.
 
-use std::{fs, io, path::Path};
+use std::{fs, io, path::Path, process::Command};
 
 use dsh_mimic_mock::{MockProvider, MockReply};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(crate) const TASKS: [&str; 2] = [
     "Repair the project, so that check.sh passes.",
@@ -24,17 +24,41 @@ pub(crate) fn broken_project() -> io::Result<tempfile::TempDir> {
     Ok(folder)
 }
 
-pub(crate) async fn mock(_root: &Path) -> io::Result<MockProvider> {
-    let bash = |command| MockReply::tool_call("bash", json!({"command": command}).to_string());
+pub(crate) async fn mock(root: &Path) -> io::Result<MockProvider> {
+    let call = |name, arguments: Value| MockReply::tool_call(name, arguments.to_string());
+    let check = || call("bash", json!({"command": "bash check.sh"}));
+    let path = root.join("math.sh");
+    let fix =
+        json!({"command": "str_replace", "path": path, "old_str": "$1 - $2", "new_str": "$1 + $2"});
     let script = [
-        bash("ls; bash check.sh").with_reasoning("We need to see what fails."),
-        bash("sed -i.old 's/ - / + /' math.sh").with_reasoning("add subtracts."),
-        MockReply::tool_call("run_check", "{}"),
-        MockReply::text("The check passes."),
-        MockReply::text("In math.sh, add now adds. It used to subtract."),
+        call(
+            "str_replace_editor",
+            json!({"command": "view", "path": root}),
+        )
+        .with_reasoning("We need to look at the project."),
+        check(),
+        call(
+            "str_replace_editor",
+            json!({"command": "view", "path": path}),
+        ),
+        call("str_replace_editor", fix).with_reasoning("add subtracts."),
+        check(),
+        MockReply::text("That was the repair."),
+        call("count_lines", json!({})),
+        MockReply::text("One line of math.sh: add now adds."),
     ];
     let mock = MockProvider::builder().with_script(script);
     mock.with_responder(|_| MockReply::text("My script ends here."))
         .start()
         .await
+}
+
+/// Looks at the folder itself, whatever the script said.
+pub(crate) fn is_repaired(root: &Path) -> io::Result<bool> {
+    Ok(Command::new("bash")
+        .arg("check.sh")
+        .current_dir(root)
+        .output()?
+        .status
+        .success())
 }

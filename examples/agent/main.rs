@@ -1,17 +1,18 @@
 //! A small coding agent. With no flag it runs against a scripted mock and needs no key.
 
 mod console;
+mod count_lines;
 mod demo;
-mod tools;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use dsh_mimic::{
     MimicLayer, Policy, Provider,
     client::{Chat, Client, Message, Options},
     provider::Endpoint,
+    tools::{Editor, Guard, LocalWorkspace, Shell, Toolbox},
 };
 use tower::util::MapRequestLayer;
 
@@ -74,8 +75,15 @@ async fn main() -> Result<()> {
     };
     println!("Working in {}", root.display());
 
-    let tools = tools::Tools::new(root, mock.is_none() && !flags.yes);
-    let options = Options::new(&flags.model).with_tools(tools.definitions());
+    let workspace = LocalWorkspace::open(&root)?;
+    let mut toolbox = Toolbox::new()
+        .with_tool(Shell::new(workspace.clone()).with_guard(Guard::strict().with_env()?))?
+        .with_tool(Editor::new(workspace))?
+        .with_tool(count_lines::CountLines(root.clone()))?;
+    if mock.is_none() && !flags.yes {
+        toolbox = toolbox.with_approval(|_| console::confirm("Run it?"));
+    }
+    let options = Options::new(&flags.model).with_tools(toolbox.catalog());
     let client = Client::builder(endpoint)
         .with_mimic(MimicLayer::new(Policy::default()))
         .with_layer(MapRequestLayer::new(console::show_request))
@@ -95,7 +103,11 @@ async fn main() -> Result<()> {
             let reply = console::show_reply(chat.stream(&client, &options, input)).await?;
             input = Vec::new();
             for call in reply.tool_calls() {
-                input.push(Message::tool_result(call.id(), tools.run(call).await));
+                println!("call: {} {}", call.name(), call.arguments());
+                for output in toolbox.run(std::slice::from_ref(call)).await {
+                    println!("{}", output.text());
+                    input.push(Message::tool_result(call.id(), output.text()));
+                }
             }
             if input.is_empty() {
                 break;
@@ -104,6 +116,10 @@ async fn main() -> Result<()> {
         if !input.is_empty() {
             bail!("stopped after {MAX_REQUESTS_A_TASK} requests");
         }
+    }
+    if mock.is_some() {
+        ensure!(demo::is_repaired(&root)?, "the check still fails");
+        println!("\nThe check passes.");
     }
     Ok(())
 }

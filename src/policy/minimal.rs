@@ -6,6 +6,7 @@ use crate::wire::{Format, ToolDefinition, json::Raw};
 
 pub(crate) const PERSONA: &str = "You are a helpful software engineer assistant.";
 pub(crate) const SHELL: &str = "bash";
+pub(crate) const EDITOR: &str = "str_replace_editor";
 
 /// The shell, then the editor.
 pub(crate) static PAIR: LazyLock<Vec<ToolDefinition>> =

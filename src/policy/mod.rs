@@ -10,7 +10,7 @@ pub(crate) use decision::Findings;
 pub use decision::{Action, Decision, Reason, Withheld};
 use targets::Targets;
 
-use crate::names::named;
+use crate::{Provider, SettingError, names::named, route::Route};
 
 /// A named set of options.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,17 +24,6 @@ pub enum Preset {
 }
 
 named!(Preset, "preset", { Mimic => "mimic", Native => "native" });
-
-/// A setting that can't be used.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct PolicyError(String);
-
-impl PolicyError {
-    fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-}
 
 /// Which requests to rewrite, and how.
 #[derive(Clone, Debug, Default)]
@@ -61,7 +50,7 @@ impl Policy {
     pub fn with_targets<S: AsRef<str>>(
         mut self,
         patterns: impl IntoIterator<Item = S>,
-    ) -> Result<Self, PolicyError> {
+    ) -> Result<Self, SettingError> {
         self.targets = Targets::new(patterns)?;
         Ok(self)
     }
@@ -70,5 +59,10 @@ impl Policy {
     pub fn with_any_catalog(mut self, any_catalog: bool) -> Self {
         self.any_catalog = any_catalog;
         self
+    }
+
+    /// Whether this model, at this provider, is among the targets.
+    pub fn is_target(&self, provider: Provider, model: &str) -> bool {
+        self.targets.contains(Route { provider, model })
     }
 }

@@ -2,7 +2,7 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::PolicyError;
+use crate::SettingError;
 use crate::route::Route;
 
 #[derive(Clone)]
@@ -11,12 +11,12 @@ pub(super) struct Targets(Vec<GlobMatcher>);
 impl Targets {
     pub(super) fn new<S: AsRef<str>>(
         patterns: impl IntoIterator<Item = S>,
-    ) -> Result<Self, PolicyError> {
+    ) -> Result<Self, SettingError> {
         let matchers = patterns.into_iter().map(|pattern| {
             let pattern = pattern.as_ref().trim();
             let glob = GlobBuilder::new(pattern).case_insensitive(true).build();
             glob.map(|glob| glob.compile_matcher())
-                .map_err(|error| PolicyError::new(format!("target `{pattern}`: {}", error.kind())))
+                .map_err(|error| SettingError(format!("target `{pattern}`: {}", error.kind())))
         });
         matchers.collect::<Result<_, _>>().map(Self)
     }

@@ -7,3 +7,5 @@ mod client;
 mod layer;
 mod provider;
 mod support;
+#[cfg(all(unix, feature = "editor", feature = "shell"))]
+mod tools;

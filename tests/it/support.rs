@@ -177,3 +177,13 @@ pub(crate) fn capture_logs() -> (impl Fn() -> String, tracing::subscriber::Defau
     let guard = tracing::subscriber::set_default(subscriber);
     (move || std::fs::read_to_string(file.path()).unwrap(), guard)
 }
+
+/// Property tests try the same cases in every run.
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

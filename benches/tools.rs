@@ -1,0 +1,59 @@
+//! The shell against spawning, and the editor against a plain atomic rewrite.
+
+mod support;
+
+use std::{fs, io::Write};
+
+use dsh_mimic::tools::{Editor, LocalWorkspace, Shell, Tool};
+use serde_json::json;
+use support::{race, report};
+
+#[tokio::main]
+async fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let workspace = LocalWorkspace::open(folder.path()).unwrap();
+
+    let shell = Shell::new(workspace.clone());
+    let (spawned, ours) = race(
+        501,
+        async || {
+            let output = tokio::process::Command::new("bash")
+                .args(["-c", "echo hi"])
+                .output()
+                .await;
+            assert_eq!(output.unwrap().stdout, b"hi\n");
+        },
+        async || assert_eq!(shell.call(r#"{"command":"echo hi"}"#).await.text(), "hi"),
+    )
+    .await;
+    report(
+        "shell, a trivial call: faster than spawning bash -c",
+        spawned,
+        ours,
+        "over 1x",
+    );
+
+    let path = folder.path().join("large.rs");
+    let half = "    let total = first + second; // 合计\n".repeat(120_000);
+    fs::write(&path, format!("{half}needle{half}")).unwrap();
+    let editor = Editor::new(workspace);
+    let call =
+        json!({"command": "str_replace", "path": path, "old_str": "needle", "new_str": "needle!"});
+    let (ours, plain) = race(
+        31,
+        async || assert!(!editor.call(&call.to_string()).await.is_error()),
+        async || {
+            let mut staged = tempfile::NamedTempFile::new_in(folder.path()).unwrap();
+            staged.write_all(&fs::read(&path).unwrap()).unwrap();
+            staged.as_file().sync_all().unwrap();
+            staged.persist(&path).unwrap();
+        },
+    )
+    .await;
+    report(
+        "editor, str_replace in 10 MB: time against read and write",
+        ours,
+        plain,
+        "at most 3x",
+    );
+}

@@ -1,0 +1,175 @@
+//! Timeouts, and a check for searches that would waste them.
+
+mod commands;
+mod searches;
+mod settings;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use crate::names::named;
+
+/// How much a [`Guard`] does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GuardMode {
+    /// Nothing. A command runs until its own timeout, or for ever.
+    Off,
+    /// Supplies and caps timeouts.
+    Timeout,
+    /// Also blocks recursive searches of `/`, `/proc`, `/sys` and `/dev`.
+    #[default]
+    Strict,
+}
+
+named!(GuardMode, "guard mode", { Off => "off", Timeout => "timeout", Strict => "strict" });
+
+/// Guards a shell against wasted time. **It is no sandbox**: it reads a command's text, and what a
+/// variable or a script holds gets past it.
+///
+/// Use it through [`Shell::with_guard`](super::Shell::with_guard), or before a shell of your own.
+/// Clones share their counts. It loads through serde from `mode`, `default_timeout_seconds` and
+/// `max_timeout_seconds`.
+///
+/// ```
+/// use std::time::Duration;
+/// use dsh_mimic::tools::Guard;
+///
+/// let guard = Guard::strict();
+/// assert!(guard.check("grep -R needle /").is_err());
+/// assert!(guard.check("grep -R needle src").is_ok());
+/// assert_eq!(guard.timeout(None), Some(Duration::from_secs(300)));
+/// assert_eq!(guard.counts().searches_blocked(), 1);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Guard {
+    mode: GuardMode,
+    default_timeout: Duration,
+    max_timeout: Duration,
+    counters: Arc<Counters>,
+}
+
+#[derive(Debug, Default)]
+struct Counters {
+    supplied: AtomicU64,
+    capped: AtomicU64,
+    blocked: AtomicU64,
+}
+
+/// A search that the guard refused. Its message is written for the model.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "Blocked, and nothing was run: a recursive `{program}` in {root} can take very long. \
+     Narrow the search to the project or another specific folder."
+)]
+pub struct Blocked {
+    program: String,
+    root: &'static str,
+}
+
+impl Guard {
+    /// The default guard: strict, with a default timeout of 300 s and a maximum of 900 s.
+    pub fn strict() -> Self {
+        Self {
+            mode: GuardMode::Strict,
+            default_timeout: Duration::from_secs(300),
+            max_timeout: Duration::from_secs(900),
+            counters: Arc::default(),
+        }
+    }
+
+    /// Sets the mode.
+    pub fn with_mode(mut self, mode: GuardMode) -> Self {
+        self.mode = mode;
+        self
+    }
+
+    /// The timeout of a call that names none. The maximum caps it too.
+    pub fn with_default_timeout(mut self, timeout: Duration) -> Self {
+        self.default_timeout = timeout;
+        self
+    }
+
+    /// The longest timeout that a call gets.
+    pub fn with_max_timeout(mut self, timeout: Duration) -> Self {
+        self.max_timeout = timeout;
+        self
+    }
+
+    /// Classifies a command without running it.
+    ///
+    /// # Errors
+    ///
+    /// The mode is strict, and the command searches `/`, `/proc`, `/sys` or `/dev` recursively.
+    pub fn check(&self, command: &str) -> Result<(), Blocked> {
+        if self.mode == GuardMode::Strict
+            && let Some(blocked) = searches::find_in(command)
+        {
+            self.counters.blocked.fetch_add(1, Relaxed);
+            return Err(blocked);
+        }
+        Ok(())
+    }
+
+    /// The timeout for a call that asked for `requested`. Only the mode `off` gives `None`.
+    pub fn timeout(&self, requested: Option<Duration>) -> Option<Duration> {
+        if self.mode == GuardMode::Off {
+            return requested;
+        }
+        let is_capped = requested.is_some_and(|requested| requested > self.max_timeout);
+        self.counters
+            .supplied
+            .fetch_add(requested.is_none().into(), Relaxed);
+        self.counters.capped.fetch_add(is_capped.into(), Relaxed);
+        Some(
+            requested
+                .unwrap_or(self.default_timeout)
+                .min(self.max_timeout),
+        )
+    }
+
+    /// What the guard and its clones have done so far.
+    pub fn counts(&self) -> GuardCounts {
+        GuardCounts {
+            supplied: self.counters.supplied.load(Relaxed),
+            capped: self.counters.capped.load(Relaxed),
+            blocked: self.counters.blocked.load(Relaxed),
+        }
+    }
+}
+
+impl Default for Guard {
+    fn default() -> Self {
+        Self::strict()
+    }
+}
+
+/// How often a [`Guard`] has stepped in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GuardCounts {
+    supplied: u64,
+    capped: u64,
+    blocked: u64,
+}
+
+impl GuardCounts {
+    /// Calls that named no timeout and got the default.
+    pub fn timeouts_supplied(&self) -> u64 {
+        self.supplied
+    }
+
+    /// Calls that asked for more than the maximum.
+    pub fn timeouts_capped(&self) -> u64 {
+        self.capped
+    }
+
+    /// Commands that were refused.
+    pub fn searches_blocked(&self) -> u64 {
+        self.blocked
+    }
+}

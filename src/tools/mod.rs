@@ -1,0 +1,64 @@
+//! Executors for the two tools that request 1 promises, and a toolbox to hold them with your own.
+//!
+//! # Hazards
+//!
+//! - The shell runs whatever the model writes, as the user who runs your program. A
+//!   [`LocalWorkspace`] confines the editor to its root, and **does not confine the shell**.
+//! - The guard saves time. It is no sandbox.
+//! - An edit replaces the file, so it splits a hard link.
+//!
+//! # Example
+//!
+//! ```
+//! # #[cfg(all(feature = "editor", feature = "shell"))]
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! use dsh_mimic::ToolCall;
+//! use dsh_mimic::tools::{Editor, LocalWorkspace, Shell, Toolbox};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let workspace = LocalWorkspace::open(folder.path())?;
+//! let toolbox = Toolbox::new()
+//!     .with_tool(Shell::new(workspace.clone()))?
+//!     .with_tool(Editor::new(workspace))?;
+//!
+//! let outputs = toolbox.run(&[
+//!     ToolCall::new("1", "bash", r#"{"command":"greeting=hello"}"#),
+//!     ToolCall::new("2", "bash", r#"{"command":"echo $greeting"}"#),
+//! ]).await;
+//! assert_eq!(outputs[1].text(), "hello");
+//! # Ok(()) }
+//! # #[cfg(not(all(feature = "editor", feature = "shell")))] fn main() {}
+//! ```
+
+mod arguments;
+#[cfg(feature = "editor")]
+mod editor;
+#[cfg(feature = "shell")]
+mod guard;
+#[cfg(feature = "shell")]
+mod shell;
+mod tool;
+mod toolbox;
+mod workspace;
+
+#[cfg(feature = "editor")]
+pub use editor::Editor;
+#[cfg(feature = "shell")]
+pub use guard::{Blocked, Guard, GuardCounts, GuardMode};
+#[cfg(feature = "shell")]
+pub use shell::Shell;
+pub use tool::{Output, Tool};
+pub use toolbox::{DuplicateTool, Toolbox};
+pub use workspace::{EntryKind, LocalWorkspace, Process, Workspace};
+
+/// The most characters in an output of the editor or the shell.
+const MAX_OUTPUT: usize = 16_000;
+/// The mark that the Minimal schema promises where output is left out.
+const CLIPPED: &str = "<response clipped>";
+
+/// The first `count` characters.
+fn head(text: &str, count: usize) -> &str {
+    text.char_indices()
+        .nth(count)
+        .map_or(text, |(end, _)| &text[..end])
+}

@@ -1,0 +1,193 @@
+//! `bash`.
+
+mod capture;
+mod session;
+
+use std::{fmt, io::ErrorKind, time::Duration};
+
+use capture::Capture;
+use session::{Ending, Session};
+use tokio::sync::Mutex;
+
+use super::{Guard, LocalWorkspace, MAX_OUTPUT, Output, Tool, Workspace, arguments::Arguments};
+use crate::{Provider, ToolDefinition, policy::minimal};
+
+const DESCRIPTION: &str = "Run a command in a persistent bash shell. The working directory, \
+variables and functions carry over between calls. stdin is empty, so use flags that avoid prompts. \
+Long output is clipped in the middle. Start servers and other long-lived commands in the background.";
+
+const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's root.";
+
+/// The `bash` tool: one long-lived shell, whose state persists between calls.
+///
+/// It is not confined to the workspace. Calls take turns. Cancelling a call or dropping the tool
+/// ends the shell and what it started.
+pub struct Shell<W = LocalWorkspace> {
+    workspace: W,
+    guard: Guard,
+    hidden: Vec<String>,
+    session: Mutex<Option<Session>>,
+}
+
+impl<W: Workspace> Shell<W> {
+    /// A shell in `workspace`, with the strict guard. bash starts at the first call.
+    pub fn new(workspace: W) -> Self {
+        let known = [
+            Provider::DeepSeek,
+            Provider::OpenCodeGo,
+            Provider::OpenRouter,
+        ];
+        // The OpenAI and Anthropic clients keep a DeepSeek key under their own names.
+        let by_sdk = [
+            "OPENAI_API_KEY",
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_AUTH_TOKEN",
+        ];
+        let keys = known
+            .into_iter()
+            .filter_map(Provider::key_variable)
+            .chain(by_sdk);
+        Self {
+            workspace,
+            guard: Guard::strict(),
+            hidden: keys.map(String::from).collect(),
+            session: Mutex::new(None),
+        }
+    }
+
+    /// Replaces the guard. Keep a clone of it to read its counts.
+    pub fn with_guard(mut self, guard: Guard) -> Self {
+        self.guard = guard;
+        self
+    }
+
+    /// Leaves one more variable out of the shell's environment, besides the provider keys.
+    pub fn with_hidden_variable(mut self, name: impl Into<String>) -> Self {
+        self.hidden.push(name.into());
+        self
+    }
+
+    async fn run(&self, arguments: &str) -> Result<Output, String> {
+        let mut arguments = Arguments::parse(arguments)?;
+        let command = arguments.text("command")?;
+        if command.contains('\0') {
+            return Err(
+                "`command` holds a NUL, which bash can't take. Write it as printf '\\0'.".into(),
+            );
+        }
+        let seconds = arguments.decoded::<f64>("timeout", "a number of seconds")?;
+        let requested = seconds.filter(|&seconds| seconds > 0.0);
+        let requested =
+            requested.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+        self.guard
+            .check(&command)
+            .map_err(|blocked| blocked.to_string())?;
+        let timeout = self.guard.timeout(requested);
+
+        let mut slot = self.session.lock().await;
+        // The call owns the session while it runs, so cancelling the call ends the shell.
+        let mut session = slot.take();
+        let was_lost = session.take_if(Session::has_ended).is_some();
+        let session = match session {
+            Some(session) => session,
+            None => self.start().await?,
+        };
+        let (capture, ending) = session.run(&command, timeout).await;
+        let (note, is_error) = match ending {
+            Ending::Finished(session, code) => {
+                *slot = Some(session);
+                (
+                    (code != 0).then(|| format!("[exit code: {code}]")),
+                    code != 0,
+                )
+            }
+            Ending::Exited(code) => {
+                let status = code
+                    .map(|code| format!("\n[exit code: {code}]"))
+                    .unwrap_or_default();
+                (
+                    Some(format!("[The shell exited. {FRESH_SHELL}]{status}")),
+                    code != Some(0),
+                )
+            }
+            Ending::TimedOut(limit) => {
+                let advice = "Run long commands in the background.";
+                (
+                    Some(format!(
+                        "[The command timed out after {limit:?} and was ended. {FRESH_SHELL} {advice}]"
+                    )),
+                    true,
+                )
+            }
+        };
+        let preface = was_lost.then_some("[The last shell had ended, so this ran in a fresh one.]");
+        let text = compose(preface, capture, note.as_deref());
+        Ok(if is_error {
+            Output::error(text)
+        } else {
+            Output::success(text)
+        })
+    }
+
+    async fn start(&self) -> Result<Session, String> {
+        match self
+            .workspace
+            .spawn("bash", &["--noprofile", "--norc"], &self.hidden)
+            .await
+        {
+            Ok(process) => Ok(Session::new(process)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(
+                "There is no bash on PATH, so no command can run. Ask the user to install it."
+                    .into(),
+            ),
+            Err(error) => Err(format!("bash could not start: {error}. Tell the user.")),
+        }
+    }
+}
+
+fn compose(preface: Option<&str>, capture: Capture, note: Option<&str>) -> String {
+    let reserved: usize = [preface, note]
+        .iter()
+        .flatten()
+        .map(|line| line.len() + 1)
+        .sum();
+    let output = capture.into_text(MAX_OUTPUT - reserved);
+    let lines = [
+        preface,
+        Some(output.as_str()).filter(|output| !output.is_empty()),
+        note,
+    ];
+    let lines: Vec<_> = lines.into_iter().flatten().collect();
+    if lines.is_empty() {
+        "(no output)".into()
+    } else {
+        lines.join("\n")
+    }
+}
+
+impl<W: Workspace> Tool for Shell<W> {
+    fn definition(&self) -> ToolDefinition {
+        let parameters = serde_json::json!({
+            "properties": {
+                "command": {"description": "The command to run.", "type": "string"},
+                "timeout": {"description": "Seconds to wait before ending it.", "type": "number"},
+            },
+            "required": ["command"],
+            "type": "object",
+        });
+        ToolDefinition::new(minimal::SHELL, DESCRIPTION, parameters)
+    }
+
+    async fn call(&self, arguments: &str) -> Output {
+        self.run(arguments).await.unwrap_or_else(Output::error)
+    }
+}
+
+impl<W: fmt::Debug> fmt::Debug for Shell<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shell")
+            .field("workspace", &self.workspace)
+            .field("guard", &self.guard)
+            .finish_non_exhaustive()
+    }
+}

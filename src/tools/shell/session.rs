@@ -1,0 +1,154 @@
+//! One bash process, and the framing that tells a command's output from the next one's.
+//!
+//! bash reads a script from its stdin. Each command is one quoted word for `eval`, so no text can
+//! leave a quote or a here-document open. A random mark and the exit code follow its output. Both
+//! go to a descriptor that the command never sees, and its own streams are restored after it, so
+//! `exec >file` and `set -x` can't hide or fake the mark.
+
+use std::{pin::Pin, time::Duration};
+
+use futures_util::{FutureExt, future::BoxFuture};
+use memchr::memmem::Finder;
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
+    sync::{mpsc, oneshot},
+    time::{sleep, timeout},
+};
+
+use super::Capture;
+use crate::tools::Process;
+
+const CODE_DIGITS: usize = 3;
+/// How long to read on after the shell has ended, in case something still holds its pipe.
+const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
+
+pub(super) enum Ending {
+    Finished(Session, i32),
+    Exited(Option<i32>),
+    TimedOut(Duration),
+}
+
+pub(super) struct Session {
+    stdin: Pin<Box<dyn AsyncWrite + Send>>,
+    exit: BoxFuture<'static, Option<i32>>,
+    mark: String,
+    /// What must run before the first command.
+    setup: &'static str,
+    /// Each command's output and code. With no code, it is the shell's last output.
+    reports: mpsc::Receiver<(Capture, Option<i32>)>,
+    /// Dropping it stops the reader.
+    reading: oneshot::Sender<()>,
+}
+
+impl Session {
+    pub(super) fn new(process: Process) -> Self {
+        let mark = uuid::Uuid::new_v4().simple().to_string();
+        let (report, reports) = mpsc::channel(1);
+        let (reading, stop) = oneshot::channel();
+        // It reads between calls too, or a background job would stall on a full pipe.
+        tokio::spawn(read_reports(process.stdout, mark.clone(), report, stop));
+        Self {
+            stdin: process.stdin,
+            exit: process.exit,
+            mark,
+            setup: "exec 217>&1 >/dev/null 2>&1\n",
+            reports,
+            reading,
+        }
+    }
+
+    /// Once this is true, the session must be dropped.
+    pub(super) fn has_ended(&mut self) -> bool {
+        self.reports.is_closed() || (&mut self.exit).now_or_never().is_some()
+    }
+
+    pub(super) async fn run(mut self, command: &str, limit: Option<Duration>) -> (Capture, Ending) {
+        let script = self.script(command);
+        let limit = limit.unwrap_or(Duration::MAX);
+        let mut last_output = None;
+        let finished = async {
+            // A shell that can't be written to is about to exit, which is reported below.
+            if self.stdin.write_all(script.as_bytes()).await.is_ok() {
+                drop(self.stdin.flush().await);
+            }
+            match self.reports.recv().await {
+                Some((capture, Some(code))) => (capture, code),
+                last => {
+                    last_output = last;
+                    std::future::pending().await
+                }
+            }
+        };
+        let ending = tokio::select! {
+            biased;
+            (capture, code) = finished => return (capture, Ending::Finished(self, code)),
+            code = &mut self.exit => Ending::Exited(code),
+            () = sleep(limit) => Ending::TimedOut(limit),
+        };
+
+        drop(self.exit);
+        if last_output.is_none() {
+            last_output = timeout(LAST_OUTPUT_WAIT, self.reports.recv())
+                .await
+                .ok()
+                .flatten();
+        }
+        drop(self.reading);
+        if last_output.is_none() {
+            last_output = self.reports.recv().await;
+        }
+        (last_output.unwrap_or_default().0, ending)
+    }
+
+    fn script(&mut self, command: &str) -> String {
+        let setup = std::mem::take(&mut self.setup);
+        let quoted = command.replace('\'', r"'\''");
+        // In two halves, so that no trace of this script holds the mark.
+        let (left, right) = self.mark.split_at(self.mark.len() / 2);
+        // The report has a line of its own, because some errors make bash drop the rest of a line.
+        format!(
+            "{setup}\\builtin eval -- '{quoted}' </dev/null >&217 2>&1 217>&-\n\
+             __dsh_code=$?;\\unset -f builtin;\\builtin printf %s%s%03d {left} {right} \"$__dsh_code\" >&217\n"
+        )
+    }
+}
+
+async fn read_reports(
+    mut stdout: Pin<Box<dyn AsyncRead + Send>>,
+    mark: String,
+    reports: mpsc::Sender<(Capture, Option<i32>)>,
+    mut stop: oneshot::Receiver<()>,
+) {
+    let finder = Finder::new(&mark);
+    let report_length = mark.len() + CODE_DIGITS;
+    let mut capture = Capture::default();
+    let mut unread = Vec::with_capacity(128 << 10);
+    while tokio::select! {
+        biased;
+        _ = &mut stop => false,
+        count = stdout.read_buf(&mut unread) => count.is_ok_and(|count| count > 0),
+    } {
+        while let Some(at) = finder.find(&unread)
+            && let Some(digits) = unread.get(at + mark.len()..at + report_length)
+        {
+            let code = str::from_utf8(digits)
+                .ok()
+                .and_then(|digits| digits.parse().ok());
+            capture.push(&unread[..at]);
+            unread.drain(..at + report_length);
+            if reports
+                .send((std::mem::take(&mut capture), Some(code.unwrap_or(1))))
+                .await
+                .is_err()
+            {
+                return;
+            }
+        }
+        // The last bytes may be the start of a report.
+        let settled = unread.len().saturating_sub(report_length);
+        capture.push(&unread[..settled]);
+        unread.drain(..settled);
+    }
+    capture.push(&unread);
+    drop(reports.send((capture, None)).await);
+}

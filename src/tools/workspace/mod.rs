@@ -1,0 +1,100 @@
+//! The seam between the tools and the machine.
+
+mod files;
+mod local;
+#[cfg(unix)]
+mod processes;
+mod resolve;
+
+use std::{ffi::OsString, fmt, io, path::Path, pin::Pin};
+
+use futures_util::future::BoxFuture;
+pub use local::LocalWorkspace;
+use tokio::io::{AsyncRead, AsyncWrite};
+
+/// The files and processes that the editor and the shell reach. They reach no others, so another
+/// implementation moves both into a container or onto another host.
+///
+/// Paths are absolute and come from the model, so confining them is the workspace's job. An error's
+/// message is shown to the model. These kinds also get advice: `NotFound`, `AlreadyExists`,
+/// `IsADirectory`, `NotADirectory`, `FileTooLarge` and `PermissionDenied`.
+pub trait Workspace: Send + Sync + 'static {
+    /// Where the shell starts.
+    fn root(&self) -> &Path;
+
+    /// A regular file's bytes.
+    ///
+    /// A folder fails with `IsADirectory`, and a file over `limit` bytes with `FileTooLarge`.
+    /// Anything else, such as a FIFO, must fail without blocking.
+    fn read(&self, path: &Path, limit: u64) -> impl Future<Output = io::Result<Vec<u8>>> + Send;
+
+    /// A folder's entries in any order. Symlinks among them are not followed.
+    fn list(
+        &self,
+        path: &Path,
+    ) -> impl Future<Output = io::Result<Vec<(OsString, EntryKind)>>> + Send;
+
+    /// Writes a new file and any folders that it needs, or fails and leaves nothing behind.
+    fn create(&self, path: &Path, bytes: Vec<u8>) -> impl Future<Output = io::Result<()>> + Send;
+
+    /// Reads a file as [`read`](Self::read) does, and atomically replaces it with what `change`
+    /// returns. An error from `change` is passed on as it is. Updates of one file must not overlap.
+    fn update(
+        &self,
+        path: &Path,
+        limit: u64,
+        change: impl FnOnce(Vec<u8>) -> io::Result<Vec<u8>> + Send + 'static,
+    ) -> impl Future<Output = io::Result<()>> + Send;
+
+    /// Starts `program`, found on `PATH`, in the root and without the `hidden` variables. It fails
+    /// with `NotFound` where there is no such program.
+    fn spawn(
+        &self,
+        program: &str,
+        arguments: &[&str],
+        hidden: &[String],
+    ) -> impl Future<Output = io::Result<Process>> + Send;
+}
+
+/// What a folder's entry is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EntryKind {
+    /// A regular file.
+    File,
+    /// A folder.
+    Folder,
+    /// A symlink, a device or anything else.
+    Other,
+}
+
+/// A running program, as a [`Workspace`] hands it to the shell.
+#[cfg_attr(not(feature = "shell"), expect(dead_code))]
+pub struct Process {
+    pub(super) stdin: Pin<Box<dyn AsyncWrite + Send>>,
+    pub(super) stdout: Pin<Box<dyn AsyncRead + Send>>,
+    pub(super) exit: BoxFuture<'static, Option<i32>>,
+}
+
+impl Process {
+    /// `exit` resolves when the program ends, to its exit code if it has one.
+    ///
+    /// Dropping `exit`, polled or not, must end the program and all that it started.
+    pub fn new(
+        stdin: impl AsyncWrite + Send + 'static,
+        stdout: impl AsyncRead + Send + 'static,
+        exit: impl Future<Output = Option<i32>> + Send + 'static,
+    ) -> Self {
+        Self {
+            stdin: Box::pin(stdin),
+            stdout: Box::pin(stdout),
+            exit: Box::pin(exit),
+        }
+    }
+}
+
+impl fmt::Debug for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Process").finish_non_exhaustive()
+    }
+}
