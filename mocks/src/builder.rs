@@ -25,7 +25,9 @@ impl MockBuilder {
         self
     }
 
-    /// Answers 401 unless a request has this bearer key. By default none is needed.
+    /// Answers 401 unless a request has this key. By default none is needed.
+    ///
+    /// It comes as a bearer or, for Messages only, as `x-api-key`.
     pub fn with_key(mut self, key: impl Into<String>) -> Self {
         self.rules.key = Some(key.into());
         self

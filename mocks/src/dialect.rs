@@ -13,8 +13,8 @@ pub enum Dialect {
     DeepSeek,
     /// The OpenCode Go gateway in front of DeepSeek.
     ///
-    /// It needs an `x-opencode-session` header, has its own error envelope, refuses a
-    /// `reasoning` key on a message, and sends a cost frame on each side of `[DONE]`.
+    /// It needs an `x-opencode-session` header and has its own error envelope. In chat it
+    /// refuses a `reasoning` key on a message, and sends a cost frame on each side of `[DONE]`.
     OpenCodeGo,
 }
 

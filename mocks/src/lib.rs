@@ -1,7 +1,7 @@
 //! A scripted, strict DeepSeek provider on loopback, for testing agents.
 //!
-//! [`MockProvider`] is a real HTTP/1.1 server. It answers chat completions with
-//! the [`MockReply`] values you give it, in DeepSeek's chunk shape, and keeps
+//! [`MockProvider`] is a real HTTP/1.1 server. It answers chat completions and
+//! Anthropic Messages with the [`MockReply`] values you give it, and keeps
 //! each request as a [`RecordedRequest`]. It refuses what DeepSeek refuses, so a
 //! history that would get a 400 in production gets one in your test.
 //!
@@ -38,9 +38,14 @@
 
 mod builder;
 mod chat;
+mod completion;
 mod dialect;
+mod format;
 mod fragments;
+mod history;
 mod ids;
+mod json;
+mod messages;
 mod playback;
 mod provider;
 mod recorded;
@@ -49,6 +54,7 @@ mod reply;
 mod rules;
 mod script;
 mod server;
+mod settings;
 
 pub use builder::MockBuilder;
 pub use dialect::Dialect;

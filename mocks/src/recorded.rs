@@ -60,7 +60,7 @@ impl RecordedRequest {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
-    /// The names of the tools on offer, in order. Tools with no name are left out.
+    /// The names of the tools on offer, in order, in either format. Tools with no name are left out.
     pub fn tool_names(&self) -> Vec<String> {
         let body = self.json();
         let tools = body["tools"].as_array().into_iter().flatten();

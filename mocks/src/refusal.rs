@@ -44,3 +44,12 @@ impl Refusal {
         }
     }
 }
+
+/// DeepSeek's 400 with this message, if a rule is broken.
+pub(crate) fn refuse_if(broken: bool, message: &str) -> Result<(), Refusal> {
+    if broken {
+        Err(Refusal::upstream(message))
+    } else {
+        Ok(())
+    }
+}

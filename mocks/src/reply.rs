@@ -60,6 +60,12 @@ pub(crate) struct Usage {
     pub(crate) completion: u64,
 }
 
+impl Usage {
+    pub(crate) fn cache_miss(self) -> u64 {
+        self.prompt.saturating_sub(self.cache_hit)
+    }
+}
+
 impl MockReply {
     fn new(kind: Kind) -> Self {
         Self {
@@ -128,6 +134,8 @@ impl MockReply {
     }
 
     /// Sets the finish reason. By default it is `tool_calls` if there are any, else `stop`.
+    ///
+    /// Messages gives `stop` as `end_turn`, `tool_calls` as `tool_use` and `length` as `max_tokens`.
     pub fn with_finish_reason(mut self, reason: impl Into<String>) -> Self {
         self.turn.finish_reason = Some(reason.into());
         self
@@ -182,7 +190,7 @@ impl MockReply {
 
     /// Breaks the reply after this many events, or at its end if it has fewer.
     ///
-    /// Every `data:` event counts, starting with the one that carries only the role.
+    /// Every `data:` event counts, starting with chat's role event or `message_start`.
     /// Keep-alives don't. A raw or error body is one event. An unstreamed reply sends
     /// the same share of its bytes as the stream would have sent of its events.
     pub fn with_fault(mut self, after_events: usize, fault: Fault) -> Self {

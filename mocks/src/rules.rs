@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use crate::{Dialect, RecordedRequest, refusal::Refusal};
+use crate::{Dialect, RecordedRequest, format::Format, refusal::Refusal};
 
 const MISSING_SESSION: &str = "Error from provider (Console Go): Request is missing \
     x-opencode-session and cannot be routed efficiently. Please see \
     https://opencode.ai/docs/go/#where-can-i-use-it";
 
-/// Which assistant messages need a string `reasoning_content`.
+/// Which assistant messages need a string `reasoning_content` or, in Messages, a thinking block.
 ///
 /// Either rule applies only when thinking is on and the request has tools.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,10 +30,17 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub(crate) fn check_headers(&self, request: &RecordedRequest) -> Result<(), Refusal> {
-        let given = bearer(request);
-        if self.key.is_some() && self.key.as_deref() != given {
-            return Err(self.wrong_key(given.unwrap_or_default()));
+    pub(crate) fn check_headers(
+        &self,
+        request: &RecordedRequest,
+        format: Format,
+    ) -> Result<(), Refusal> {
+        let api_key = request
+            .header("x-api-key")
+            .filter(|_| format == Format::Messages);
+        let bearer = bearer(request);
+        if self.key.is_some() && ![api_key, bearer].contains(&self.key.as_deref()) {
+            return Err(self.wrong_key(api_key.or(bearer).unwrap_or_default()));
         }
         let session = request.header("x-opencode-session");
         if self.dialect == Dialect::OpenCodeGo && session.is_none_or(str::is_empty) {

@@ -3,27 +3,14 @@
 mod common;
 
 use common::*;
-use dsh_mimic_mock::{Dialect, MockBuilder, MockProvider, MockReply, ReasoningRule};
+use dsh_mimic_mock::{Dialect, MockProvider, MockReply, ReasoningRule};
 use serde_json::{Value, json};
 
 const PASS_BACK: &str =
     "The `reasoning_content` in the thinking mode must be passed back to the API.";
 
-async fn start(builder: MockBuilder) -> MockProvider {
-    let builder = builder.with_responder(|_| MockReply::tool_call("bash", "{}"));
-    builder.start().await.unwrap()
-}
-
-/// The 400's message, checked against the record, or `None` for a 200.
 async fn refusal(mock: &MockProvider, body: &Value) -> Option<String> {
-    let got = receive(post_with(mock, SESSION, body).await).await;
-    let message = (got.status != 200).then(|| got.error_message());
-    assert!(matches!(got.status, 200 | 400));
-    assert_eq!(
-        mock.requests().last().unwrap().refusal(),
-        message.as_deref()
-    );
-    message
+    refusal_at(mock, "/chat/completions", body).await
 }
 
 fn history(messages: &[Value]) -> Value {
@@ -52,14 +39,10 @@ fn result(id: &str) -> Value {
     json!({"role": "tool", "tool_call_id": id, "content": "ok"})
 }
 
-fn unthinking(body: Value) -> Value {
-    with(body, json!({"thinking": {"type": "disabled"}}))
-}
-
 #[tokio::test]
 async fn each_reasoning_rule_refuses_its_own_cases() {
     for rule in [ReasoningRule::Stated, ReasoningRule::Measured] {
-        let mock = start(MockProvider::builder().with_reasoning_rule(rule)).await;
+        let mock = start_calling(MockProvider::builder().with_reasoning_rule(rule)).await;
         let first = receive(post(&mock, &ask(false)).await).await.json();
         let own = first["choices"][0]["message"]["tool_calls"][0]["id"]
             .as_str()
@@ -101,7 +84,7 @@ async fn calls_and_results_must_pair() {
     let stray = Some(
         "Messages with role 'tool' must be a response to a preceding message with 'tool_calls'",
     );
-    let mock = start(MockProvider::builder()).await;
+    let mock = start_calling(MockProvider::builder()).await;
     for (messages, expected) in [
         (vec![calls(&["a", "b"]), result("b"), result("a")], None),
         (vec![calls(&["a", "b"]), result("a")], unanswered),
@@ -120,7 +103,7 @@ async fn settings_are_checked() {
     let forced = Some("Thinking mode does not support this tool_choice");
     let range = Some("Invalid max_tokens value, the valid range of max_tokens is [1, 393216]");
     let options = Some("stream_options should be set along with stream = true");
-    let mock = start(MockProvider::builder()).await;
+    let mock = start_calling(MockProvider::builder()).await;
     for (fields, expected) in [
         (json!({"tool_choice": "required"}), forced),
         (
@@ -154,7 +137,7 @@ async fn malformed_messages_are_refused_in_both_dialects() {
         `latest_reminder` at line 1 column ";
     let empty = "Invalid assistant message: content or tool_calls must be set";
     for dialect in [Dialect::DeepSeek, Dialect::OpenCodeGo] {
-        let mock = start(MockProvider::builder().with_dialect(dialect)).await;
+        let mock = start_calling(MockProvider::builder().with_dialect(dialect)).await;
         for (message, expected) in [
             (json!({"role": "developer", "content": ""}), developer),
             (said(json!({"content": null})), empty),
@@ -207,7 +190,7 @@ async fn unreadable_bodies_are_recorded_and_take_no_reply() {
 async fn only_the_right_key_passes_and_debug_shows_none() {
     let builder = MockProvider::builder().with_key("sk-right");
     assert!(!format!("{builder:?}").contains("right"));
-    let mock = start(builder).await;
+    let mock = start_calling(builder).await;
     assert_eq!(post(&mock, &ask(false)).await.status(), 401);
     let got =
         receive(post_with(&mock, &[("authorization", "Bearer sk-wrong")], &ask(false)).await).await;
@@ -227,7 +210,7 @@ async fn only_the_right_key_passes_and_debug_shows_none() {
 
 #[tokio::test]
 async fn opencode_go_needs_its_key_and_a_session() {
-    let mock = start(
+    let mock = start_calling(
         MockProvider::builder()
             .with_dialect(Dialect::OpenCodeGo)
             .with_key("k"),

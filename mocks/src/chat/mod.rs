@@ -1,34 +1,19 @@
 //! The chat completions format: what it refuses, and how it writes a reply.
 
 mod check;
-mod completion;
 mod request;
 mod stream;
+mod whole;
 
-use crate::{
-    Dialect,
-    ids::Ids,
-    playback::{EVENT_STREAM, Payload},
-    refusal::Refusal,
-    reply::Turn,
-    rules::Rules,
-};
-use completion::Completion;
+use crate::{completion::Asked, ids::Ids, json, refusal::Refusal, rules::Rules};
 use request::Request;
+pub(crate) use stream::{event_count, events};
+pub(crate) use whole::to_json;
 
 pub(crate) const PATH: &str = "/chat/completions";
 
-/// What an accepted request asks of its reply.
-pub(crate) struct Asked {
-    model: String,
-    stream: bool,
-    include_usage: bool,
-    thinking: bool,
-    body_len: usize,
-}
-
 pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
-    let request = Request::parse(body)?;
+    let request: Request = json::parse(body)?;
     check::check(&request, rules, ids)?;
     Ok(Asked {
         stream: request.streams(),
@@ -37,14 +22,4 @@ pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Ref
         model: request.model,
         body_len: body.len(),
     })
-}
-
-pub(crate) fn render(turn: Turn, asked: Asked, dialect: Dialect, ids: &Ids) -> Payload {
-    let completion = Completion::new(turn, asked, ids);
-    if completion.asked.stream {
-        Payload::new(200, EVENT_STREAM, stream::events(&completion, dialect))
-    } else {
-        let parts = stream::event_count(&completion, dialect);
-        Payload::divided(completion.to_json().to_string().into(), parts)
-    }
 }

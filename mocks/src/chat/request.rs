@@ -3,10 +3,7 @@
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::Value;
 
-use crate::refusal::Refusal;
-
-pub(super) const WRONG_SHAPE: &str = "Failed to deserialize the JSON body into the target type";
-const NOT_JSON: &str = "Failed to parse the request body as JSON";
+use crate::{history::Entry, json::Tagged};
 
 #[derive(Deserialize)]
 pub(super) struct Request {
@@ -27,16 +24,10 @@ pub(super) struct StreamOptions {
 }
 
 #[derive(Deserialize)]
-struct Tagged {
-    #[serde(rename = "type")]
-    kind: String,
-}
-
-#[derive(Deserialize)]
 pub(super) struct Message {
     pub(super) role: Role,
     pub(super) content: Option<IgnoredAny>,
-    pub(super) tool_call_id: Option<String>,
+    tool_call_id: Option<String>,
     tool_calls: Option<Vec<Call>>,
     #[serde(default, deserialize_with = "present")]
     pub(super) reasoning_content: Option<Option<String>>,
@@ -66,23 +57,6 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Op
 }
 
 impl Request {
-    pub(super) fn parse(body: &[u8]) -> Result<Self, Refusal> {
-        let not_json =
-            |error: &dyn std::fmt::Display| Refusal::upstream(format!("{NOT_JSON}: {error}"));
-        // serde_json doesn't check the encoding of strings it skips.
-        let text = str::from_utf8(body).map_err(|error| not_json(&error))?;
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let request = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
-            if error.inner().is_data() {
-                Refusal::upstream(format!("{WRONG_SHAPE}: {error}"))
-            } else {
-                not_json(&error)
-            }
-        })?;
-        reader.end().map_err(|error| not_json(&error))?;
-        Ok(request)
-    }
-
     pub(super) fn streams(&self) -> bool {
         self.stream == Some(true)
     }
@@ -114,7 +88,19 @@ impl Request {
 }
 
 impl Message {
-    pub(super) fn call_ids(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn entry(&self) -> Entry<'_> {
+        match self.role {
+            Role::User => Entry::User,
+            Role::Assistant => Entry::Assistant {
+                reasoned: matches!(self.reasoning_content, Some(Some(_))),
+                calls: self.call_ids().collect(),
+            },
+            Role::Tool => Entry::Result(self.tool_call_id.as_deref()),
+            Role::System | Role::LatestReminder => Entry::Other,
+        }
+    }
+
+    fn call_ids(&self) -> impl Iterator<Item = &str> {
         self.tool_calls.iter().flatten().map(|call| &*call.id)
     }
 

@@ -6,14 +6,14 @@
 use std::{iter, sync::Arc};
 
 use bytes::Bytes;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::completion::{Completion, FINGERPRINT};
-use crate::{Dialect, fragments::Fragments, playback::Events};
+use super::whole::{FINGERPRINT, usage_json};
+use crate::{Dialect, completion::Completion, fragments::Fragments, json::quote, playback::Events};
 
 const DONE: &str = "data: [DONE]\n\n";
 
-pub(super) fn events(completion: &Completion, dialect: Dialect) -> Events {
+pub(crate) fn events(completion: &Completion, dialect: Dialect) -> Events {
     let chunks = Chunks::new(completion);
     let turn = &completion.turn;
     let (role, no_reasoning) = if completion.asked.thinking {
@@ -50,7 +50,7 @@ pub(super) fn events(completion: &Completion, dialect: Dialect) -> Events {
         r#"{}{{"content":""{no_reasoning},"logprobs":null,"finish_reason":{}}}],"usage":{}}}"#,
         chunks.head,
         quote(completion.finish_reason()),
-        completion.usage_json(),
+        usage_json(completion),
     );
 
     Box::new(
@@ -64,7 +64,7 @@ pub(super) fn events(completion: &Completion, dialect: Dialect) -> Events {
 }
 
 /// How many events [`events`] gives, without rendering the fragments.
-pub(super) fn event_count(completion: &Completion, dialect: Dialect) -> usize {
+pub(crate) fn event_count(completion: &Completion, dialect: Dialect) -> usize {
     const ROLE_AND_FINISH: usize = 2;
     completion.fragments as usize + ROLE_AND_FINISH + ending(completion, dialect).len()
 }
@@ -79,7 +79,7 @@ fn ending(completion: &Completion, dialect: Dialect) -> Vec<Bytes> {
                 "x-opencode-type": "inference-cost",
                 "cost": "0",
                 "normalizedUsage": {
-                    "inputTokens": usage.prompt.saturating_sub(usage.cache_hit),
+                    "inputTokens": usage.cache_miss(),
                     "outputTokens": usage.completion,
                     "cacheReadTokens": usage.cache_hit,
                 },
@@ -141,8 +141,4 @@ impl Chunks {
                 .into()
         })
     }
-}
-
-fn quote(text: &str) -> String {
-    Value::from(text).to_string()
 }

@@ -17,7 +17,7 @@ use super::{
     Delivery, Flush, Payload,
     steps::{Step, Steps, plan},
 };
-use crate::Dialect;
+use crate::{Dialect, format::Format};
 
 /// Events with no wait between them go out in writes of about this size.
 const BATCH_BYTES: usize = 64 * 1024;
@@ -48,6 +48,7 @@ impl ReplyBody {
     pub(crate) fn new(
         payload: Payload,
         delivery: Delivery,
+        format: Format,
         dialect: Dialect,
         flush: Flush,
         open: &OpenReplies,
@@ -56,7 +57,7 @@ impl ReplyBody {
         flush.buffered();
         Self {
             frame_size: delivery.frame_size,
-            steps: plan(payload, delivery, dialect).peekable(),
+            steps: plan(payload, delivery, format, dialect).peekable(),
             unsent: Bytes::new(),
             due: Instant::now(),
             sleep: None,

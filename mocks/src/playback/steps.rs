@@ -5,7 +5,7 @@ use std::{iter, time::Duration};
 use bytes::Bytes;
 
 use super::{Delivery, Events, Fault, Payload};
-use crate::Dialect;
+use crate::{Dialect, format::Format};
 
 #[derive(Clone)]
 pub(super) enum Step {
@@ -17,7 +17,12 @@ pub(super) enum Step {
 
 pub(super) type Steps = Box<dyn Iterator<Item = Step> + Send>;
 
-pub(super) fn plan(payload: Payload, delivery: Delivery, dialect: Dialect) -> Steps {
+pub(super) fn plan(
+    payload: Payload,
+    delivery: Delivery,
+    format: Format,
+    dialect: Dialect,
+) -> Steps {
     let stream = payload.is_stream();
     let bom = delivery.bom.then(|| Step::Send("\u{feff}".into()));
 
@@ -26,7 +31,7 @@ pub(super) fn plan(payload: Payload, delivery: Delivery, dialect: Dialect) -> St
     let keep_alives = iter::repeat_n([keep_alive, Step::Wait(interval)], count).flatten();
 
     let (events, ending) = match delivery.fault {
-        Some((after, fault)) => break_after(payload, after, fault, dialect),
+        Some((after, fault)) => break_after(payload, after, fault, format, dialect),
         None => (payload.events, None),
     };
     let pace = delivery.pace;
@@ -47,6 +52,7 @@ fn break_after(
     payload: Payload,
     after: usize,
     fault: Fault,
+    format: Format,
     dialect: Dialect,
 ) -> (Events, Option<Step>) {
     let stream = payload.is_stream();
@@ -56,12 +62,11 @@ fn break_after(
         Fault::Reset => (Box::new(earlier), Some(Step::Reset)),
         Fault::Cut => (Box::new(earlier), None),
         Fault::Error(message) => {
-            let error = dialect.envelope(500, None, &message);
+            let error = format.fault(dialect, &message, stream);
             if stream {
-                let event = format!("data: {error}\n\n").into();
-                (Box::new(earlier.chain([event])), None)
+                (Box::new(earlier.chain([error])), None)
             } else {
-                (Box::new(iter::once(error.into())), None)
+                (Box::new(iter::once(error)), None)
             }
         }
     }

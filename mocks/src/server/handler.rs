@@ -9,7 +9,9 @@ use hyper::{
 };
 
 use crate::{
-    MockReply, RecordedRequest, chat,
+    MockReply, RecordedRequest,
+    completion::Completion,
+    format::Format,
     ids::Ids,
     playback::{Delivery, Flush, OpenReplies, Payload, ReplyBody},
     refusal::Refusal,
@@ -31,6 +33,8 @@ struct Answer {
     payload: Payload,
     headers: Vec<(String, String)>,
     delivery: Delivery,
+    /// The format of a scripted [`Fault::Error`](crate::Fault::Error).
+    format: Format,
 }
 
 impl Handler {
@@ -65,15 +69,12 @@ impl Handler {
     }
 
     fn answer(&self, request: &RecordedRequest) -> Result<Answer, Refusal> {
-        if !request.route().ends_with(chat::PATH) {
-            let message = format!("The mock serves only paths that end in {}", chat::PATH);
-            return Err(Refusal::gateway(404, message));
-        }
+        let format = Format::of(request.route())?;
         if request.method() != "POST" {
             return Err(Refusal::gateway(405, "The mock serves only POST"));
         }
-        self.rules.check_headers(request)?;
-        let asked = chat::accept(request.body(), &self.rules, &self.ids)?;
+        self.rules.check_headers(request, format)?;
+        let asked = format.accept(request.body(), &self.rules, &self.ids)?;
 
         let MockReply {
             kind,
@@ -83,7 +84,7 @@ impl Handler {
         } = self.script.answer(request)?;
         let dialect = self.rules.dialect;
         let payload = match kind {
-            Kind::Turn => chat::render(turn, asked, dialect, &self.ids),
+            Kind::Turn => format.render(&Completion::new(turn, asked, &self.ids), dialect),
             Kind::Error { status, message } => dialect.error(status, None, &message),
             Kind::Raw {
                 status,
@@ -95,6 +96,7 @@ impl Handler {
             payload,
             headers,
             delivery,
+            format,
         })
     }
 
@@ -103,6 +105,7 @@ impl Handler {
             payload: refusal.render(self.rules.dialect),
             headers: Vec::new(),
             delivery: Delivery::default(),
+            format: Format::Chat,
         }
     }
 
@@ -110,7 +113,14 @@ impl Handler {
         match head(&answer) {
             Ok(head) => head.map(|()| {
                 let dialect = self.rules.dialect;
-                ReplyBody::new(answer.payload, answer.delivery, dialect, flush, &self.open)
+                ReplyBody::new(
+                    answer.payload,
+                    answer.delivery,
+                    answer.format,
+                    dialect,
+                    flush,
+                    &self.open,
+                )
             }),
             // A refusal's head is always valid, so this recurses once.
             Err(part) => {

@@ -3,7 +3,7 @@
 #![allow(dead_code, unreachable_pub)]
 
 use bytes::Bytes;
-use dsh_mimic_mock::{MockProvider, MockReply};
+use dsh_mimic_mock::{MockBuilder, MockProvider, MockReply};
 use eventsource_stream::Eventsource;
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, Full};
@@ -12,6 +12,7 @@ use hyper_util::{client::legacy::Client, rt::TokioExecutor};
 use serde_json::{Value, json};
 
 pub const SESSION: &[(&str, &str)] = &[("x-opencode-session", "one")];
+pub const MESSAGES: &str = "/v1/messages";
 
 pub fn ask(stream: bool) -> Value {
     json!({"model": "any-model", "stream": stream, "messages": [{"role": "user", "content": "Hi"}]})
@@ -21,6 +22,41 @@ pub fn with(mut body: Value, fields: Value) -> Value {
     let fields = fields.as_object().unwrap().clone();
     body.as_object_mut().unwrap().extend(fields);
     body
+}
+
+pub fn unthinking(body: Value) -> Value {
+    with(body, json!({"thinking": {"type": "disabled"}}))
+}
+
+pub fn ask_messages(stream: bool) -> Value {
+    with(ask(stream), json!({"max_tokens": 100}))
+}
+
+/// A server that answers every accepted request with a tool call.
+pub async fn start_calling(builder: MockBuilder) -> MockProvider {
+    let builder = builder.with_responder(|_| MockReply::tool_call("bash", "{}"));
+    builder.start().await.unwrap()
+}
+
+/// The 400's message, checked against the record, or `None` for a 200.
+pub async fn refusal_at(mock: &MockProvider, path: &str, body: &Value) -> Option<String> {
+    let got = exchange(mock, path, SESSION, body).await;
+    let message = (got.status != 200).then(|| got.error_message());
+    assert!(matches!(got.status, 200 | 400));
+    assert_eq!(
+        mock.requests().last().unwrap().refusal(),
+        message.as_deref()
+    );
+    message
+}
+
+pub async fn exchange(
+    mock: &MockProvider,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: &Value,
+) -> Received {
+    receive(send(mock, ("POST", path), headers, body.to_string()).await).await
 }
 
 pub async fn send(

@@ -1,0 +1,74 @@
+//! Chooses a wire format by path, and hands each job to it.
+
+use bytes::Bytes;
+
+use crate::{
+    Dialect, chat,
+    completion::{Asked, Completion},
+    ids::Ids,
+    messages,
+    playback::{EVENT_STREAM, Payload},
+    refusal::Refusal,
+    rules::Rules,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
+    Chat,
+    Messages,
+}
+
+impl Format {
+    pub(crate) fn of(route: &str) -> Result<Self, Refusal> {
+        if route.ends_with(chat::PATH) {
+            Ok(Self::Chat)
+        } else if route.ends_with(messages::PATH) {
+            Ok(Self::Messages)
+        } else {
+            let paths = [chat::PATH, messages::PATH].join(" or ");
+            let message = format!("The mock serves only paths that end in {paths}");
+            Err(Refusal::gateway(404, message))
+        }
+    }
+
+    pub(crate) fn accept(self, body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
+        match self {
+            Self::Chat => chat::accept(body, rules, ids),
+            Self::Messages => messages::accept(body, rules, ids),
+        }
+    }
+
+    pub(crate) fn render(self, completion: &Completion, dialect: Dialect) -> Payload {
+        if completion.asked.stream {
+            let events = match self {
+                Self::Chat => chat::events(completion, dialect),
+                Self::Messages => messages::events(completion),
+            };
+            return Payload::new(200, EVENT_STREAM, events);
+        }
+        let (body, parts) = match self {
+            Self::Chat => (
+                chat::to_json(completion),
+                chat::event_count(completion, dialect),
+            ),
+            Self::Messages => (
+                messages::to_json(completion),
+                messages::event_count(completion),
+            ),
+        };
+        Payload::divided(body.to_string().into(), parts)
+    }
+
+    /// What [`Fault::Error`](crate::Fault::Error) sends: an event, or a whole body.
+    pub(crate) fn fault(self, dialect: Dialect, message: &str, stream: bool) -> Bytes {
+        let (name, error) = match self {
+            Self::Chat => ("", dialect.envelope(500, None, message)),
+            Self::Messages => ("event: error\n", messages::error(message)),
+        };
+        if stream {
+            format!("{name}data: {error}\n\n").into()
+        } else {
+            error.into()
+        }
+    }
+}
