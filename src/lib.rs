@@ -37,7 +37,10 @@ pub use conversation::{Conversation, Stage};
 #[doc(no_inline)]
 pub use layer::MimicLayer;
 pub use names::UnknownName;
-pub use policy::{Action, Decision, Policy, Preset, Reason, Withheld};
+pub use policy::{
+    Action, Decision, FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Reason, Surface,
+    Withheld,
+};
 pub use route::Provider;
 pub use variables::SettingError;
 pub use wire::{ToolCall, ToolDefinition};

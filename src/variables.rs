@@ -3,6 +3,7 @@
 use std::{ffi::OsString, fmt::Display, str::FromStr};
 
 pub(crate) const PREFIX: &str = "DSH_MIMIC_";
+#[cfg(feature = "shell")]
 pub(crate) const GUARD_PREFIX: &str = "DSH_MIMIC_GUARD_";
 
 /// A setting that can't be used. Its message names the setting and what would be valid.

@@ -1,23 +1,20 @@
 //! A small coding agent. With no flag it runs against a scripted mock and needs no key.
 
+mod agent;
 mod console;
 mod count_lines;
 mod demo;
 
 use std::path::PathBuf;
 
+use agent::Agent;
 use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use dsh_mimic::{
-    MimicLayer, Policy, Provider,
-    client::{Chat, Client, Message, Options},
+    Policy, Provider,
     provider::Endpoint,
     tools::{Editor, Guard, LocalWorkspace, Shell, Toolbox},
 };
-use tower::util::MapRequestLayer;
-
-const RULES: &str = "You are a careful coding agent. Run the project's check before you finish.";
-const MAX_REQUESTS_A_TASK: usize = 40;
 
 #[derive(Parser)]
 struct Flags {
@@ -35,6 +32,9 @@ struct Flags {
     /// Run a real model's commands without asking
     #[arg(long)]
     yes: bool,
+    /// Type tasks, /status and /preset NAME at a prompt
+    #[arg(long, short, conflicts_with = "tasks")]
+    interactive: bool,
     /// What to ask, one turn each
     tasks: Vec<String>,
 }
@@ -51,9 +51,21 @@ impl Flags {
     }
 }
 
-#[tokio::main]
-async fn main() -> Result<()> {
-    let flags = Flags::parse();
+fn main() -> Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        // Dropping the agent on Ctrl-C is what ends its shell's processes.
+        tokio::select! {
+            outcome = run(Flags::parse()) => outcome,
+            _ = tokio::signal::ctrl_c() => bail!("interrupted"),
+        }
+    });
+    // A thread may still be waiting for a line of input.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn run(flags: Flags) -> Result<()> {
     let sample = demo::broken_project()?;
     let root = flags
         .dir
@@ -75,51 +87,70 @@ async fn main() -> Result<()> {
     };
     println!("Working in {}", root.display());
 
-    let workspace = LocalWorkspace::open(&root)?;
-    let mut toolbox = Toolbox::new()
-        .with_tool(Shell::new(workspace.clone()).with_guard(Guard::strict().with_env()?))?
-        .with_tool(Editor::new(workspace))?
-        .with_tool(count_lines::CountLines(root.clone()))?;
-    if mock.is_none() && !flags.yes {
-        toolbox = toolbox.with_approval(|_| console::confirm("Run it?"));
+    let start = |policy| {
+        let workspace = LocalWorkspace::open(&root)?;
+        let mut toolbox = Toolbox::new()
+            .with_tool(Shell::new(workspace.clone()).with_guard(Guard::strict().with_env()?))?
+            .with_tool(Editor::new(workspace))?
+            .with_tool(count_lines::CountLines(root.clone()))?;
+        if mock.is_none() && !flags.yes {
+            toolbox = toolbox.with_approval(|_| console::confirm("Run it?"));
+        }
+        Agent::new(endpoint.clone(), &flags.model, policy, toolbox)
+    };
+    let policy = Policy::default().with_env()?;
+    if flags.interactive {
+        return interact(policy, start).await;
     }
-    let options = Options::new(&flags.model).with_tools(toolbox.catalog());
-    let client = Client::builder(endpoint)
-        .with_mimic(MimicLayer::new(Policy::default()))
-        .with_layer(MapRequestLayer::new(console::show_request))
-        .build()?;
-    let mut chat = Chat::new();
-    chat.messages_mut().push(Message::system(RULES));
 
-    let default_tasks = demo::TASKS.map(String::from).to_vec();
-    for task in if flags.tasks.is_empty() {
-        default_tasks
+    let mut agent = start(policy)?;
+    let tasks: Vec<_> = flags.tasks.iter().map(String::as_str).collect();
+    for task in if tasks.is_empty() {
+        &demo::TASKS[..]
     } else {
-        flags.tasks
+        &tasks
     } {
         println!("\n> {task}");
-        let mut input = vec![Message::user(task)];
-        for _ in 0..MAX_REQUESTS_A_TASK {
-            let reply = console::show_reply(chat.stream(&client, &options, input)).await?;
-            input = Vec::new();
-            for call in reply.tool_calls() {
-                println!("call: {} {}", call.name(), call.arguments());
-                for output in toolbox.run(std::slice::from_ref(call)).await {
-                    println!("{}", output.text());
-                    input.push(Message::tool_result(call.id(), output.text()));
-                }
-            }
-            if input.is_empty() {
-                break;
-            }
-        }
-        if !input.is_empty() {
-            bail!("stopped after {MAX_REQUESTS_A_TASK} requests");
-        }
+        agent.work_on(task).await?;
     }
     if mock.is_some() {
         ensure!(demo::is_repaired(&root)?, "the check still fails");
         println!("\nThe check passes.");
+    }
+    Ok(())
+}
+
+async fn interact(mut policy: Policy, start: impl Fn(Policy) -> Result<Agent>) -> Result<()> {
+    const HELP: &str = "Type a task, /status, /preset NAME or /quit.";
+    println!("{HELP}");
+    let mut agent = start(policy.clone())?;
+    while let Some(line) = console::ask("\n> ").await {
+        match line.split_once(' ').unwrap_or((&line, "")) {
+            ("", _) => {}
+            ("/quit", _) => break,
+            ("/status", _) => {
+                let (conversation, count) =
+                    (agent.chat().conversation(), agent.chat().messages().len());
+                let (preset, stage, id) =
+                    (policy.preset(), conversation.stage(), conversation.id());
+                println!("preset: {preset}; stage: {stage}; messages: {count}; conversation: {id}");
+            }
+            // A conversation can't change its first request, so a new preset needs a new one.
+            ("/preset", name) => match name.parse() {
+                Ok(preset) => {
+                    policy = policy.with_preset(preset);
+                    agent = start(policy.clone())?;
+                    println!("Started a new conversation under {preset}.");
+                }
+                Err(error) => println!("{error}"),
+            },
+            (command, _) if command.starts_with('/') => println!("{HELP}"),
+            _ => {
+                if let Err(error) = agent.work_on(&line).await {
+                    println!("error: {error:#}");
+                }
+            }
+        }
     }
     Ok(())
 }

@@ -6,8 +6,8 @@ use tower_service::Service;
 
 use super::{MimicLayer, ResponseBody, ResponseFuture, outgoing, watch::Watch};
 use crate::{
-    Action, Conversation, Decision, Provider, Reason,
-    policy::{Findings, Plan},
+    Conversation, Decision, Provider, Reason,
+    policy::Findings,
     route::Route,
     wire::{Format, request::Request},
 };
@@ -79,25 +79,26 @@ impl<S> Mimic<S> {
         let route_name = route.to_string();
         let policy = &self.layer.policy;
 
-        let Plan {
-            mut findings,
-            rewrite,
-        } = match conversation {
+        let plan = match conversation {
             None => policy.decide(&read, route, None),
             Some(conversation) => {
                 let (ticket, plan) = conversation.advance(&route_name, |stage| {
                     let plan = policy.decide(&read, route, Some(stage));
                     (plan.findings.stage.unwrap_or(stage), plan)
                 });
-                if plan.findings.action() == Action::Bootstrap {
-                    watch.promote_with(format, ticket);
+                if let Some(rule) = plan.promote_on {
+                    watch.promote(format, rule, ticket);
                 }
                 plan
             }
         };
-        if let Some(rewritten) = rewrite.and_then(|rewrite| rewrite.apply(&read)) {
+        if let Some(rewritten) = plan.rewrite.and_then(|rewrite| rewrite.apply(&read)) {
             outgoing::replace_body(request, rewritten);
         }
+        if let Some(map) = plan.translation {
+            watch.translate(format, map);
+        }
+        let mut findings = plan.findings;
         findings.route = Some(route_name);
         findings
     }

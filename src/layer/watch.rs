@@ -4,38 +4,75 @@ use bytes::Bytes;
 
 use super::tap::Tap;
 use crate::{
+    PromoteOn,
     conversation::Ticket,
-    wire::{Format, reply::ReplyReader},
+    wire::{
+        CallMap, Format,
+        reply::{ReplyReader, Translator},
+    },
 };
 
+/// Boxed, so that a future or a body with nothing to watch stays small.
 #[derive(Debug, Default)]
 pub(super) struct Watch {
     /// Taken at the verdict, so that it is reported once and nothing is parsed after it.
-    promotion: Option<(ReplyReader, Ticket)>,
+    promotion: Option<Box<Promotion>>,
+    translator: Option<Box<Translator>>,
+}
+
+#[derive(Debug)]
+struct Promotion {
+    reader: ReplyReader,
+    rule: PromoteOn,
+    ticket: Ticket,
 }
 
 impl Watch {
-    pub(super) fn promote_with(&mut self, format: Format, ticket: Ticket) {
-        self.promotion = Some((ReplyReader::new(format), ticket));
+    pub(super) fn promote(&mut self, format: Format, rule: PromoteOn, ticket: Ticket) {
+        let reader = ReplyReader::new(format);
+        self.promotion = Some(Box::new(Promotion {
+            reader,
+            rule,
+            ticket,
+        }));
+    }
+
+    pub(super) fn translate(&mut self, format: Format, map: Box<dyn CallMap>) {
+        self.translator = Some(Box::new(Translator::new(format, map)));
     }
 
     pub(super) fn reads_reply(&self) -> bool {
-        self.promotion.is_some()
+        self.promotion.is_some() || self.may_alter()
     }
 }
 
 impl Tap for Watch {
     fn frame(&mut self, frame: Bytes) -> Bytes {
-        let decided = self.promotion.take_if(|(reader, _)| {
-            reader.read(&frame, |_| {});
-            reader.is_over()
+        let decided = self.promotion.take_if(|promotion| {
+            promotion.reader.read(&frame, |_| {});
+            promotion.reader.is_over()
         });
-        if let Some((reader, ticket)) = decided {
-            match reader.verdict() {
-                Some(Ok(_)) => ticket.promote(),
+        if let Some(promotion) = decided {
+            match promotion.reader.verdict() {
+                Some(&Ok(answer)) if promotion.rule.is_met_by(answer) => promotion.ticket.promote(),
                 _ => tracing::debug!("the reply does not promote"),
             }
         }
-        frame
+        match &mut self.translator {
+            Some(translator) => translator.translate(&frame).into(),
+            None => frame,
+        }
+    }
+
+    fn may_alter(&self) -> bool {
+        self.translator.is_some()
+    }
+
+    fn flush(&mut self) -> Bytes {
+        self.translator
+            .as_mut()
+            .map(|translator| translator.flush())
+            .unwrap_or_default()
+            .into()
     }
 }

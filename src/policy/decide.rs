@@ -1,12 +1,15 @@
 //! The decision for one request. It touches no state.
 
-use super::{Findings, Policy, Preset, Reason, Withheld, minimal};
+use super::{
+    Findings, FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Reason, Withheld, host::Host,
+};
 use crate::{
     Stage,
     route::Route,
-    wire::request::{
-        Request, Role,
-        rewrite::{DROPPED_KEYS, Rewrite},
+    wire::{
+        CallMap,
+        reply::Answer,
+        request::{Request, Role, rewrite::Rewrite},
     },
 };
 
@@ -15,88 +18,136 @@ pub(crate) struct Plan<'a> {
     /// Its stage is set only where the request decides it.
     pub(crate) findings: Findings,
     pub(crate) rewrite: Option<Rewrite<'a>>,
+    /// Set where the reply may promote.
+    pub(crate) promote_on: Option<PromoteOn>,
+    pub(crate) translation: Option<Box<dyn CallMap>>,
 }
 
-impl Plan<'_> {
-    fn pass(reason: Reason) -> Self {
+impl From<Findings> for Plan<'_> {
+    fn from(findings: Findings) -> Self {
         Self {
-            findings: Findings::new(reason),
+            findings,
             rewrite: None,
+            promote_on: None,
+            translation: None,
         }
     }
 }
 
 impl Policy {
     /// Plans a request of a conversation in `stage`, or from its history alone.
-    pub(crate) fn decide(
-        &self,
-        request: &Request<'_>,
+    pub(crate) fn decide<'a>(
+        &'a self,
+        request: &Request<'a>,
         route: Route<'_>,
         stage: Option<Stage>,
-    ) -> Plan<'_> {
+    ) -> Plan<'a> {
+        self.plan(request, route, stage)
+            .unwrap_or_else(|reason| reason.into())
+    }
+
+    /// An error is the reason to pass the request.
+    fn plan<'a>(
+        &'a self,
+        request: &Request<'a>,
+        route: Route<'_>,
+        stage: Option<Stage>,
+    ) -> Result<Plan<'a>, Findings> {
         if self.preset == Preset::Native {
-            return Plan::pass(Reason::Disabled);
+            return Err(Findings::new(Reason::Disabled));
         }
         if !self.targets.contains(route) {
-            return Plan::pass(Reason::NotTargeted);
+            return Err(Findings::new(Reason::NotTargeted));
         }
         if request.constrains_reply() || !(request.has_tools() || self.any_catalog) {
-            return Plan::pass(Reason::SideRequest);
+            return Err(Findings::new(Reason::SideRequest));
         }
-        let has_history = !request.history().is_empty();
-        let can_answer =
-            || self.any_catalog || request.catalog().iter().any(|t| t.name == minimal::SHELL);
-        let (mut plan, next) = match stage {
-            Some(Stage::Native) => return Plan::pass(Reason::NativeConversation),
-            Some(Stage::Fresh) if has_history => {
-                (Plan::pass(Reason::AlreadyUnderWay), Stage::Native)
+        let is_promoted = match stage {
+            Some(Stage::Native) => return Err(Findings::new(Reason::NativeConversation)),
+            Some(Stage::Fresh) if !request.history().is_empty() => {
+                return Err(Findings::new(Reason::AlreadyUnderWay).with_stage(Stage::Native));
             }
-            Some(Stage::Execute) => (later(request), Stage::Execute),
-            Some(Stage::Bootstrap) if has_history => (later(request), Stage::Execute),
-            _ if !can_answer() => return Plan::pass(Reason::NoShell),
-            None if has_history => (later(request), Stage::Execute),
-            _ => (first(request), Stage::Bootstrap),
+            Some(Stage::Execute) => true,
+            _ => self.is_promoted_by_history(request),
         };
-        plan.findings.stage = Some(next);
-        plan
-    }
-}
 
-fn first(request: &Request<'_>) -> Plan<'static> {
-    let system = request.messages.iter().filter(|m| m.role == Role::System);
-    let fields = DROPPED_KEYS
-        .into_iter()
-        .filter(|key| request.root.get(key).is_some());
-    let mut findings = Findings::new(Reason::FirstRequest);
-    findings.withheld = system
-        .map(|message| Withheld::SystemPrompt(message.text().into()))
-        .chain(
-            request
-                .catalog()
-                .into_iter()
-                .map(|tool| Withheld::Tool(tool.name)),
-        )
-        .chain(fields.map(|key| Withheld::Field(key.into())))
-        .collect();
-    Plan {
-        findings,
-        rewrite: Some(Rewrite::First {
-            prompt: minimal::PERSONA,
-            tools: &minimal::PAIR,
-        }),
-    }
-}
+        let host = Host::new(self, request);
+        if is_promoted && stage.is_some() {
+            // A handle remembers its bootstrap, so only a rule that is hidden right now can stop it.
+            let plan = self.later(request, &host);
+            let says_plan_mode = |withheld: &Withheld| matches!(withheld, Withheld::SystemPrompt(text) if self.injected.says_plan_mode(text));
+            if plan.findings.withheld.iter().any(says_plan_mode) {
+                return Err(Findings::new(Reason::PlanMode));
+            }
+            return Ok(plan);
+        }
 
-fn later(request: &Request<'_>) -> Plan<'static> {
-    let mut findings = Findings::new(Reason::Promoted);
-    let prompt = request.prompt().into_iter();
-    findings.withheld = prompt
-        .map(|text| Withheld::SystemPrompt(text.into()))
-        .collect();
-    Plan {
-        findings,
-        rewrite: Some(Rewrite::Later {
-            prompt: minimal::PERSONA,
-        }),
+        // With no handle, whatever stops a bootstrap must stop its later rewrites too.
+        let tools = host.surface()?;
+        let context = self.injected.find(request);
+        let hides_prompt = self.first_prompt == FirstPrompt::Persona
+            || self.later_prompt() == LaterPrompt::Withheld;
+        let system = if hides_prompt {
+            request.opening_system()
+        } else {
+            Vec::new()
+        };
+        let mut hidden = system
+            .iter()
+            .map(AsRef::as_ref)
+            .chain(context.blocks.iter().map(String::as_str));
+        if hidden.any(|text| self.injected.says_plan_mode(text)) {
+            return Err(Findings::new(Reason::PlanMode));
+        }
+        Ok(if is_promoted {
+            self.later(request, &host)
+        } else {
+            self.first(request, &host, tools, context)
+        })
+    }
+
+    fn is_promoted_by_history(&self, request: &Request<'_>) -> bool {
+        let rule = self.promote_on();
+        request
+            .history()
+            .iter()
+            .enumerate()
+            .any(|(at, message)| match message.role {
+                Role::Assistant if request.calls(message).is_empty() => {
+                    rule.is_met_by(Answer::Message)
+                }
+                Role::Assistant => rule.is_met_by(Answer::ToolCall),
+                // A history that opens with a result has lost its call to compaction.
+                _ => at == 0 && rule.is_met_by(Answer::ToolCall),
+            })
+    }
+
+    fn later<'a>(&'a self, request: &Request<'_>, host: &Host<'_>) -> Plan<'a> {
+        let mut findings = Findings::new(Reason::Promoted).with_stage(Stage::Execute);
+        let own = request.prompt();
+        let has_own = own.iter().any(|text| !text.trim().is_empty());
+        let with_persona = |replay| {
+            Some(Rewrite::Later {
+                prompt: self.persona(),
+                replay,
+            })
+        };
+        let rewrite = match self.later_prompt() {
+            _ if !has_own => with_persona(None),
+            LaterPrompt::Restored => None,
+            LaterPrompt::Replayed => with_persona(Some(own.join("\n\n"))),
+            LaterPrompt::Withheld => {
+                findings.withheld.extend(
+                    own.into_iter()
+                        .map(|text| Withheld::SystemPrompt(text.into())),
+                );
+                with_persona(None)
+            }
+        };
+        Plan {
+            rewrite,
+            translation: host.translation(Stage::Execute),
+            ..findings.into()
+        }
     }
 }

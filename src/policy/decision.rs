@@ -24,6 +24,8 @@ named!(Action, "action", { Bootstrap => "bootstrap", Execute => "execute", Pass 
 pub enum Reason {
     /// The model has not spoken yet.
     FirstRequest,
+    /// The model has spoken, but the promotion rule is not met yet, or never is.
+    NotPromoted,
     /// The conversation is past its bootstrap.
     Promoted,
     /// Not a POST to a chat endpoint.
@@ -40,6 +42,12 @@ pub enum Reason {
     SideRequest,
     /// The caller has no shell tool that could answer the first call.
     NoShell,
+    /// The caller's shell is PowerShell, or requires an argument that we can't fill.
+    UnusableShell,
+    /// The surface has a tool that the caller lacks.
+    MissingTool,
+    /// What would be withheld says that plan mode is active.
+    PlanMode,
     /// The model had spoken before the layer first saw the conversation.
     AlreadyUnderWay,
     /// The conversation is [`Stage::Native`].
@@ -48,6 +56,7 @@ pub enum Reason {
 
 named!(Reason, "reason", {
     FirstRequest => "first-request",
+    NotPromoted => "not-promoted",
     Promoted => "promoted",
     NotChat => "not-chat",
     Unreadable => "unreadable",
@@ -56,6 +65,9 @@ named!(Reason, "reason", {
     NotTargeted => "not-targeted",
     SideRequest => "side-request",
     NoShell => "no-shell",
+    UnusableShell => "unusable-shell",
+    MissingTool => "missing-tool",
+    PlanMode => "plan-mode",
     AlreadyUnderWay => "already-under-way",
     NativeConversation => "native-conversation",
 });
@@ -63,7 +75,7 @@ named!(Reason, "reason", {
 impl Reason {
     fn action(self) -> Action {
         match self {
-            Self::FirstRequest => Action::Bootstrap,
+            Self::FirstRequest | Self::NotPromoted => Action::Bootstrap,
             Self::Promoted => Action::Execute,
             _ => Action::Pass,
         }
@@ -71,12 +83,16 @@ impl Reason {
 
     /// Whether the caller asked for a bootstrap and will not get one.
     pub(crate) fn deserves_warning(self) -> bool {
-        matches!(self, Self::NoShell | Self::AlreadyUnderWay)
+        matches!(
+            self,
+            Self::NoShell | Self::UnusableShell | Self::MissingTool | Self::AlreadyUnderWay
+        )
     }
 
     fn explanation(self) -> &'static str {
         match self {
             Self::FirstRequest => "the model has not spoken yet",
+            Self::NotPromoted => "the promotion rule is not met",
             Self::Promoted => "the conversation is past its bootstrap",
             Self::NotChat => "not a POST to a chat endpoint",
             Self::Unreadable => "the body can't be read",
@@ -85,6 +101,9 @@ impl Reason {
             Self::NotTargeted => "the model is outside the targets",
             Self::SideRequest => "no tools, a forced tool or structured output",
             Self::NoShell => "no shell tool could answer the first call",
+            Self::UnusableShell => "the shell tool can't take the model's calls",
+            Self::MissingTool => "the catalog lacks a tool of the surface",
+            Self::PlanMode => "plan mode is active, and the model must see that rule",
             Self::AlreadyUnderWay => "the model has spoken, so there can be no first request",
             Self::NativeConversation => "the conversation is native",
         }
@@ -97,6 +116,8 @@ impl Reason {
 pub enum Withheld {
     /// The text of a system or developer message.
     SystemPrompt(String),
+    /// A block that the host put beside the task. It is back in request 2.
+    Context(String),
     /// The name of a tool that was not offered as the caller defined it.
     Tool(String),
     /// The name of a top-level key.
@@ -107,6 +128,7 @@ impl fmt::Debug for Withheld {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::SystemPrompt(text) => write!(f, "SystemPrompt({} bytes)", text.len()),
+            Self::Context(text) => write!(f, "Context({} bytes)", text.len()),
             Self::Tool(name) => write!(f, "Tool({name:?})"),
             Self::Field(name) => write!(f, "Field({name:?})"),
         }
@@ -120,7 +142,7 @@ impl fmt::Debug for Withheld {
 #[derive(Clone, Debug)]
 pub struct Decision(Arc<Findings>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Findings {
     pub(crate) reason: Reason,
     pub(crate) detail: Option<String>,
@@ -147,8 +169,9 @@ impl Findings {
         self
     }
 
-    pub(crate) fn action(&self) -> Action {
-        self.reason.action()
+    pub(crate) fn with_stage(mut self, stage: Stage) -> Self {
+        self.stage = Some(stage);
+        self
     }
 
     pub(crate) fn into_decision(self) -> Decision {
@@ -159,7 +182,7 @@ impl Findings {
 impl Decision {
     /// How the request went out.
     pub fn action(&self) -> Action {
-        self.0.action()
+        self.0.reason.action()
     }
 
     /// Why.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::wire::{Format, ToolDefinition, json::Raw};
+use crate::wire::{ToolDefinition, read_definitions};
 
 pub(crate) const PERSONA: &str = "You are a helpful software engineer assistant.";
 pub(crate) const SHELL: &str = "bash";
@@ -10,11 +10,7 @@ pub(crate) const EDITOR: &str = "str_replace_editor";
 
 /// The shell, then the editor.
 pub(crate) static PAIR: LazyLock<Vec<ToolDefinition>> =
-    LazyLock::new(|| definitions(include_str!("../../protocol/pair.json")));
+    LazyLock::new(|| read_definitions(include_str!("../../protocol/pair.json")));
 
-fn definitions(protocol: &str) -> Vec<ToolDefinition> {
-    let entries = Raw(protocol).items().into_iter();
-    entries
-        .filter_map(|entry| Some(Format::Chat.read_tool(entry)?.to_definition()))
-        .collect()
-}
+pub(crate) static SHELL_ONLY: LazyLock<Vec<ToolDefinition>> =
+    LazyLock::new(|| read_definitions(include_str!("../../protocol/shell-only.json")));

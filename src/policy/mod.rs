@@ -1,68 +1,172 @@
 //! Presets, surfaces and targets, and the pure decision for one request.
+//!
+//! Nothing here knows which API format a request is in.
 
+mod context;
 mod decide;
 mod decision;
+mod first;
+mod host;
 pub(crate) mod minimal;
+mod options;
+mod settings;
 mod targets;
 
-pub(crate) use decide::Plan;
+use context::Injected;
 pub(crate) use decision::Findings;
 pub use decision::{Action, Decision, Reason, Withheld};
+pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Surface};
 use targets::Targets;
 
-use crate::{Provider, SettingError, names::named, route::Route};
+use crate::{Provider, SettingError, route::Route};
 
-/// A named set of options.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Preset {
-    /// The caller's tools return in request 2. Its system prompt stays withheld.
-    #[default]
-    Mimic,
-    /// Nothing is touched.
-    Native,
-}
-
-named!(Preset, "preset", { Mimic => "mimic", Native => "native" });
-
-/// Which requests to rewrite, and how.
+/// Which requests to rewrite, and how: a [`Preset`], with any of its options overridden.
+///
+/// It loads through serde, where each key is named for its method, and from variables through
+/// [`with_env`](Self::with_env).
+///
+/// ```
+/// use dsh_mimic::{Policy, Preset, PromoteOn};
+///
+/// let built = Policy::new(Preset::Anchor).with_promote_on(PromoteOn::ToolCall);
+/// let loaded: Policy = serde_json::from_str(r#"{"preset":"anchor","promote_on":"tool-call"}"#)?;
+/// assert_eq!(serde_json::to_value(built)?, serde_json::to_value(loaded)?);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     preset: Preset,
     targets: Targets,
+    surface: Surface,
+    persona: Option<String>,
+    first_prompt: FirstPrompt,
+    later_prompt: Option<LaterPrompt>,
+    promote_on: Option<PromoteOn>,
+    output_cap: u32,
     any_catalog: bool,
+    shell_tool: Option<host::ShellName>,
+    injected: Injected,
 }
 
 impl Policy {
     /// A preset with none of its options overridden.
     pub fn new(preset: Preset) -> Self {
-        Self {
-            preset,
-            ..Self::default()
-        }
+        Self::default().with_preset(preset)
+    }
+
+    /// Changes the preset. Options that were overridden stay so.
+    pub fn with_preset(mut self, preset: Preset) -> Self {
+        self.preset = preset;
+        self
     }
 
     /// The models to rewrite for: globs over `provider/model` or a bare model, in any letter case.
+    /// `*` is every model. The default is `deepseek-v4-pro` everywhere but on OpenRouter.
     ///
     /// # Errors
     ///
     /// A pattern is no glob.
-    pub fn with_targets<S: AsRef<str>>(
+    pub fn with_targets(
         mut self,
-        patterns: impl IntoIterator<Item = S>,
+        patterns: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self, SettingError> {
         self.targets = Targets::new(patterns)?;
         Ok(self)
     }
 
-    /// Bootstraps whatever the catalog, for a caller that answers the Minimal tools itself.
+    /// The tools of request 1.
+    pub fn with_surface(mut self, surface: Surface) -> Self {
+        self.surface = surface;
+        self
+    }
+
+    /// A persona of your own, in place of Minimal's.
+    pub fn with_persona(mut self, persona: impl Into<String>) -> Self {
+        self.persona = Some(persona.into());
+        self
+    }
+
+    /// The system prompt of request 1.
+    pub fn with_first_prompt(mut self, prompt: FirstPrompt) -> Self {
+        self.first_prompt = prompt;
+        self
+    }
+
+    /// What becomes of the caller's system prompt after promotion.
+    pub fn with_later_prompt(mut self, prompt: LaterPrompt) -> Self {
+        self.later_prompt = Some(prompt);
+        self
+    }
+
+    /// Which reply promotes. A stage read from history follows the same rule.
+    pub fn with_promote_on(mut self, rule: PromoteOn) -> Self {
+        self.promote_on = Some(rule);
+        self
+    }
+
+    /// Caps request 1's output tokens. It never raises the caller's limit. The default, 0, is no cap.
+    pub fn with_output_cap(mut self, tokens: u32) -> Self {
+        self.output_cap = tokens;
+        self
+    }
+
+    /// Bootstraps whatever the catalog, even an empty one, for a caller that answers the surface's
+    /// tools itself. No call is then translated.
     pub fn with_any_catalog(mut self, any_catalog: bool) -> Self {
         self.any_catalog = any_catalog;
         self
     }
 
+    /// Names the caller's POSIX shell tool, and its argument that takes the command.
+    pub fn with_shell_tool(mut self, name: impl Into<String>, argument: impl Into<String>) -> Self {
+        self.shell_tool = Some(host::ShellName {
+            name: name.into(),
+            argument: argument.into(),
+        });
+        self
+    }
+
+    /// The opening and closing markers of blocks that request 1 withholds from user messages. The
+    /// default is `<system-reminder>` and `</system-reminder>`.
+    pub fn with_context_markers<S: Into<String>>(
+        mut self,
+        markers: impl IntoIterator<Item = (S, S)>,
+    ) -> Self {
+        self.injected.markers = markers
+            .into_iter()
+            .map(|(open, close)| (open.into(), close.into()))
+            .collect();
+        self
+    }
+
+    /// Phrases, in any letter case, that stop a bootstrap when they are in what it would withhold.
+    pub fn with_plan_phrases(mut self, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.injected.plan_phrases = phrases
+            .into_iter()
+            .map(|phrase| phrase.into().to_lowercase())
+            .collect();
+        self
+    }
+
+    /// The preset that the options start from.
+    pub fn preset(&self) -> Preset {
+        self.preset
+    }
+
     /// Whether this model, at this provider, is among the targets.
     pub fn is_target(&self, provider: Provider, model: &str) -> bool {
         self.targets.contains(Route { provider, model })
+    }
+
+    fn persona(&self) -> &str {
+        self.persona.as_deref().unwrap_or(minimal::PERSONA)
+    }
+
+    fn later_prompt(&self) -> LaterPrompt {
+        self.later_prompt.unwrap_or(self.preset.later_prompt())
+    }
+
+    fn promote_on(&self) -> PromoteOn {
+        self.promote_on.unwrap_or(self.preset.promote_on())
     }
 }

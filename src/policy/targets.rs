@@ -9,9 +9,7 @@ use crate::route::Route;
 pub(super) struct Targets(Vec<GlobMatcher>);
 
 impl Targets {
-    pub(super) fn new<S: AsRef<str>>(
-        patterns: impl IntoIterator<Item = S>,
-    ) -> Result<Self, SettingError> {
+    pub(super) fn new(patterns: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, SettingError> {
         let matchers = patterns.into_iter().map(|pattern| {
             let pattern = pattern.as_ref().trim();
             let glob = GlobBuilder::new(pattern).case_insensitive(true).build();

@@ -6,13 +6,15 @@
     allow(dead_code, unreachable_pub)
 )]
 
-pub(crate) mod chat;
+mod chat;
 mod format;
 pub(crate) mod json;
+mod messages;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod splice;
 mod tool;
 
 pub(crate) use format::Format;
+pub(crate) use tool::{CallMap, Renamed, read_definitions};
 pub use tool::{ToolCall, ToolDefinition};

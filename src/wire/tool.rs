@@ -2,7 +2,10 @@
 
 use serde_json::value::RawValue;
 
-use super::json::{Object, Raw};
+use super::{
+    Format,
+    json::{Object, Raw},
+};
 
 /// What the model is told about a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,7 +72,7 @@ pub(crate) struct CatalogEntry<'a> {
     pub(crate) name: String,
     pub(crate) raw: Raw<'a>,
     pub(super) function: Object<'a>,
-    pub(crate) schema: Option<Raw<'a>>,
+    pub(super) schema: Option<Raw<'a>>,
 }
 
 impl CatalogEntry<'_> {
@@ -77,14 +80,55 @@ impl CatalogEntry<'_> {
         self.function.text("description").unwrap_or_default().into()
     }
 
-    pub(crate) fn to_definition(&self) -> ToolDefinition {
-        ToolDefinition {
-            name: self.name.clone(),
-            description: self.description(),
-            parameters: self.schema.map_or("{}", |schema| schema.0).to_owned(),
-            strict: self.function.get("strict").map(|flag| flag.0 == "true"),
-        }
+    pub(crate) fn required(&self) -> Vec<String> {
+        let names = self.schema().items("required").into_iter();
+        names.filter_map(|name| Some(name.text()?.into())).collect()
     }
+
+    pub(crate) fn properties(&self) -> Vec<String> {
+        let members = self
+            .schema()
+            .object("properties")
+            .unwrap_or_default()
+            .members;
+        members
+            .iter()
+            .filter_map(|member| Some(member.key.text()?.into()))
+            .collect()
+    }
+
+    pub(crate) fn takes_string(&self, name: &str) -> bool {
+        let kind = self
+            .schema()
+            .object("properties")
+            .and_then(|all| all.object(name)?.get("type"));
+        kind.is_some_and(|kind| {
+            kind.items()
+                .into_iter()
+                .chain([kind])
+                .any(|kind| kind.is_text("string"))
+        })
+    }
+
+    fn schema(&self) -> Object<'_> {
+        self.schema.and_then(Raw::object).unwrap_or_default()
+    }
+}
+
+/// The definitions in a chat completions `tools` list.
+pub(crate) fn read_definitions(tools: &str) -> Vec<ToolDefinition> {
+    let entries = Raw(tools)
+        .items()
+        .into_iter()
+        .filter_map(|raw| Format::Chat.read_tool(raw));
+    entries
+        .map(|entry| ToolDefinition {
+            description: entry.description(),
+            parameters: entry.schema.map_or("{}", |schema| schema.0).to_owned(),
+            strict: entry.function.get("strict").map(|flag| flag.0 == "true"),
+            name: entry.name,
+        })
+        .collect()
 }
 
 /// The model's request to run a tool.
@@ -123,4 +167,19 @@ impl ToolCall {
     pub fn arguments(&self) -> &str {
         &self.arguments
     }
+}
+
+/// Turns calls to one tool into calls to another.
+pub(crate) trait CallMap: std::fmt::Debug + Send + Sync {
+    fn applies_to(&self, name: &str) -> bool;
+
+    /// The call to make in its place, or `None` to leave it byte for byte.
+    fn map(&self, name: &str, arguments: &str) -> Option<Renamed>;
+}
+
+#[derive(Debug)]
+pub(crate) struct Renamed {
+    pub(crate) name: String,
+    /// A JSON object.
+    pub(crate) arguments: String,
 }

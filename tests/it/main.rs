@@ -2,9 +2,12 @@
 
 #[cfg(feature = "reqwest")]
 mod adapters;
+mod api;
 #[cfg(feature = "client")]
 mod client;
+mod hosts;
 mod layer;
+mod presets;
 mod provider;
 mod support;
 #[cfg(all(unix, feature = "editor", feature = "shell"))]

@@ -31,9 +31,8 @@ impl Key {
         }
     }
 
-    fn of(message: &Message<'_>) -> Self {
-        let calls = message.fields.items("tool_calls");
-        let id = calls.first().and_then(|call| call.object()?.text("id"));
+    fn of<'a>(request: &Request<'a>, message: &Message<'a>) -> Self {
+        let id = request.calls(message).first().and_then(|call| call.id());
         Self::new(id.map(Into::into), &message.text())
     }
 }
@@ -62,7 +61,7 @@ impl Memory {
             if message.role != Role::Assistant || has_reasoning(message) {
                 continue;
             }
-            let key = Key::of(message);
+            let key = Key::of(request, message);
             let entry = unclaimed
                 .get_mut(&key)
                 .filter(|all| !all.is_empty())

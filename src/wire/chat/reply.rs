@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use crate::wire::{
-    json::Raw,
+    json::{Object, Raw},
     reply::{ApiError, CallFragment, Finish, Part, Payload, Usage},
+    splice::Splice,
 };
 
 #[derive(Deserialize)]
@@ -112,4 +113,23 @@ fn read_usage(raw: Raw<'_>) -> Option<Usage> {
         completion: usage.number("completion_tokens"),
         reasoning: detail("completion_tokens_details", "reasoning_tokens"),
     })
+}
+
+/// A chunk that has both prose and calls, as one with the prose and one with the calls.
+pub(crate) fn separate_prose(data: &str) -> Option<[String; 2]> {
+    let mut choices = Object::parse(data)?
+        .items("choices")
+        .into_iter()
+        .filter_map(Raw::object);
+    let choice = choices.find(|choice| choice.number("index").unwrap_or(0) == 0)?;
+    let delta = choice.object("delta")?;
+    let (mut prose, mut calls) = (Splice::new(data), Splice::new(data));
+    prose.remove(&delta, "tool_calls");
+    for text in ["content", "reasoning_content", "reasoning"]
+        .into_iter()
+        .filter_map(|key| delta.get(key))
+    {
+        calls.replace(text.0, "null");
+    }
+    Some([prose.finish()?, calls.finish()?])
 }

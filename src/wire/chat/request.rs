@@ -2,7 +2,8 @@
 
 use crate::wire::{
     ToolDefinition,
-    json::{Object, quote},
+    json::{Object, Raw, quote},
+    reply::CallFragment,
 };
 
 pub(crate) const KEY_ORDER: &[&str] = &[
@@ -33,4 +34,22 @@ pub(crate) fn write_tool(tool: &ToolDefinition) -> String {
         tool.parameters(),
         strict.unwrap_or_default(),
     )
+}
+
+pub(crate) fn calls<'a>(message: &Object<'a>) -> Vec<CallFragment<'a>> {
+    let calls = message
+        .items("tool_calls")
+        .into_iter()
+        .filter_map(Raw::object);
+    calls
+        .map(|call| {
+            let function = call.object("function").unwrap_or_default();
+            CallFragment {
+                index: None,
+                id: call.get("id"),
+                name: function.get("name"),
+                arguments: function.get("arguments"),
+            }
+        })
+        .collect()
 }

@@ -41,18 +41,23 @@ impl Calls {
         if let Some(name) = fragment.name().filter(|_| draft.name.is_empty()) {
             draft.name = name.into();
         }
-        if let Some(arguments) = fragment.arguments {
+        self.add_arguments(slot, fragment.arguments);
+        slot
+    }
+
+    pub(super) fn add_arguments(&mut self, slot: usize, arguments: Option<Raw<'_>>) {
+        let draft = &mut self.drafts[slot];
+        if let Some(arguments) = arguments {
             match arguments.escaped() {
                 Some(escaped) => draft.escaped_arguments.push_str(escaped),
                 None => draft.whole_arguments = Some(arguments.0.to_owned()),
             }
         }
-        slot
     }
 
     fn find(&mut self, fragment: &CallFragment<'_>) -> Option<usize> {
         if let Some(index) = fragment.index {
-            return self.by_index.get(&index).copied();
+            return self.slot_of(index);
         }
         let last = self.drafts.len().checked_sub(1)?;
         if let Some(id) = fragment.id() {
@@ -72,7 +77,23 @@ impl Calls {
         self.is_ambiguous
     }
 
-    pub(crate) fn get(&self, slot: usize) -> ToolCall {
+    pub(super) fn len(&self) -> usize {
+        self.drafts.len()
+    }
+
+    pub(super) fn slot_of(&self, index: u64) -> Option<usize> {
+        self.by_index.get(&index).copied()
+    }
+
+    pub(super) fn name(&self, slot: usize) -> &str {
+        &self.drafts[slot].name
+    }
+
+    pub(super) fn has_text_arguments(&self, slot: usize) -> bool {
+        !self.drafts[slot].escaped_arguments.is_empty()
+    }
+
+    pub(super) fn get(&self, slot: usize) -> ToolCall {
         let draft = &self.drafts[slot];
         let arguments = match &draft.whole_arguments {
             Some(whole) if draft.escaped_arguments.is_empty() => whole.clone(),

@@ -17,6 +17,21 @@ pub(crate) struct Payload {
     pub(crate) is_whole: bool,
 }
 
+impl Payload {
+    /// The bytes of this event, or whole reply, with other data.
+    pub(super) fn with_data(&self, data: &str) -> Vec<u8> {
+        if self.is_whole {
+            return data.into();
+        }
+        let name = self.event.iter().map(|name| format!("event: {name}\n"));
+        let lines = data.split('\n').map(|line| format!("data: {line}\n"));
+        name.chain(lines)
+            .chain(["\n".into()])
+            .collect::<String>()
+            .into()
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct TooLarge;
 

@@ -6,12 +6,14 @@ mod part;
 mod reader;
 pub(crate) mod split;
 mod transcript;
+mod translate;
 mod usage;
 
 pub(crate) use deframe::{BOM, Payload};
 pub(crate) use part::{ApiError, CallFragment, Finish, Part};
-pub(crate) use reader::{Flaw, ReplyReader};
+pub(crate) use reader::{Answer, Flaw, ReplyReader};
 pub(crate) use transcript::Transcript;
+pub(crate) use translate::Translator;
 pub use usage::Usage;
 
 /// The most that one stream event, or one reply that is not streamed, may hold.

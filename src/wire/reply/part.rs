@@ -10,6 +10,8 @@ pub(crate) enum Part<'a> {
     Reasoning(Cow<'a, str>),
     Text(Cow<'a, str>),
     Call(CallFragment<'a>),
+    /// The block with this index is whole.
+    BlockEnd(u64),
     Usage(Usage),
     Finish(Finish),
     Error(ApiError),

@@ -98,7 +98,7 @@ impl ReplyReader {
         match part {
             Part::Text(text) => self.has_text |= !text.trim().is_empty(),
             Part::Call(fragment) => self.has_call |= fragment.name().is_some(),
-            Part::Reasoning(_) | Part::Usage(_) => {}
+            Part::Reasoning(_) | Part::BlockEnd(_) | Part::Usage(_) => {}
             Part::Error(error) => return Some(Err(Flaw::Error(error.clone()))),
             Part::Finish(finish) => return Some(self.judge_ending(finish)),
             Part::Done => return Some(self.judge_ending(&Finish::Stop)),

@@ -21,7 +21,7 @@ impl Transcript {
             }
             Part::Usage(usage) => self.usage.update(*usage),
             Part::Finish(finish) => self.finish = Some(finish.clone()),
-            Part::Error(_) | Part::Done => {}
+            Part::BlockEnd(_) | Part::Error(_) | Part::Done => {}
         }
     }
 }

@@ -43,14 +43,30 @@ impl<'a> Message<'a> {
     pub(crate) fn text(&self) -> Cow<'a, str> {
         self.content().map(content_text).unwrap_or_default()
     }
+
+    /// Its string content, or each of its text parts.
+    pub(crate) fn texts(&self) -> Vec<Cow<'a, str>> {
+        self.content().map(content_texts).unwrap_or_default()
+    }
+
+    /// Whether it holds anything but text, such as an image.
+    pub(crate) fn has_attachment(&self) -> bool {
+        self.fields
+            .items("content")
+            .into_iter()
+            .any(|part| part_text(part).is_none())
+    }
+}
+
+fn content_texts(content: Raw<'_>) -> Vec<Cow<'_, str>> {
+    let parts = content.items().into_iter().filter_map(part_text);
+    parts.chain([content]).filter_map(Raw::text).collect()
 }
 
 pub(super) fn content_text(content: Raw<'_>) -> Cow<'_, str> {
-    content.text().unwrap_or_else(|| {
-        let parts = content.items().into_iter();
-        let texts: Vec<_> = parts.filter_map(|part| part_text(part)?.text()).collect();
-        Cow::Owned(texts.join("\n"))
-    })
+    content
+        .text()
+        .unwrap_or_else(|| content_texts(content).join("\n").into())
 }
 
 /// The string inside a text part.

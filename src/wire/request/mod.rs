@@ -10,7 +10,7 @@ use std::borrow::Cow;
 pub(crate) use message::{Message, Role, join_text_parts};
 
 pub(crate) use super::tool::CatalogEntry;
-use super::{Format, json::Object};
+use super::{Format, json::Object, reply::CallFragment};
 
 #[derive(Debug)]
 pub(crate) struct Request<'a> {
@@ -19,6 +19,7 @@ pub(crate) struct Request<'a> {
     pub(crate) root: Object<'a>,
     pub(crate) model: Cow<'a, str>,
     pub(crate) messages: Vec<Message<'a>>,
+    opening_length: usize,
 }
 
 impl<'a> Request<'a> {
@@ -48,9 +49,12 @@ impl<'a> Request<'a> {
 
     /// The messages before the model first spoke.
     pub(crate) fn opening(&self) -> &[Message<'a>] {
-        let is_history = |m: &Message<'_>| matches!(m.role, Role::Assistant | Role::Tool);
-        let end = self.messages.iter().position(is_history);
-        &self.messages[..end.unwrap_or(self.messages.len())]
+        &self.messages[..self.opening_length]
+    }
+
+    /// The tool calls in one of the messages.
+    pub(crate) fn calls(&self, message: &Message<'a>) -> Vec<CallFragment<'a>> {
+        self.format.calls(&message.fields)
     }
 
     /// The messages from the model's first on.
@@ -64,8 +68,25 @@ impl<'a> Request<'a> {
         &self.messages[..run.count()]
     }
 
-    /// The caller's system prompt: one text for each message of the leading run.
+    /// The caller's system prompt: its own field if the format has one, and the leading run.
     pub(crate) fn prompt(&self) -> Vec<Cow<'a, str>> {
-        self.leading_system().iter().map(Message::text).collect()
+        self.system_texts(self.leading_system())
+    }
+
+    /// The prompt, and every other system message before the model first spoke.
+    pub(crate) fn opening_system(&self) -> Vec<Cow<'a, str>> {
+        self.system_texts(self.opening())
+    }
+
+    fn system_texts(&self, messages: &[Message<'a>]) -> Vec<Cow<'a, str>> {
+        let field = self.format.prompt_key().and_then(|key| self.root.get(key));
+        let system = messages
+            .iter()
+            .filter(|message| message.role == Role::System);
+        field
+            .map(message::content_text)
+            .into_iter()
+            .chain(system.map(Message::text))
+            .collect()
     }
 }

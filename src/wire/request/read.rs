@@ -68,12 +68,20 @@ impl<'a> Request<'a> {
             list.filter(|_| !messages.is_empty())
         });
         let (_, root) = root.ok_or(cause)?;
+        let is_history = |message: &Message<'_>| {
+            matches!(message.role, Role::Assistant | Role::Tool)
+                || format.holds_tool_block(&message.fields)
+        };
         match root.text("model") {
             Some(model) if !messages.is_empty() && cursor.peek().is_none() => Ok(Self {
                 format,
                 source,
                 root,
                 model,
+                opening_length: messages
+                    .iter()
+                    .position(is_history)
+                    .unwrap_or(messages.len()),
                 messages,
             }),
             _ => Err(NOT_A_REQUEST),

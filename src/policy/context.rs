@@ -1,0 +1,125 @@
+//! What hosts put beside the task.
+
+use std::collections::HashMap;
+
+use crate::wire::request::{Request, Role};
+
+#[derive(Clone, Debug)]
+pub(super) struct Injected {
+    pub(super) markers: Vec<(String, String)>,
+    /// In lower case.
+    pub(super) plan_phrases: Vec<String>,
+}
+
+impl Default for Injected {
+    fn default() -> Self {
+        let phrases = [
+            "plan mode is active",
+            "plan mode active",
+            "plan mode is still active",
+            "plan mode still active",
+        ];
+        Self {
+            markers: vec![("<system-reminder>".into(), "</system-reminder>".into())],
+            plan_phrases: phrases.map(String::from).into(),
+        }
+    }
+}
+
+/// The blocks that request 1 withholds.
+#[derive(Debug, Default)]
+pub(super) struct Context {
+    pub(super) blocks: Vec<String>,
+    /// By a message's position, what is left of each of its texts; `None` is all of it.
+    pub(super) shortened: HashMap<usize, Vec<Option<String>>>,
+}
+
+impl Injected {
+    pub(super) fn says_plan_mode(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        self.plan_phrases
+            .iter()
+            .any(|phrase| !phrase.trim().is_empty() && text.contains(phrase))
+    }
+
+    pub(super) fn find(&self, request: &Request<'_>) -> Context {
+        let mut context = Context::default();
+        for (at, message) in request
+            .opening()
+            .iter()
+            .enumerate()
+            .filter(|(_, m)| m.role == Role::User)
+        {
+            let texts = message.texts();
+            let mut blocks = Vec::new();
+            let left: Vec<_> = texts
+                .iter()
+                .map(|text| self.strip(text, &mut blocks))
+                .collect();
+            let has_words = left.iter().any(|text| !text.trim().is_empty());
+            if !blocks.is_empty() && (has_words || message.has_attachment()) {
+                let changed = left
+                    .iter()
+                    .zip(&texts)
+                    .map(|(left, all)| (left != all).then(|| (*left).to_owned()));
+                context.shortened.insert(at, changed.collect());
+                context.blocks.extend(blocks.into_iter().map(String::from));
+            }
+        }
+        context
+    }
+
+    /// The text without the blocks that stand before and after it.
+    ///
+    /// A block inside a line or in the middle of a text is the task quoting one, and stays.
+    fn strip<'t>(&self, mut text: &'t str, blocks: &mut Vec<&'t str>) -> &'t str {
+        while let Some((block, rest)) = self.leading_block(text) {
+            blocks.push(block);
+            text = rest;
+        }
+        let first_trailing = blocks.len();
+        while let Some((rest, block)) = self.trailing_block(text) {
+            blocks.push(block);
+            text = rest;
+        }
+        blocks[first_trailing..].reverse();
+        text
+    }
+
+    fn markers(&self) -> impl Iterator<Item = &(String, String)> {
+        self.markers
+            .iter()
+            .filter(|(open, close)| !open.is_empty() && !close.is_empty())
+    }
+
+    fn leading_block<'t>(&self, text: &'t str) -> Option<(&'t str, &'t str)> {
+        let text = text.trim_start();
+        self.markers().find_map(|(open, close)| {
+            let end = open.len() + text.strip_prefix(open)?.find(close)? + close.len();
+            let (block, after) = text.split_at(end);
+            let after = after.trim_start_matches([' ', '\t']);
+            let rest = after.trim_start_matches(['\r', '\n']);
+            let stands_alone =
+                rest.len() < after.len() || rest.is_empty() || rest.starts_with(open);
+            stands_alone.then_some((
+                block,
+                if rest.trim_start().is_empty() {
+                    ""
+                } else {
+                    rest
+                },
+            ))
+        })
+    }
+
+    fn trailing_block<'t>(&self, text: &'t str) -> Option<(&'t str, &'t str)> {
+        let text = text.trim_end();
+        self.markers().find_map(|(open, close)| {
+            let inside = text.strip_suffix(close)?;
+            let (before, block) = text.split_at(inside.rfind(open)?);
+            let rest = before.trim_end_matches(['\r', '\n']);
+            let is_whole = !inside[before.len() + open.len()..].contains(close);
+            (is_whole && rest.len() < before.len()).then_some((rest, block))
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! The plan for a request in request 1's shape.
+
+use std::borrow::Cow;
+
+use super::{
+    Findings, FirstPrompt, Policy, PromoteOn, Reason, Withheld, context::Context, decide::Plan,
+    host::Host,
+};
+use crate::{
+    Stage,
+    wire::request::{
+        Request, Role,
+        rewrite::{DROPPED_KEYS, First, Rewrite, Tools},
+    },
+};
+
+impl Policy {
+    pub(super) fn first<'a>(
+        &'a self,
+        request: &Request<'_>,
+        host: &Host<'_>,
+        tools: Tools<'a>,
+        context: Context,
+    ) -> Plan<'a> {
+        let is_request_1 = request.history().is_empty();
+        let reason = if is_request_1 {
+            Reason::FirstRequest
+        } else {
+            Reason::NotPromoted
+        };
+        let mut findings = Findings::new(reason).with_stage(Stage::Bootstrap);
+        let withheld = &mut findings.withheld;
+
+        let prompt = self.first_prompt_text(request, &host.not_offered(&tools), withheld);
+        let mut kept_system = Vec::new();
+        for (at, message) in request
+            .messages
+            .iter()
+            .enumerate()
+            .skip(request.opening().len())
+        {
+            match (message.role == Role::System).then(|| message.text()) {
+                // Plan mode may begin at any turn, and the model must always see it.
+                Some(text) if self.injected.says_plan_mode(&text) => kept_system.push(at),
+                Some(text) => withheld.push(Withheld::SystemPrompt(text.into())),
+                None => {}
+            }
+        }
+        let context = if is_request_1 {
+            context
+        } else {
+            Context::default()
+        };
+        withheld.extend(context.blocks.into_iter().map(Withheld::Context));
+        withheld.extend(
+            host.replaced(&tools)
+                .map(|name| Withheld::Tool(name.into())),
+        );
+        let dropped = DROPPED_KEYS
+            .into_iter()
+            .filter(|key| request.root.get(key).is_some());
+        withheld.extend(dropped.map(|key| Withheld::Field(key.into())));
+
+        Plan {
+            findings,
+            rewrite: Some(Rewrite::First(First {
+                prompt,
+                tools,
+                kept_system,
+                shortened: context.shortened,
+                output_cap: Some(self.output_cap).filter(|&cap| cap > 0 && is_request_1),
+                past_calls: host.past_calls(),
+            })),
+            promote_on: Some(self.promote_on()).filter(|&rule| rule != PromoteOn::Never),
+            translation: host.translation(Stage::Bootstrap),
+        }
+    }
+
+    fn first_prompt_text(
+        &self,
+        request: &Request<'_>,
+        not_offered: &[&str],
+        withheld: &mut Vec<Withheld>,
+    ) -> Cow<'_, str> {
+        let own = request.opening_system();
+        if self.first_prompt == FirstPrompt::Persona {
+            withheld.extend(
+                own.into_iter()
+                    .map(|text| Withheld::SystemPrompt(text.into())),
+            );
+            return self.persona().into();
+        }
+        let own = own.join("\n\n");
+        let is_trimmed = |line: &&str| {
+            let listed = line
+                .trim_start()
+                .strip_prefix("- ")
+                .and_then(|item| item.split_once(':'));
+            self.first_prompt == FirstPrompt::Trimmed
+                && listed
+                    .is_some_and(|(name, _)| not_offered.contains(&name.trim_matches(['`', '*'])))
+        };
+        let (trimmed, kept): (String, String) = own.split_inclusive('\n').partition(is_trimmed);
+        withheld.extend((!trimmed.is_empty()).then_some(Withheld::SystemPrompt(trimmed)));
+        if kept.trim().is_empty() {
+            self.persona().into()
+        } else {
+            kept.into()
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The Anthropic Messages format.
+
+pub(super) mod reply;
+pub(super) mod request;

@@ -1,0 +1,153 @@
+//! Injected context, and plan mode.
+
+use dsh_mimic::{Action, Stage, Withheld};
+
+use super::*;
+
+const BLOCK: &str = "<system-reminder>\nSkills: a, b\n</system-reminder>";
+const PLAN: &str = "<system-reminder>Plan mode is ACTIVE. Make no edit.</system-reminder>";
+
+fn part(text: &str) -> Value {
+    json!({"type": "text", "text": text})
+}
+
+fn request(api: Api, prompt: &str, task: Value) -> Value {
+    api.request(prompt, task, api.tools(&[("bash", "command")]))
+}
+
+#[test]
+fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
+    let image = json!({"type": "image", "source": {}});
+    let quoting = format!("why is\n{BLOCK}\nin my log?");
+    let inline = "<system-reminder>x</system-reminder> is in my log, as is <system-reminder>y</system-reminder>";
+    for (task, sent) in [
+        (
+            json!([part(BLOCK), part("fix it"), part(&format!("{BLOCK}\n"))]),
+            json!("fix it"),
+        ),
+        (
+            json!(format!("{BLOCK}{BLOCK}\r\n\r\n  fix it \n{BLOCK}\n")),
+            json!("  fix it "),
+        ),
+        (json!([part(BLOCK), image]), json!([image])),
+        (
+            json!([image, part(&format!("{BLOCK}\nsee"))]),
+            json!([image, part("see")]),
+        ),
+        (json!([part(BLOCK)]), json!(BLOCK)),
+        (json!(quoting), json!(quoting)),
+        (json!(inline), json!(inline)),
+        (
+            json!("<system-reminder>\nfix it"),
+            json!("<system-reminder>\nfix it"),
+        ),
+    ] {
+        for api in BOTH {
+            let (layer, mut request) = (
+                MimicLayer::default().stateless(),
+                request(api, "Rules.", task.clone()),
+            );
+            assert_eq!(
+                api.split(&api.send(&layer, &request, None, "").json()).1[0]["content"],
+                sent
+            );
+            api.add_call(&mut request, "bash", json!({}));
+            assert_eq!(
+                api.split(&api.send(&layer, &request, None, "").json()).1[0]["content"],
+                task
+            );
+        }
+    }
+}
+
+#[test]
+fn markers_and_phrases_are_settings() {
+    let policy = Policy::default()
+        .with_context_markers([("<env>", "</env>")])
+        .with_plan_phrases(["Read Only"]);
+    let layer = MimicLayer::new(policy).stateless();
+    let first = |task: &str| {
+        send(
+            &layer,
+            request(Api::Chat, "Plan mode is active", task.into()),
+            None,
+        )
+    };
+    let exchange = first(&format!("<env>cwd</env>\n{BLOCK}"));
+    assert_eq!(exchange.json()["messages"][1]["content"], BLOCK);
+    assert!(
+        exchange
+            .decision()
+            .withheld()
+            .contains(&Withheld::Context("<env>cwd</env>".into()))
+    );
+    assert_eq!(
+        first("<env>READ ONLY</env>\nfix it").decision().reason(),
+        Reason::PlanMode
+    );
+}
+
+#[test]
+fn plan_mode_in_what_would_be_withheld_keeps_a_conversation_untouched() {
+    for api in BOTH {
+        let mut in_system_role = request(api, "Rules.", "fix it".into());
+        in_system_role["messages"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({"role": "system", "content": PLAN}));
+        for mut request in [
+            request(api, PLAN, "fix it".into()),
+            request(api, "Rules.", json!([part(PLAN), part("fix it")])),
+            in_system_role,
+        ] {
+            let conversation = Conversation::new();
+            for stage in [Stage::Fresh, Stage::Native] {
+                for layer in [MimicLayer::default(), MimicLayer::default().stateless()] {
+                    assert_eq!(
+                        api.send(&layer, &request, Some(&conversation), "").json(),
+                        request
+                    );
+                }
+                assert_eq!(conversation.stage(), stage);
+                api.add_call(&mut request, "bash", json!({}));
+            }
+        }
+    }
+}
+
+#[test]
+fn plan_mode_that_the_model_sees_anyway_changes_no_side() {
+    for (api, preset) in [(Api::Chat, Preset::Mimic), (Api::Messages, Preset::Minimal)] {
+        let layer = MimicLayer::new(Policy::new(preset)).stateless();
+        let mut request = request(api, "Rules.", "why does it say plan mode is active?".into());
+        assert_eq!(
+            api.send(&layer, &request, None, "").decision().action(),
+            Action::Bootstrap
+        );
+        api.add_call(&mut request, "bash", json!({}));
+        let later = [
+            json!({"role": "user", "content": PLAN}),
+            json!({"role": "system", "content": PLAN}),
+        ];
+        request["messages"]
+            .as_array_mut()
+            .unwrap()
+            .extend(later.clone());
+        let (prompt, messages) = api.split(&api.send(&layer, &request, None, "").json());
+        assert!(prompt == PERSONA && messages.ends_with(&later));
+    }
+}
+
+#[test]
+fn a_prompt_that_enters_plan_mode_after_promotion_is_not_hidden() {
+    let request = request(Api::Chat, PLAN, "fix it".into());
+    let exchange = send(
+        &MimicLayer::default(),
+        &request,
+        Some(&conversation_in("execute")),
+    );
+    assert_eq!(
+        (exchange.decision().reason(), exchange.json()),
+        (Reason::PlanMode, request)
+    );
+}

@@ -1,0 +1,186 @@
+//! What is held, what goes ahead, and what passes byte for byte.
+
+use http_body::Body;
+
+use super::*;
+
+const LS: &str = r#"{"command":"ls"}"#;
+
+fn host(api: Api) -> Value {
+    with_shell(api, "Bash", &["command"], &[])
+}
+
+#[test]
+fn a_call_that_the_host_can_run_and_a_cut_one_pass_byte_for_byte() {
+    for api in BOTH {
+        let described = with_shell(api, "bash", &["command", "description"], &[]);
+        let runnable = [("bash", r#"{ "description": "List", "command": "ls" }"#)];
+        let events = api.events("", &[("bash", LS)], "tool_calls");
+        let unfinished = events[..events.len() - 3].concat();
+        for (request, reply) in [
+            (&described, api.calling(&runnable)),
+            (&described, api.whole(&runnable)),
+            (&host(api), api.calling(&[("Bash", LS), ("read", "{}")])),
+            (
+                &host(api),
+                api.events("hi", &[("bash", r#"{"command":"l"#)], "length")
+                    .concat(),
+            ),
+            (
+                &host(api),
+                api.events("hi", &[("bash", "")], "length").concat(),
+            ),
+            (&host(api), unfinished.clone() + "data: {\"cut"),
+            (&host(api), unfinished.clone() + "data: {\"error\":{}}\n\n"),
+            (&host(api), unfinished + "data: not JSON\n\n"),
+        ] {
+            for reply in [
+                reply.replace('\n', "\r\n"),
+                format!("\u{feff}{reply}"),
+                reply,
+            ] {
+                for size in [1, 7, usize::MAX] {
+                    assert_eq!(
+                        String::from_utf8(deliver(api, request, &reply, size)).unwrap(),
+                        reply
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_oversized_call_passes_byte_for_byte() {
+    let fragment = |function| {
+        chunk(
+            json!({"tool_calls": [{"index": 0, "function": function}]}),
+            None,
+        )
+    };
+    let open = fragment(json!({"name": "bash", "arguments": "{\"command\":\""}));
+    let close = fragment(json!({"arguments": "\"}"})) + &chunk(json!({}), Some("tool_calls"));
+    for (size, count) in [(1 << 20, 17), (17 << 20, 1)] {
+        let reply = [
+            open.as_str(),
+            &fragment(json!({"arguments": "x".repeat(size)})).repeat(count),
+            &close,
+        ]
+        .concat();
+        assert!(deliver(Api::Chat, &host(Api::Chat), &reply, 1 << 16) == reply.as_bytes());
+    }
+}
+
+#[test]
+fn text_reasoning_and_keep_alives_never_wait_for_a_call() {
+    let call = |index, function| json!([{"index": index, "id": format!("id{index}"), "function": function}]);
+    let frames = [
+        chunk(
+            json!({"tool_calls": call(0, json!({"name": "bash", "arguments": "{\"command\":"}))}),
+            None,
+        ),
+        chunk(json!({"content": "one "}), None),
+        ": keep-alive\n".into(),
+        chunk(
+            json!({"reasoning_content": "two", "tool_calls": call(1, json!({"name": "bash", "arguments": LS}))}),
+            None,
+        ),
+        chunk(
+            json!({"tool_calls": [{"index": 0, "function": {"arguments": "\"pwd\"}"}}]}),
+            Some("tool_calls"),
+        ),
+    ];
+    let body = futures_util::stream::iter(
+        frames
+            .clone()
+            .map(|frame| Ok(http_body::Frame::data(frame.into()))),
+    );
+    let body = http_body_util::BodyExt::boxed(http_body_util::StreamBody::new(body));
+    let request = post(CHAT, host(Api::Chat), None);
+    let mut exchange = exchange(
+        &MimicLayer::default().stateless(),
+        request,
+        http::Response::new(body),
+    );
+
+    assert_eq!(exchange.next_frame().unwrap().unwrap(), frames[1]);
+    assert_eq!(exchange.next_frame().unwrap().unwrap(), frames[2]);
+    assert_eq!(
+        hear(&exchange.next_frame().unwrap().unwrap()),
+        Heard {
+            prose: "two".into(),
+            calls: vec![]
+        }
+    );
+    let rest = hear(&exchange.read());
+    assert_eq!(
+        rest.calls,
+        [["id0", "Bash", r#"{"command":"pwd"}"#], ["id1", "Bash", LS]]
+    );
+    assert_eq!(rest.prose, "");
+}
+
+#[test]
+fn held_bytes_come_before_the_error_that_cut_them() {
+    let reply = Api::Chat.events("", &[("bash", LS)], "")[..4].concat();
+    let response = http::Response::new(framed(&reply, usize::MAX, true));
+    let mut exchange = exchange(
+        &MimicLayer::default().stateless(),
+        post(CHAT, host(Api::Chat), None),
+        response,
+    );
+    let frames = [
+        exchange.next_frame().unwrap().unwrap(),
+        exchange.next_frame().unwrap().unwrap(),
+    ];
+    assert_eq!(frames.concat(), reply.as_bytes());
+    assert!(exchange.next_frame().unwrap().is_err());
+}
+
+#[test]
+fn a_reply_that_may_be_translated_loses_its_length() {
+    let reply = Api::Chat.whole(&[("bash", LS)]);
+    let body = http_body_util::Full::new(bytes::Bytes::from(reply.clone()));
+    let body =
+        http_body_util::BodyExt::boxed(http_body_util::BodyExt::map_err(
+            body,
+            |never| match never {},
+        ));
+    let response = http::Response::builder()
+        .header("content-length", reply.len())
+        .body(body)
+        .unwrap();
+    let exchange = exchange(
+        &MimicLayer::default().stateless(),
+        post(CHAT, host(Api::Chat), None),
+        response,
+    );
+    assert_eq!(exchange.sent.headers()["accept-encoding"], "identity");
+    assert!(
+        exchange.response.headers().is_empty()
+            && exchange.response.body().size_hint().exact().is_none()
+    );
+}
+
+#[test]
+fn a_whole_call_before_a_cut_one_is_still_translated() {
+    for api in BOTH {
+        let reply = api
+            .events("", &[("bash", LS), ("bash", "{")], "length")
+            .concat();
+        let heard = hear(&deliver(api, &host(api), &reply, 5));
+        assert_eq!(heard.calls, [["id0", "Bash", LS], ["id1", "bash", "{"]]);
+    }
+}
+
+#[test]
+fn a_caller_that_answers_the_minimal_tools_gets_them_as_they_are() {
+    let layer = MimicLayer::new(Policy::default().with_any_catalog(true)).stateless();
+    let reply = Api::Chat.calling(&[("bash", LS), ("str_replace_editor", "{}")]);
+    assert_eq!(
+        Api::Chat
+            .send(&layer, &host(Api::Chat), None, &reply)
+            .read(),
+        reply.as_bytes()
+    );
+}
