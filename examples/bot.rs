@@ -45,7 +45,7 @@ async fn answer(client: &Client, store: &Path, room: &str, text: &str) -> Result
     let options = Options::new("deepseek-v4-pro");
     let mut input = vec![Message::user(text)];
     for _ in 0..3 {
-        let reply = chat.send(client, &options, input).await?;
+        let reply = chat.send(client, &options, &input).await?;
         let action = reply.decision().action();
         if reply.tool_calls().is_empty() {
             println!("{room} [{action}] {}", reply.text());

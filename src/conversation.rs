@@ -68,6 +68,11 @@ impl Conversation {
         Self::starting(None, Stage::Fresh, None)
     }
 
+    /// A new conversation under an id of your own, such as a session's.
+    pub fn from_id(id: impl Into<String>) -> Self {
+        Self::starting(Some(id.into()), Stage::Fresh, None)
+    }
+
     /// A conversation that is never rewritten, as for a subagent that is exempt.
     pub fn native() -> Self {
         Self::starting(None, Stage::Native, None)
@@ -75,7 +80,9 @@ impl Conversation {
 
     fn starting(id: Option<String>, stage: Stage, route: Option<String>) -> Self {
         Self(Arc::new(Shared {
-            id: id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
+            id: id
+                .filter(|id| !id.is_empty())
+                .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
             state: Mutex::new(State {
                 stage,
                 route,
@@ -244,7 +251,6 @@ impl Serialize for Conversation {
 impl<'de> Deserialize<'de> for Conversation {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let snapshot = Snapshot::deserialize(deserializer)?;
-        let id = snapshot.id.filter(|id| !id.is_empty());
-        Ok(Self::starting(id, snapshot.stage, snapshot.route))
+        Ok(Self::starting(snapshot.id, snapshot.stage, snapshot.route))
     }
 }

@@ -53,9 +53,9 @@ impl Agent {
     pub(crate) async fn work_on(&mut self, task: &str) -> Result<()> {
         let mut task = Some(Message::user(task));
         for _ in 0..MAX_REQUESTS_A_TASK {
-            let input = self.unsent.iter().cloned().chain(task.take());
+            let input: Vec<_> = self.unsent.iter().cloned().chain(task.take()).collect();
             let reply =
-                console::show_reply(self.chat.stream(&self.client, &self.options, input)).await?;
+                console::show_reply(self.chat.stream(&self.client, &self.options, &input)).await?;
             self.unsent.clear();
             for call in reply.tool_calls() {
                 println!("call: {} {}", call.name(), call.arguments());

@@ -5,7 +5,7 @@ use super::transport::Transport;
 use crate::{Conversation, MimicLayer, Provider, layer::ResponseBody, provider::ProviderLayer};
 
 /// The bootstrap and provider layers over a `reqwest::Client`. See the [module docs](super).
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Adapter {
     layer: MimicLayer,
     http: reqwest::Client,
@@ -73,6 +73,16 @@ impl Adapter {
     ) -> reqwest::Result<http::Response<ResponseBody<reqwest::Body>>> {
         let fitted = ProviderLayer::new().layer(Transport(self.http.clone()));
         self.layer.layer(fitted).oneshot(request).await
+    }
+}
+
+// reqwest's `Debug` shows its default headers, where users keep their key.
+impl std::fmt::Debug for Adapter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Adapter")
+            .field("layer", &self.layer)
+            .field("provider", &self.provider)
+            .finish_non_exhaustive()
     }
 }
 

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use reqwest::ResponseBuilderExt;
 use tower_service::Service;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Transport(pub(crate) reqwest::Client);
 
 impl Service<http::Request<Bytes>> for Transport {

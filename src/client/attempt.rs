@@ -21,6 +21,7 @@ type Body = ResponseBody<reqwest::Body>;
 
 /// How long to wait for a usage chunk after the finish, or for the body of an error.
 const GRACE: Duration = Duration::from_secs(5);
+const MAX_QUOTED: usize = 4 << 10;
 const MAX_ERROR_BODY: usize = 64 << 10;
 
 /// Time left for the provider. It runs only while we wait, so a slow caller uses none.
@@ -58,6 +59,8 @@ pub(super) struct Attempt {
     decision: Decision,
     reader: ReplyReader,
     transcript: Transcript,
+    /// Quoted in the error if the body turns out to be no reply.
+    start_of_body: Vec<u8>,
     deadline: Deadline,
     idle_timeout: Duration,
 }
@@ -90,6 +93,7 @@ impl Attempt {
                 .expect("the bootstrap layer is outermost"),
             reader: ReplyReader::new(Format::Chat).with_usage(),
             transcript: Transcript::default(),
+            start_of_body: Vec::new(),
             deadline,
             idle_timeout: client.idle_timeout,
         })
@@ -110,14 +114,11 @@ impl Attempt {
                 "the connection broke before the reply's end",
                 cause,
             )),
-            Ok(None) => Some(Error::new(
-                ErrorKind::CutStream,
-                "the body ended before the reply did",
-            )),
+            Ok(None) => Some(classify::unfinished(&self.start_of_body)),
             Err(timeout) => Some(timeout),
         };
         match (self.reader.verdict(), cut) {
-            (Some(Err(flaw)), _) => Err(classify::flaw(flaw.clone())),
+            (Some(Err(flaw)), _) => Err(classify::flaw(flaw.clone(), &self.start_of_body)),
             (Some(Ok(_)), cut) if cut.is_some() || self.reader.is_over() => {
                 let transcript = std::mem::take(&mut self.transcript);
                 Reply::assemble(transcript, self.decision.clone()).map(Some)
@@ -128,6 +129,8 @@ impl Attempt {
     }
 
     fn take_in(&mut self, frame: &[u8], events: &mut VecDeque<Event>) {
+        self.start_of_body
+            .extend(frame.iter().take(MAX_QUOTED - self.start_of_body.len()));
         let had_verdict = self.reader.verdict().is_some();
         let mut has_output = false;
         self.reader.read(frame, |part| {

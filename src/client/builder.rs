@@ -30,11 +30,16 @@ pub struct ClientBuilder {
 
 impl ClientBuilder {
     pub(super) fn new(endpoint: Endpoint) -> Self {
+        let http = reqwest::Client::builder();
         Self {
+            http: if endpoint.is_loopback() {
+                http.no_proxy()
+            } else {
+                http
+            },
             endpoint,
             mimic: MimicLayer::default(),
             layers: Vec::new(),
-            http: reqwest::Client::builder(),
             retry: Retry::default(),
             first_output_timeout: Duration::from_secs(600),
             idle_timeout: Duration::from_secs(300),

@@ -57,9 +57,9 @@ impl Chat {
         &mut self,
         client: &Client,
         options: &Options,
-        input: impl IntoIterator<Item = Message>,
+        input: &[Message],
     ) -> Result<Reply, Error> {
-        self.turn(client, options, input.into_iter().collect(), false)
+        self.turn(client, options, input.to_vec(), false)
             .reply()
             .await
     }
@@ -69,9 +69,9 @@ impl Chat {
         &mut self,
         client: &Client,
         options: &Options,
-        input: impl IntoIterator<Item = Message>,
+        input: &[Message],
     ) -> ReplyStream<'_> {
-        self.turn(client, options, input.into_iter().collect(), true)
+        self.turn(client, options, input.to_vec(), true)
     }
 
     fn turn(

@@ -5,36 +5,24 @@ use std::time::{Duration, SystemTime};
 use http::{HeaderMap, header, response::Parts};
 
 use super::{Error, ErrorKind};
-use crate::wire::{
-    json::Object,
-    reply::{ApiError, Flaw},
-};
+use crate::wire::reply::{ApiError, BOM, Flaw};
 
 /// An error status. The body is read as JSON whatever its content type says.
 pub(super) fn status(response: &Parts, body: &[u8]) -> Error {
-    let body = String::from_utf8_lossy(body);
-    let body = body.trim_start_matches('\u{feff}').trim();
-    let envelope = Object::parse(body).unwrap_or_default();
-    let mut said = match envelope.get("error").or_else(|| envelope.get("message")) {
-        Some(error) => ApiError::read(error),
-        None => ApiError {
-            message: body.to_owned(),
-            ..ApiError::default()
-        },
-    };
+    let mut said = ApiError::from_body(&String::from_utf8_lossy(body));
     if response.status.is_redirection() {
         said.message = "redirects are not followed; use the final address as the base URL".into();
     } else if said.message.is_empty() {
         said.message = response.status.to_string();
     }
     let status = response.status.as_u16();
-    api_error(status, said).with_response(status, retry_after(&response.headers))
+    api_error(Some(status), said).with_response(status, retry_after(&response.headers))
 }
 
 /// A reply that came with a success status.
-pub(super) fn flaw(flaw: Flaw) -> Error {
+pub(super) fn flaw(flaw: Flaw, start_of_body: &[u8]) -> Error {
     match flaw {
-        Flaw::Error(said) => api_error(said.status.unwrap_or(500), said),
+        Flaw::Error(said) => api_error(said.status, said),
         Flaw::Empty => Error::new(
             ErrorKind::EmptyReply,
             "the model gave no text and no tool call",
@@ -55,10 +43,13 @@ pub(super) fn flaw(flaw: Flaw) -> Error {
                 format!("the reply ended with the finish reason `{reason}`"),
             )
         }
-        Flaw::Malformed => Error::new(
-            ErrorKind::InvalidReply,
-            "the reply holds data that is not a JSON chunk",
-        ),
+        Flaw::Malformed => {
+            let start = String::from_utf8_lossy(start_of_body);
+            Error::new(
+                ErrorKind::InvalidReply,
+                format!("it is no chat completion; it starts: {}", start.trim()),
+            )
+        }
         Flaw::TooLarge => Error::new(
             ErrorKind::InvalidReply,
             "a stream event or an unstreamed reply is over the limit of 16 MiB",
@@ -67,7 +58,7 @@ pub(super) fn flaw(flaw: Flaw) -> Error {
 }
 
 /// The status decides first: DeepSeek's `code` is the same for most, and its 429 says "balance".
-fn api_error(status: u16, said: ApiError) -> Error {
+fn api_error(status: Option<u16>, said: ApiError) -> Error {
     let message = said.message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
     let is = |labels: &[&str]| {
@@ -77,14 +68,16 @@ fn api_error(status: u16, said: ApiError) -> Error {
     };
     let kind = match status {
         // OpenCode Go answers 401 for all of these.
-        401 if is(&["CreditsError", "MonthlyLimitError", "UserLimitError"]) => ErrorKind::NoBalance,
-        401 if is(&["ModelError"]) => ErrorKind::BadRequest,
-        401 => ErrorKind::BadKey,
-        402 => ErrorKind::NoBalance,
-        408 => ErrorKind::Timeout,
-        413 => ErrorKind::ContextTooLong,
-        429 => ErrorKind::RateLimit,
-        500.. => ErrorKind::Server,
+        Some(401) | None if is(&["CreditsError", "MonthlyLimitError", "UserLimitError"]) => {
+            ErrorKind::NoBalance
+        }
+        Some(401) if is(&["ModelError"]) => ErrorKind::BadRequest,
+        Some(401) => ErrorKind::BadKey,
+        Some(402) => ErrorKind::NoBalance,
+        Some(408) => ErrorKind::Timeout,
+        Some(413) => ErrorKind::ContextTooLong,
+        Some(429) => ErrorKind::RateLimit,
+        Some(500..) => ErrorKind::Server,
         _ if is(&["RegionError"]) || says(&["explicit opt in", "requires global regions"]) => {
             ErrorKind::RegionOptIn
         }
@@ -93,9 +86,31 @@ fn api_error(status: u16, said: ApiError) -> Error {
         {
             ErrorKind::ContextTooLong
         }
-        _ => ErrorKind::BadRequest,
+        Some(_) => ErrorKind::BadRequest,
+        None => ErrorKind::Server,
     };
-    Error::new(kind, said.message).with_can_pass(matches!(status, 408 | 429 | 500..))
+    let can_pass = matches!(
+        kind,
+        ErrorKind::Timeout | ErrorKind::RateLimit | ErrorKind::Server
+    );
+    Error::new(kind, said.message).with_can_pass(can_pass)
+}
+
+/// A body that ended with no verdict: a reply that was cut, or never one, such as a login page.
+pub(super) fn unfinished(start_of_body: &[u8]) -> Error {
+    let start = start_of_body
+        .strip_prefix(BOM)
+        .unwrap_or(start_of_body)
+        .trim_ascii_start();
+    let openings: [&[u8]; 6] = [b"{", b":", b"data", b"event", b"id", b"retry"];
+    if openings
+        .iter()
+        .any(|opening| start.starts_with(opening) || opening.starts_with(start))
+    {
+        Error::new(ErrorKind::CutStream, "the body ended before the reply did")
+    } else {
+        flaw(Flaw::Malformed, start)
+    }
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {

@@ -4,6 +4,11 @@ use std::{fmt, time::Duration};
 
 use tower::BoxError;
 
+use crate::provider::Endpoint;
+
+/// A gateway may answer with a whole web page.
+const MAX_MESSAGE: usize = 2_000;
+
 /// What went wrong, by what the caller can do about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -72,6 +77,9 @@ impl Error {
     pub(super) fn caused_by(kind: ErrorKind, message: &str, source: impl Into<BoxError>) -> Self {
         let (kind, source) = match source.into().downcast::<reqwest::Error>() {
             Ok(error) if error.is_builder() => (ErrorKind::Setup, error.without_url().into()),
+            Ok(error) if error.is_timeout() && !error.is_connect() => {
+                (ErrorKind::Timeout, error.without_url().into())
+            }
             Ok(error) => (kind, error.without_url().into()),
             Err(other) => (kind, other),
         };
@@ -91,10 +99,18 @@ impl Error {
         self
     }
 
-    /// Providers and gateways quote the key that they refuse.
-    pub(super) fn without_key(mut self, key: Option<&str>) -> Self {
-        if let Some(key) = key {
-            self.0.message = self.0.message.replace(key, "[key]");
+    /// The error as the caller may see it.
+    pub(super) fn for_caller(mut self, endpoint: &Endpoint) -> Self {
+        let Inner { kind, message, .. } = &mut *self.0;
+        // Providers and gateways quote the key that they refuse.
+        for secret in endpoint.secrets() {
+            *message = message.replace(secret, "[key]");
+        }
+        if let Some((end, _)) = message.char_indices().nth(MAX_MESSAGE) {
+            message.replace_range(end.., "…");
+        }
+        if let (ErrorKind::BadKey, Some(variable)) = (kind, endpoint.missing_key_variable()) {
+            *message += &format!(" (no key was sent: set {variable} and call with_key_from_env)");
         }
         self
     }

@@ -60,7 +60,7 @@ impl Exchange {
             return;
         };
         self.attempt = None;
-        let error = error.without_key(self.client.endpoint.key());
+        let error = error.for_caller(&self.client.endpoint);
         match self
             .schedule
             .delay_after(&error)

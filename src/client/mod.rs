@@ -24,7 +24,7 @@
 //!
 //! let mut chat = Chat::new();
 //! let mut shown = String::new();
-//! let mut turn = chat.stream(&client, &options, [Message::user("Hi.")]);
+//! let mut turn = chat.stream(&client, &options, &[Message::user("Hi.")]);
 //! while let Some(event) = turn.try_next().await? {
 //!     if let Event::Text(text) = event {
 //!         shown += &text;

@@ -1,6 +1,6 @@
 //! Each provider's address and key.
 
-use std::fmt;
+use std::{fmt, net::IpAddr};
 
 use http::{HeaderValue, Uri};
 use secrecy::{ExposeSecret, SecretString};
@@ -134,6 +134,14 @@ impl Endpoint {
         self.provider
     }
 
+    /// Whether the address is this machine's, which no proxy could reach.
+    pub fn is_loopback(&self) -> bool {
+        let uri = self.base.parse::<Uri>().unwrap_or_default();
+        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+        host.eq_ignore_ascii_case("localhost")
+            || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+    }
+
     /// A POST to `path` under the base URL, with the key and the provider set.
     ///
     /// Add a [`Conversation`](crate::Conversation) and a JSON body to send it through the layers.
@@ -151,7 +159,7 @@ impl Endpoint {
         request
     }
 
-    pub(crate) fn url(&self, path_and_query: &str) -> String {
+    fn url(&self, path_and_query: &str) -> String {
         let url = format!("{}/{}", self.base, path_and_query.trim_start_matches('/'));
         match &self.query {
             Some(query) if url.contains('?') => format!("{url}&{query}"),
@@ -160,8 +168,25 @@ impl Endpoint {
         }
     }
 
-    pub(crate) fn key(&self) -> Option<&str> {
+    fn key(&self) -> Option<&str> {
         self.key.as_ref().map(ExposeSecret::expose_secret)
+    }
+}
+
+#[cfg(feature = "client")]
+impl Endpoint {
+    /// The key and the query's values, but not a placeholder so short that any text may hold it.
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
+        let pairs = self.query.iter().flat_map(|query| query.split('&'));
+        let values = pairs.filter_map(|pair| Some(pair.split_once('=')?.1));
+        self.key()
+            .into_iter()
+            .chain(values)
+            .filter(|secret| secret.len() >= 6)
+    }
+
+    pub(crate) fn missing_key_variable(&self) -> Option<&'static str> {
+        self.provider.key_variable().filter(|_| self.key.is_none())
     }
 }
 

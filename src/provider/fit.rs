@@ -1,7 +1,7 @@
 //! Where DeepSeek's chat completions differ from OpenAI's.
 
 use crate::wire::{
-    json::Object,
+    json::{Object, Raw, quote},
     request::{Message, Request, Role, join_text_parts},
     splice::Splice,
 };
@@ -31,15 +31,13 @@ pub(super) fn to_deepseek(request: &Request<'_>) -> Option<String> {
 
 fn fit_assistant<'a>(splice: &mut Splice<'a>, message: &Message<'a>, is_thinking: bool) {
     let fields = &message.fields;
-    match message.content() {
-        None => splice.set(fields, "content", r#""""#),
-        Some(content) => {
-            if let Some(text) = join_text_parts(content) {
-                splice.set(fields, "content", text);
-            } else if content.0.starts_with('[') && content.items().is_empty() {
-                splice.set(fields, "content", r#""""#);
-            }
-        }
+    if message.content().and_then(Raw::escaped).is_none() {
+        let joined = message.content().and_then(join_text_parts);
+        splice.set(
+            fields,
+            "content",
+            joined.unwrap_or_else(|| quote(&message.text())),
+        );
     }
     // OpenCode Go refuses `reasoning`, and DeepSeek refuses both names together.
     rename(splice, fields, "reasoning", "reasoning_content");

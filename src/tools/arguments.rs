@@ -24,6 +24,9 @@ impl Arguments {
     /// Text is taken as it is, even where it looks like JSON.
     pub(super) fn text(&mut self, name: &str) -> Result<String, String> {
         match self.0.remove(name) {
+            Some(Value::String(text)) if text.contains('\0') => Err(format!(
+                "`{name}` holds a NUL, which is not text. Write one with printf '\\0' in a shell."
+            )),
             Some(Value::String(text)) => Ok(text),
             _ => Err(format!(
                 "`{name}` must be a string. Send the call again with one."

@@ -120,17 +120,18 @@ impl Toolbox {
             let names = self.names().join(", ");
             return Output::error(format!("There is no tool `{name}`. Use one of: {names}."));
         };
-        if let Some(approve) = &self.approval
-            && !approve(call.clone()).await
-        {
-            return Output::error(
-                "The user declined this call, so it did not run. Ask what they want instead.",
-            );
-        }
+        let approved_call = async {
+            if let Some(approve) = &self.approval
+                && !approve(call.clone()).await
+            {
+                return Output::error(
+                    "The user declined this call, so it did not run. Ask what they want instead.",
+                );
+            }
+            entry.tool.call_boxed(call.arguments()).await
+        };
         // Every call needs its result, or the provider refuses the next request.
-        let outcome = AssertUnwindSafe(entry.tool.call_boxed(call.arguments()))
-            .catch_unwind()
-            .await;
+        let outcome = AssertUnwindSafe(approved_call).catch_unwind().await;
         outcome.unwrap_or_else(|_| {
             Output::error(format!(
                 "The tool `{name}` crashed. Check its effects, and try another way."

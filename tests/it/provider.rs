@@ -8,7 +8,6 @@ use dsh_mimic::{
     provider::{Endpoint, ProviderLayer},
 };
 use futures_util::FutureExt;
-use serde_json::json;
 use tower::{Layer, ServiceExt, service_fn};
 
 use crate::support::*;
@@ -51,6 +50,10 @@ fn messages_are_fitted_and_fit_stays_put() {
         (
             r#""role":"assistant","reasoning_content":null,"reasoning":"r""#,
             r#""role":"assistant","reasoning_content":"r","content":"""#,
+        ),
+        (
+            r#""role":"assistant","content":[{"type":"refusal"},{"type":"text","text":"a"}]"#,
+            r#""role":"assistant","content":"a","reasoning_content":"""#,
         ),
         (
             r#""role":"assistant","reasoning":null"#,
@@ -108,8 +111,7 @@ fn opencode_go_gets_one_session_a_conversation() {
         conversation.id()
     );
 
-    let odd: Conversation =
-        serde_json::from_value(json!({"schema": 1, "id": "a\r\nb: c", "stage": "fresh"})).unwrap();
+    let odd = Conversation::from_id("a\r\nb: c");
     assert_eq!(session(post(GO, first_request(), Some(&odd))).len(), 36);
 
     let mut own = post(GO, first_request(), Some(&conversation));

@@ -57,6 +57,8 @@ impl Memory {
         let mut unclaimed = std::mem::take(&mut *entries);
         let mut splice = Splice::new(request.source);
         let is_thinking = request.is_thinking();
+        // A server that never sent the field may refuse it.
+        let is_deepseek = request.model.to_ascii_lowercase().contains("deepseek");
         for (at, message) in request.messages.iter().enumerate() {
             if message.role != Role::Assistant || has_reasoning(message) {
                 continue;
@@ -69,12 +71,18 @@ impl Memory {
                     let answered = last_fingerprint(&request.messages[..at]);
                     all.remove(all.iter().position(|e| e.answered == answered).unwrap_or(0))
                 });
-            if is_thinking {
-                let reasoning = entry.as_ref().map_or("", |entry| &entry.reasoning);
+            let reasoning = entry.as_ref().map_or("", |entry| &entry.reasoning);
+            if is_thinking && (is_deepseek || !reasoning.is_empty()) {
                 splice.set(&message.fields, "reasoning_content", quote(reasoning));
             }
             if let Some(entry) = entry {
                 entries.entry(key).or_default().push(entry);
+            }
+        }
+        // A title or a summary may hold any part of the history.
+        if request.constrains_reply() {
+            for (key, all) in unclaimed {
+                entries.entry(key).or_default().extend(all);
             }
         }
         splice.finish()

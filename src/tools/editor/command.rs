@@ -45,7 +45,8 @@ impl Call {
             _ => return Err("Set `command` to one of: view, create, str_replace, insert.".into()),
         };
         let path = arguments.text("path")?;
-        if path.ends_with('/') && matches!(command, Command::Create { .. }) {
+        let names_folder = matches!(path.rsplit('/').next(), Some("" | "." | ".."));
+        if names_folder && matches!(command, Command::Create { .. }) {
             return Err(format!(
                 "{path} names a folder. Give `create` the path of a file."
             ));

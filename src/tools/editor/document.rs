@@ -76,6 +76,9 @@ impl Document {
             .take(10)
             .collect();
         match matches[..] {
+            [at] if self.is_crlf && old.ends_with('\r') && self.body()[at + old.len()..].starts_with('\n') => {
+                Err("`old_str` ends inside a CRLF line end. Leave the \\r out.".into())
+            }
             [at] => {
                 let at = self.start + at;
                 self.text.replace_range(at..at + old.len(), &new);

@@ -15,10 +15,14 @@ pub(super) struct Command {
     /// Where the command starts, and where the subshell that holds it ends.
     pub(super) start: usize,
     pub(super) scope_end: usize,
+    /// Whether a pipe or a redirection feeds it.
+    pub(super) has_input: bool,
 }
 
 /// Every command in source order, those inside substitutions and loops too.
 pub(super) fn parse(script: &str) -> Option<Vec<Command>> {
+    // The grammar's C scanner reads out of bounds on some characters. Only ASCII matters here.
+    let script = &script.replace(|c: char| !c.is_ascii(), "_");
     let mut parser = Parser::new();
     parser
         .set_language(&tree_sitter_bash::LANGUAGE.into())
@@ -56,11 +60,16 @@ pub(super) fn parse(script: &str) -> Option<Vec<Command>> {
                     words: [words_of("name"), words_of("argument")].concat(),
                     start: node.start_byte(),
                     scope_end,
+                    has_input: script[..node.start_byte()]
+                        .trim_end()
+                        .strip_suffix('|')
+                        .is_some_and(|before| !before.ends_with('|')),
                 });
             }
             // The grammar files the words after `2>/dev/null` under the redirection.
             "file_redirect" if node.start_byte() >= last_command_end => {
                 if let Some(command) = commands.last_mut() {
+                    command.has_input |= script[node.byte_range()].starts_with('<');
                     command
                         .words
                         .extend(words_of("destination").into_iter().skip(1));
@@ -87,7 +96,9 @@ fn word(node: Node<'_>, script: &str) -> String {
             .unwrap_or_default()
     };
     match node.kind() {
-        "word" | "number" | "string_content" => source.replace('\\', ""),
+        "word" | "number" => source.replace('\\', ""),
+        "string" if !source.contains(['$', '`']) => inside(1).replace("\\\"", "\""),
+        "string_content" => source.into(),
         "raw_string" => inside(1).into(),
         "ansi_c_string" => inside(2).into(),
         "command_name" | "concatenation" | "string" => node

@@ -9,6 +9,8 @@ use super::{
 const MAX_SCRIPT: usize = 64 << 10;
 /// How far to follow `bash -c` and `eval` into each other.
 const MAX_NESTING: u32 = 4;
+/// Beyond this a chain of `cd` is not followed, since each step would copy all before it.
+const MAX_FOLDER: usize = 256;
 
 pub(super) fn find_in(script: &str) -> Option<Blocked> {
     // Parsing is most of a trivial call's cost, and most commands name no search.
@@ -46,6 +48,10 @@ fn scan(script: &str, start_folder: Option<&str>, nesting: u32) -> Option<Blocke
                 ));
                 None
             }
+            "popd" => {
+                folders.push((command.scope_end, None));
+                None
+            }
             "eval" => inner(&arguments.join(" ")),
             "bash" | "sh" | "dash" | "zsh" => {
                 let options = Options::split(arguments, "oO", "");
@@ -56,7 +62,7 @@ fn scan(script: &str, start_folder: Option<&str>, nesting: u32) -> Option<Blocke
                     .and_then(|script| inner(script))
             }
             _ => roots(program, arguments).and_then(|mut roots| {
-                if roots.is_empty() {
+                if roots.is_empty() && !(program == "rg" && command.has_input) {
                     roots.push(".");
                 }
                 let root = roots
@@ -78,27 +84,34 @@ fn without_wrappers(mut words: &[String]) -> Option<(&str, &[String])> {
     loop {
         let (program, arguments) = words.split_first()?;
         let program = program.rsplit('/').next()?;
-        let flags_with_value = match program {
-            "sudo" | "doas" => "ugChpUD",
-            "env" => "uC",
-            "timeout" => "sk",
-            "nice" | "ionice" => "nc",
-            "stdbuf" => "ioe",
-            "xargs" => "nIPLdsaE",
-            "time" | "nohup" | "command" | "builtin" | "exec" | "setsid" | "busybox" => "",
+        let (short, long) = match program {
+            "sudo" | "doas" => ("ugChpUD", "user group chdir host prompt"),
+            "env" => ("uC", "unset chdir"),
+            "timeout" => ("sk", "signal kill-after"),
+            "nice" | "ionice" => ("nc", "adjustment class classdata"),
+            "stdbuf" => ("ioe", "input output error"),
+            "xargs" => ("nIPLdsaE", "max-args max-procs delimiter arg-file"),
+            "command"
+                if arguments
+                    .first()
+                    .is_some_and(|flag| flag.eq_ignore_ascii_case("-v")) =>
+            {
+                return None;
+            }
+            "time" | "nohup" | "command" | "builtin" | "exec" | "setsid" | "busybox" => ("", ""),
             _ => return Some((program, arguments)),
         };
         words = arguments;
         while let Some((word, rest)) = words.split_first() {
-            let flag = word.strip_prefix('-');
-            let is_setting = word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit());
-            words = match flag {
-                Some(flag) if flag.len() == 1 && flags_with_value.contains(flag) => {
-                    rest.get(1..)?
-                }
-                None if !is_setting => break,
-                _ => rest,
+            let takes_value = match (word.strip_prefix("--"), word.strip_prefix('-')) {
+                (Some(name), _) => !name.is_empty() && long.split(' ').any(|known| known == name),
+                (_, Some(letters)) => letters
+                    .find(|c| short.contains(c))
+                    .is_some_and(|at| at + 1 == letters.len()),
+                _ if word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit()) => false,
+                _ => break,
             };
+            words = rest.get(takes_value.into()..)?;
         }
     }
 }
@@ -130,11 +143,9 @@ fn roots<'a>(program: &str, arguments: &'a [String]) -> Option<Vec<&'a str>> {
             let long = "regexp file glob iglob type type-not type-add max-count max-depth max-columns \
                         max-filesize after-context before-context context replace threads encoding color \
                         colors sort sortr ignore-file pre path-separator context-separator engine";
-            Some(after_pattern(Options::split(
-                arguments,
-                "efgtTmMABCdjrE",
-                long,
-            )))
+            let options = Options::split(arguments, "efgtTmMABCdjrE", long);
+            (!options.has(&["V", "version", "h", "help", "type-list"]))
+                .then(|| after_pattern(options))
         }
         "ls" => {
             let options = Options::split(arguments, "IwT", "ignore hide width");
@@ -213,6 +224,9 @@ fn absolute(path: &str, folder: Option<&str>) -> Option<String> {
     } else {
         folder.filter(|_| !path.starts_with(['~', UNKNOWN]))?
     };
+    if base.len() > MAX_FOLDER {
+        return None;
+    }
     let mut names = Vec::new();
     for name in base.split('/').chain(path.split('/')) {
         match name {

@@ -26,7 +26,14 @@ pub struct Shell<W = LocalWorkspace> {
     workspace: W,
     guard: Guard,
     hidden: Vec<String>,
-    session: Mutex<Option<Session>>,
+    slot: Mutex<Slot>,
+}
+
+#[derive(Default)]
+struct Slot {
+    session: Option<Session>,
+    /// Still set when a call begins only if the last one was cancelled.
+    is_busy: bool,
 }
 
 impl<W: Workspace> Shell<W> {
@@ -51,7 +58,7 @@ impl<W: Workspace> Shell<W> {
             workspace,
             guard: Guard::strict(),
             hidden: keys.map(String::from).collect(),
-            session: Mutex::new(None),
+            slot: Mutex::default(),
         }
     }
 
@@ -70,11 +77,6 @@ impl<W: Workspace> Shell<W> {
     async fn run(&self, arguments: &str) -> Result<Output, String> {
         let mut arguments = Arguments::parse(arguments)?;
         let command = arguments.text("command")?;
-        if command.contains('\0') {
-            return Err(
-                "`command` holds a NUL, which bash can't take. Write it as printf '\\0'.".into(),
-            );
-        }
         let seconds = arguments.decoded::<f64>("timeout", "a number of seconds")?;
         let requested = seconds.filter(|&seconds| seconds > 0.0);
         let requested =
@@ -84,18 +86,20 @@ impl<W: Workspace> Shell<W> {
             .map_err(|blocked| blocked.to_string())?;
         let timeout = self.guard.timeout(requested);
 
-        let mut slot = self.session.lock().await;
+        let mut slot = self.slot.lock().await;
         // The call owns the session while it runs, so cancelling the call ends the shell.
-        let mut session = slot.take();
-        let was_lost = session.take_if(Session::has_ended).is_some();
+        let mut session = slot.session.take();
+        let was_lost = session.take_if(Session::has_ended).is_some() || slot.is_busy;
         let session = match session {
             Some(session) => session,
             None => self.start().await?,
         };
+        slot.is_busy = true;
         let (capture, ending) = session.run(&command, timeout).await;
+        slot.is_busy = false;
         let (note, is_error) = match ending {
             Ending::Finished(session, code) => {
-                *slot = Some(session);
+                slot.session = Some(session);
                 (
                     (code != 0).then(|| format!("[exit code: {code}]")),
                     code != 0,

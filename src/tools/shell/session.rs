@@ -51,7 +51,7 @@ impl Session {
             stdin: process.stdin,
             exit: process.exit,
             mark,
-            setup: "exec 217>&1 >/dev/null 2>&1\n",
+            setup: "exec 63>&1 >/dev/null 2>&1\n",
             reports,
             reading,
         }
@@ -105,10 +105,11 @@ impl Session {
         let quoted = command.replace('\'', r"'\''");
         // In two halves, so that no trace of this script holds the mark.
         let (left, right) = self.mark.split_at(self.mark.len() / 2);
+        // `&& :` keeps `set -e` from ending the shell over a status that it would have let pass.
         // The report has a line of its own, because some errors make bash drop the rest of a line.
         format!(
-            "{setup}\\builtin eval -- '{quoted}' </dev/null >&217 2>&1 217>&-\n\
-             __dsh_code=$?;\\unset -f builtin;\\builtin printf %s%s%03d {left} {right} \"$__dsh_code\" >&217\n"
+            "{setup}\\builtin eval -- '{quoted}' </dev/null >&63 2>&1 63>&- && :\n\
+             __dsh_code=$?;\\unset -f builtin;\\builtin printf %s%s%03d {left} {right} \"$__dsh_code\" >&63\n"
         )
     }
 }

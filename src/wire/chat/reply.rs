@@ -55,11 +55,22 @@ pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
     if payload.data.trim() == "[DONE]" {
         return Some(vec![Part::Done]);
     }
+    if payload.event.as_deref() == Some("error") {
+        return Some(vec![Part::Error(ApiError::from_body(&payload.data))]);
+    }
     let chunk: Chunk<'_> = serde_json::from_str(&payload.data).ok()?;
+    let has_choices = chunk.choices.is_some();
     let mut choices = chunk.choices.into_iter().flatten();
     let choice = choices.find(|choice| choice.index.unwrap_or(0) == 0);
-    if let Some(error) = chunk.error.or(choice.as_ref().and_then(|c| c.error)) {
+    let error = chunk
+        .error
+        .or(choice.as_ref().and_then(|choice| choice.error));
+    if let Some(error) = error.filter(|error| !matches!(error.0, "\"\"" | "false")) {
         return Some(vec![Part::Error(ApiError::read(error))]);
+    }
+
+    if payload.is_whole && !has_choices {
+        return None;
     }
 
     let mut parts = Vec::new();

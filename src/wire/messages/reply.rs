@@ -7,12 +7,11 @@ use crate::wire::{
 
 pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
     let event = Object::parse(&payload.data)?;
-    let is_error = event.has_type("error") || payload.event.as_deref() == Some("error");
-    if let Some(error) = event
-        .get("error")
-        .or(is_error.then_some(Raw(&payload.data)))
+    if event.get("error").is_some()
+        || event.has_type("error")
+        || payload.event.as_deref() == Some("error")
     {
-        return Some(vec![Part::Error(ApiError::read(error))]);
+        return Some(vec![Part::Error(ApiError::from_body(&payload.data))]);
     }
 
     let mut parts = Vec::new();

@@ -21,11 +21,17 @@ struct Draft {
     escaped_arguments: String,
     /// Set where the arguments came as an object and not as text.
     whole_arguments: Option<String>,
+    looks_whole: bool,
 }
 
 impl Calls {
-    /// Adds a fragment, and says which call it belongs to.
-    pub(crate) fn add(&mut self, fragment: &CallFragment<'_>) -> usize {
+    pub(super) fn add(&mut self, fragment: &CallFragment<'_>) {
+        let slot = self.place(fragment);
+        self.add_arguments(slot, fragment.arguments);
+    }
+
+    /// Says which call a fragment belongs to, and keeps all of it but its arguments.
+    pub(super) fn place(&mut self, fragment: &CallFragment<'_>) -> usize {
         let slot = self.find(fragment).unwrap_or_else(|| {
             self.drafts.push(Draft::default());
             self.drafts.len() - 1
@@ -41,7 +47,9 @@ impl Calls {
         if let Some(name) = fragment.name().filter(|_| draft.name.is_empty()) {
             draft.name = name.into();
         }
-        self.add_arguments(slot, fragment.arguments);
+        if let Some(text) = arguments_text(fragment).filter(|text| !text.is_empty()) {
+            draft.looks_whole = text.ends_with('}');
+        }
         slot
     }
 
@@ -60,15 +68,19 @@ impl Calls {
             return self.slot_of(index);
         }
         let last = self.drafts.len().checked_sub(1)?;
-        if let Some(id) = fragment.id() {
-            let known = self.by_id.get(id.as_ref()).copied();
-            let opens_call = fragment.name().is_some() && !self.drafts[last].id.is_empty();
-            if known.is_some() || opens_call {
-                return known;
-            }
+        if let Some(&known) = fragment.id().and_then(|id| self.by_id.get(id.as_ref())) {
+            return Some(known);
         }
-        // Calls with no index come one after another, so only the last is open.
-        self.is_ambiguous |= self.by_index.len() > 1;
+        let has_other_id = fragment.id().is_some() && !self.drafts[last].id.is_empty();
+        let starts_over = self.drafts[last].looks_whole
+            && arguments_text(fragment).is_some_and(|text| text.starts_with('{'));
+        if fragment.name().is_some() && (has_other_id || starts_over) {
+            return None;
+        }
+        let is_earlier_open = last
+            .checked_sub(1)
+            .is_some_and(|earlier| !self.drafts[earlier].looks_whole);
+        self.is_ambiguous |= is_earlier_open;
         Some(last)
     }
 
@@ -110,4 +122,10 @@ impl Calls {
         let calls = (0..self.drafts.len()).map(|slot| self.get(slot));
         calls.filter(|call| !call.name.is_empty())
     }
+}
+
+fn arguments_text<'a>(fragment: &CallFragment<'a>) -> Option<&'a str> {
+    fragment
+        .arguments
+        .map(|raw| raw.escaped().unwrap_or(raw.0).trim())
 }

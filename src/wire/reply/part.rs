@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Usage;
-use crate::wire::json::Raw;
+use crate::wire::json::{Object, Raw};
 
 #[derive(Debug)]
 pub(crate) enum Part<'a> {
@@ -72,6 +72,22 @@ pub(crate) struct ApiError {
 }
 
 impl ApiError {
+    /// From an error's whole body, in any provider's envelope or in none.
+    pub(crate) fn from_body(body: &str) -> Self {
+        let body = body.trim_start_matches('\u{feff}').trim();
+        let envelope = Object::parse(body).unwrap_or_default();
+        match ["error", "message", "detail"]
+            .into_iter()
+            .find_map(|key| envelope.get(key))
+        {
+            Some(error) => Self::read(error),
+            None => Self {
+                message: body.to_owned(),
+                ..Self::default()
+            },
+        }
+    }
+
     pub(crate) fn read(raw: Raw<'_>) -> Self {
         let fields = raw.object().unwrap_or_default();
         let message = fields.text("message").or_else(|| raw.text());

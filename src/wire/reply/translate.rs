@@ -145,10 +145,7 @@ impl Queue {
 
     fn note(&mut self, fragment: CallFragment<'_>) -> usize {
         let known = self.calls.len();
-        let slot = self.calls.add(&CallFragment {
-            arguments: None,
-            ..fragment
-        });
+        let slot = self.calls.place(&fragment);
         if slot == known {
             self.watched.insert(slot);
             self.open.insert(slot);

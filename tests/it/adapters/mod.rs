@@ -55,3 +55,16 @@ async fn reqwest_keeps_the_timeout_of_a_request() {
     };
     assert!(outcome.await.unwrap_err().is_timeout());
 }
+
+#[test]
+fn a_key_in_the_clients_headers_is_not_shown() {
+    let headers = [(
+        http::header::AUTHORIZATION,
+        "Bearer sk-secret".parse().unwrap(),
+    )];
+    let http = reqwest::Client::builder()
+        .default_headers(headers.into_iter().collect())
+        .build()
+        .unwrap();
+    assert!(!format!("{:?}", Adapter::new(MimicLayer::default(), http)).contains("sk-secret"));
+}

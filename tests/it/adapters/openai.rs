@@ -156,6 +156,9 @@ async fn reasoning_is_forgotten_with_its_message_but_survives_a_title() {
         turn(&client, &mut body, true).await.unwrap();
     }
     let mut title = json!({"model": MODEL, "messages": [{"role": "user", "content": "A title?"}]});
+    turn(&client, &mut title.clone(), false).await.unwrap();
+    title["tools"] = body["tools"].clone();
+    title["tool_choice"] = "none".into();
     turn(&client, &mut title, false).await.unwrap();
 
     let mut compacted = body.clone();
@@ -164,6 +167,16 @@ async fn reasoning_is_forgotten_with_its_message_but_survives_a_title() {
     assert_eq!(last_reasoning(&mock), ["three"]);
     turn(&client, &mut body, true).await.unwrap();
     assert_eq!(last_reasoning(&mock)[0], "");
+}
+
+#[tokio::test]
+async fn another_vendors_model_gets_no_reasoning_field() {
+    let mock = MockProvider::start([]).await.unwrap();
+    let mut body = second_request();
+    body["model"] = "gpt-4o".into();
+    let client = attached(&mock, Provider::Custom, &Conversation::new());
+    turn(&client, &mut body, false).await.unwrap_err();
+    assert_eq!(last_reasoning(&mock), [Value::Null]);
 }
 
 #[tokio::test]

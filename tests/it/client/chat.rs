@@ -25,7 +25,7 @@ async fn a_chat_resumes_in_the_middle_of_a_tool_loop() {
     let mut chat = Chat::new();
     let opening = [Message::system("Never push."), Message::user("fix it")];
     let reply = chat
-        .stream(&client, &options(), opening)
+        .stream(&client, &options(), &opening)
         .reply()
         .await
         .unwrap();
@@ -34,7 +34,7 @@ async fn a_chat_resumes_in_the_middle_of_a_tool_loop() {
     assert_eq!(resumed.conversation().stage(), Stage::Execute);
 
     let result = Message::tool_result(reply.tool_calls()[0].id(), "a.rs");
-    resumed.send(&client, &options(), [result]).await.unwrap();
+    resumed.send(&client, &options(), &[result]).await.unwrap();
     let requests = mock.requests();
     assert_eq!(requests[1].tool_names(), ["read", "bash"]);
     assert_eq!(requests[1].json()["messages"][0]["content"], PERSONA);
@@ -64,14 +64,14 @@ async fn a_failed_or_dropped_turn_changes_nothing() {
     let before = serde_json::to_string(&chat).unwrap();
     let task = || [Message::user("fix it")];
 
-    chat.send(&client, &options(), task()).await.unwrap_err();
-    chat.stream(&client, &options(), task())
+    chat.send(&client, &options(), &task()).await.unwrap_err();
+    chat.stream(&client, &options(), &task())
         .reply()
         .await
         .unwrap_err();
     // By its last word the layer has read the finish too.
     assert_eq!(
-        chat.stream(&client, &options(), task())
+        chat.stream(&client, &options(), &task())
             .take(3)
             .count()
             .await,
@@ -79,7 +79,7 @@ async fn a_failed_or_dropped_turn_changes_nothing() {
     );
     assert_eq!(serde_json::to_string(&chat).unwrap(), before);
 
-    chat.send(&client, &options(), task()).await.unwrap();
+    chat.send(&client, &options(), &task()).await.unwrap();
     assert_eq!(
         mock.requests()[3].tool_names(),
         ["bash", "str_replace_editor"]

@@ -87,7 +87,28 @@ async fn failures_under_200_are_classed() {
             EmptyReply,
             "max_tokens",
         ),
-        (events("data: <html>\n\n".into()), InvalidReply, "JSON"),
+        (events("data: <html>\n\n".into()), InvalidReply, "<html>"),
+        (
+            MockReply::raw(200, "text/html", "<h1>Log in</h1>"),
+            InvalidReply,
+            "Log in",
+        ),
+        (
+            events(r#"{"code":7,"message":"invalid token"}"#.into()),
+            InvalidReply,
+            "invalid token",
+        ),
+        (
+            events("event: error\ndata: overloaded\n\n".into()),
+            Server,
+            "overloaded",
+        ),
+        (
+            events(r#"{"error":{"code":"context_length_exceeded","message":"m"}}"#.into()),
+            ContextTooLong,
+            "m",
+        ),
+        (MockReply::raw(502, "text/html", huge.clone()), Server, "x…"),
         (
             events(chunk(json!({"content": huge}), None)),
             InvalidReply,
@@ -236,4 +257,21 @@ async fn the_key_is_never_shown_and_follows_no_redirect() {
     assert_eq!(ask(&client).await.unwrap_err().status(), Some(307));
     assert!(elsewhere.requests().is_empty());
     assert!(!format!("{client:?}{refused:?}{}", logs()).contains(KEY));
+}
+
+#[tokio::test]
+async fn a_secret_in_the_url_is_hidden_and_a_key_never_set_is_named() {
+    let mock = MockProvider::start([MockReply::error(401, "no /?token=in-the-query")])
+        .await
+        .unwrap();
+    let endpoint = Endpoint::at(&format!("{}?token=in-the-query", mock.url())).unwrap();
+    assert!(endpoint.is_loopback() && !Endpoint::of(Provider::DeepSeek).unwrap().is_loopback());
+    let client = Client::builder(endpoint.with_provider(Provider::DeepSeek))
+        .build()
+        .unwrap();
+    let error = ask(&client).await.unwrap_err();
+    assert!(
+        error.message().starts_with("no /?token=[key]")
+            && error.message().contains("DEEPSEEK_API_KEY")
+    );
 }

@@ -161,18 +161,21 @@ async fn fragments_are_joined() {
     assert_eq!(calls_from(fragments, "length").await.unwrap(), []);
 
     let unnumbered = json!([
-        {"id": "a", "function": {"name": "read", "arguments": "1"}},
+        {"id": "a", "function": {"name": "read", "arguments": "{}"}},
         {"id": "b", "function": {"name": "read"}},
         {"function": {"arguments": "2"}},
     ]);
     let expected = [
-        ToolCall::new("a", "read", "1"),
+        ToolCall::new("a", "read", "{}"),
         ToolCall::new("b", "read", "2"),
     ];
     assert_eq!(
         calls_from(unnumbered, "tool_calls").await.unwrap(),
         expected
     );
+
+    let bare = json!([{"function": {"name": "x", "arguments": "{}"}}, {"function": {"name": "y", "arguments": "{}"}}]);
+    assert_eq!(calls_from(bare, "stop").await.unwrap()[1].name(), "y");
 
     let no_id = calls_from(json!([{"index": 0, "function": {"name": "read"}}]), "stop").await;
     assert!(no_id.unwrap()[0].id().starts_with("call_"));

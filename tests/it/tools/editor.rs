@@ -286,6 +286,22 @@ async fn numbers_are_unquoted_and_text_never_is() {
     assert_eq!(fs::read_to_string(path).unwrap(), "[2]\n\"q\"\n");
 }
 
+#[tokio::test]
+async fn what_would_spoil_a_file_or_name_a_folder_is_refused() {
+    let (_outer, root, workspace) = scratch();
+    let path = root.join("file");
+    fs::write(&path, "a\r\nb\r\n").unwrap();
+    let before = snapshot(&root);
+    let folders = ["new/", "new/.", "new/deep/.."].map(|name| create(root.join(name), "x"));
+    for arguments in [replace(&path, "a\r", "x"), replace(&path, "a", "\0")]
+        .into_iter()
+        .chain(folders)
+    {
+        assert!(call(&workspace, arguments).await.is_error());
+    }
+    assert_eq!(snapshot(&root), before);
+}
+
 fn text(line_ends: &'static [&'static str]) -> impl Strategy<Value = String> {
     let word = select(&["a", "b c", "\t", "  ", "路", "😀", "$&", "\\n"][..]);
     vec(prop_oneof![2 => word, 1 => select(line_ends)], 0..12).prop_map(|pieces| pieces.concat())

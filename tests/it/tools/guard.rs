@@ -43,6 +43,11 @@ fn other_spellings_of_a_wide_search_are_blocked() {
         "eval \"find /\"",
         "cd / && find . -name x",
         "cd /proc; rg x",
+        "cd /; false || rg x",
+        "bash -c \"echo a\nfind / -name x\"",
+        "sudo --user root find /",
+        "sudo -iu me timeout --signal KILL 5 find /",
+        "find / -name {\u{f024b},a}",
     ] {
         let blocked = Guard::strict().check(command).expect_err(command);
         assert!(blocked.to_string().contains("Narrow the search"));
@@ -68,6 +73,10 @@ fn narrow_searches_and_mere_mentions_pass() {
         "cd /; cd app; find .",
         "cd /; cd \"$project\"; find .",
         "true # find /",
+        "pushd /; ls; popd; grep -r x .",
+        "cd / && ps aux | rg x",
+        "cd / && rg --version && command -v rg",
+        "ls {\u{f0001}} {1..\u{10ffff}}",
         "echo 'unclosed find /",
     ] {
         assert!(Guard::strict().check(command).is_ok(), "{command}");

@@ -72,7 +72,9 @@ async fn no_command_breaks_the_framing_or_loses_the_state() {
         "cat",
         "exec >/dev/null 2>&1",
         "exec <&- >&- 2>&-",
-        "exec 217>/dev/null 10>/dev/null",
+        "exec 63>/dev/null 10>/dev/null",
+        "ulimit -n 100",
+        "set -euo pipefail; test -f nothing && echo found",
         "set -v",
         "set -u; set -o pipefail; set -C; set -a",
         "set -o posix",
@@ -204,6 +206,23 @@ async fn a_background_job_is_not_stalled_between_calls() {
     run(&shell, "(seq 1 300000; touch done) &").await;
     until(|| root.join("done").exists()).await;
     assert!(run(&shell, "echo next").await.text().ends_with("next"));
+}
+
+#[tokio::test]
+async fn the_call_after_a_cancelled_one_says_that_its_shell_is_fresh() {
+    let (_outer, root, workspace) = scratch();
+    let shell = Shell::new(workspace);
+    tokio::select! {
+        output = run(&shell, "kept=yes; touch running; sleep 99") => panic!("{output:?}"),
+        () = until(|| root.join("running").exists()) => {}
+    }
+    assert!(
+        run(&shell, "echo kept=$kept")
+            .await
+            .text()
+            .ends_with("fresh one.]\nkept=")
+    );
+    assert_eq!(run(&shell, "echo next").await.text(), "next");
 }
 
 #[cfg(target_os = "linux")]
