@@ -13,6 +13,7 @@
 //! | `adapters` | `reqwest`, `async-openai` | Both layers under those clients |
 //! | `client` | `client` (default) | A typed chat client |
 //! | `tools` | `editor`, `shell` (default) | Executors for the two Minimal tools |
+//! | `trajectory` | `trajectory` | A journal, its statistics, and an A/B probe |
 //!
 //! With no features the crate needs no runtime, HTTP client or TLS.
 
@@ -30,6 +31,8 @@ pub mod provider;
 mod route;
 #[cfg(feature = "_tools")]
 pub mod tools;
+#[cfg(feature = "trajectory")]
+pub mod trajectory;
 mod variables;
 mod wire;
 

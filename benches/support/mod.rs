@@ -95,3 +95,10 @@ pub(crate) fn report(work: &str, longer: Duration, shorter: Duration, reach: &st
     let ratio = longer.div_duration_f64(shorter);
     println!("{work:<58} {ratio:>6.2}x  ({longer:.2?} / {shorter:.2?}; reach: {reach})");
 }
+
+/// A memory figure of a Linux process, such as `VmRSS`.
+pub(crate) fn status_kib(pid: u32, name: &str) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(name)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}

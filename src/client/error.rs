@@ -6,9 +6,6 @@ use tower::BoxError;
 
 use crate::provider::Endpoint;
 
-/// A gateway may answer with a whole web page.
-const MAX_MESSAGE: usize = 2_000;
-
 /// What went wrong, by what the caller can do about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -102,13 +99,7 @@ impl Error {
     /// The error as the caller may see it.
     pub(super) fn for_caller(mut self, endpoint: &Endpoint) -> Self {
         let Inner { kind, message, .. } = &mut *self.0;
-        // Providers and gateways quote the key that they refuse.
-        for secret in endpoint.secrets() {
-            *message = message.replace(secret, "[key]");
-        }
-        if let Some((end, _)) = message.char_indices().nth(MAX_MESSAGE) {
-            message.replace_range(end.., "…");
-        }
+        endpoint.redact(message);
         if let (ErrorKind::BadKey, Some(variable)) = (kind, endpoint.missing_key_variable()) {
             *message += &format!(" (no key was sent: set {variable} and call with_key_from_env)");
         }

@@ -7,7 +7,7 @@ use tower_service::Service;
 use super::{MimicLayer, ResponseBody, ResponseFuture, outgoing, watch::Watch};
 use crate::{
     Conversation, Decision, Provider, Reason,
-    policy::Findings,
+    policy::{Findings, Obstacle},
     route::Route,
     wire::{Format, request::Request},
 };
@@ -70,7 +70,11 @@ impl<S> Mimic<S> {
         let body = request.body().clone();
         let read = match Request::read(format, &body) {
             Ok(read) => read,
-            Err(cause) => return Findings::new(Reason::Unreadable).with_detail(cause.0),
+            Err(cause) => {
+                return Obstacle::new(Reason::Unreadable)
+                    .with_detail(cause.0)
+                    .into();
+            }
         };
         let route = Route {
             provider: Provider::of(request),

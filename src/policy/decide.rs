@@ -1,7 +1,8 @@
 //! The decision for one request. It touches no state.
 
 use super::{
-    Findings, FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Reason, Withheld, host::Host,
+    Added, Findings, FirstPrompt, LaterPrompt, Obstacle, Policy, Preset, PromoteOn, Reason,
+    Withheld, host::Host,
 };
 use crate::{
     Stage,
@@ -43,29 +44,30 @@ impl Policy {
         stage: Option<Stage>,
     ) -> Plan<'a> {
         self.plan(request, route, stage)
-            .unwrap_or_else(|reason| reason.into())
+            .unwrap_or_else(|obstacle| Findings::from(obstacle).into())
     }
 
-    /// An error is the reason to pass the request.
     fn plan<'a>(
         &'a self,
         request: &Request<'a>,
         route: Route<'_>,
         stage: Option<Stage>,
-    ) -> Result<Plan<'a>, Findings> {
+    ) -> Result<Plan<'a>, Obstacle> {
         if self.preset == Preset::Native {
-            return Err(Findings::new(Reason::Disabled));
+            return Err(Obstacle::new(Reason::Disabled));
         }
         if !self.targets.contains(route) {
-            return Err(Findings::new(Reason::NotTargeted));
+            return Err(Obstacle::new(Reason::NotTargeted));
         }
         if request.constrains_reply() || !(request.has_tools() || self.any_catalog) {
-            return Err(Findings::new(Reason::SideRequest));
+            return Err(Obstacle::new(Reason::SideRequest));
         }
         let is_promoted = match stage {
-            Some(Stage::Native) => return Err(Findings::new(Reason::NativeConversation)),
+            Some(Stage::Native) => return Err(Obstacle::new(Reason::NativeConversation)),
             Some(Stage::Fresh) if !request.history().is_empty() => {
-                return Err(Findings::new(Reason::AlreadyUnderWay).with_stage(Stage::Native));
+                return Ok(Findings::new(Reason::AlreadyUnderWay)
+                    .with_stage(Stage::Native)
+                    .into());
             }
             Some(Stage::Execute) => true,
             _ => self.is_promoted_by_history(request),
@@ -77,7 +79,7 @@ impl Policy {
             let plan = self.later(request, &host);
             let says_plan_mode = |withheld: &Withheld| matches!(withheld, Withheld::SystemPrompt(text) if self.injected.says_plan_mode(text));
             if plan.findings.withheld.iter().any(says_plan_mode) {
-                return Err(Findings::new(Reason::PlanMode));
+                return Err(Obstacle::new(Reason::PlanMode));
             }
             return Ok(plan);
         }
@@ -97,7 +99,7 @@ impl Policy {
             .map(AsRef::as_ref)
             .chain(context.blocks.iter().map(String::as_str));
         if hidden.any(|text| self.injected.says_plan_mode(text)) {
-            return Err(Findings::new(Reason::PlanMode));
+            return Err(Obstacle::new(Reason::PlanMode));
         }
         Ok(if is_promoted {
             self.later(request, &host)
@@ -144,6 +146,12 @@ impl Policy {
                 with_persona(None)
             }
         };
+        if let Some(Rewrite::Later { prompt, replay }) = &rewrite {
+            findings.added.push(Added::Persona((*prompt).into()));
+            findings
+                .added
+                .extend(replay.as_ref().map(|_| Added::Replay));
+        }
         Plan {
             rewrite,
             translation: host.translation(Stage::Execute),

@@ -1,114 +1,9 @@
-//! What the layer did with a request, and why.
+//! What the layer did with a request.
 
 use std::{fmt, sync::Arc};
 
-use crate::{Stage, names::named};
-
-/// How a request went out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Action {
-    /// In request 1's shape.
-    Bootstrap,
-    /// As a later request: the caller's tools, and the prompt that the preset gives.
-    Execute,
-    /// As the caller's own bytes.
-    Pass,
-}
-
-named!(Action, "action", { Bootstrap => "bootstrap", Execute => "execute", Pass => "pass" });
-
-/// Why a request went out as it did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Reason {
-    /// The model has not spoken yet.
-    FirstRequest,
-    /// The model has spoken, but the promotion rule is not met yet, or never is.
-    NotPromoted,
-    /// The conversation is past its bootstrap.
-    Promoted,
-    /// Not a POST to a chat endpoint.
-    NotChat,
-    /// The body is no request that can be read.
-    Unreadable,
-    /// The request carries no [`Conversation`](crate::Conversation).
-    NoConversation,
-    /// The preset is `native`.
-    Disabled,
-    /// The model is outside the targets.
-    NotTargeted,
-    /// No tools, a forced tool or structured output, as for a title or a summary.
-    SideRequest,
-    /// The caller has no shell tool that could answer the first call.
-    NoShell,
-    /// The caller's shell is PowerShell, or requires an argument that we can't fill.
-    UnusableShell,
-    /// The surface has a tool that the caller lacks.
-    MissingTool,
-    /// What would be withheld says that plan mode is active.
-    PlanMode,
-    /// The model had spoken before the layer first saw the conversation.
-    AlreadyUnderWay,
-    /// The conversation is [`Stage::Native`].
-    NativeConversation,
-}
-
-named!(Reason, "reason", {
-    FirstRequest => "first-request",
-    NotPromoted => "not-promoted",
-    Promoted => "promoted",
-    NotChat => "not-chat",
-    Unreadable => "unreadable",
-    NoConversation => "no-conversation",
-    Disabled => "disabled",
-    NotTargeted => "not-targeted",
-    SideRequest => "side-request",
-    NoShell => "no-shell",
-    UnusableShell => "unusable-shell",
-    MissingTool => "missing-tool",
-    PlanMode => "plan-mode",
-    AlreadyUnderWay => "already-under-way",
-    NativeConversation => "native-conversation",
-});
-
-impl Reason {
-    fn action(self) -> Action {
-        match self {
-            Self::FirstRequest | Self::NotPromoted => Action::Bootstrap,
-            Self::Promoted => Action::Execute,
-            _ => Action::Pass,
-        }
-    }
-
-    /// Whether the caller asked for a bootstrap and will not get one.
-    pub(crate) fn deserves_warning(self) -> bool {
-        matches!(
-            self,
-            Self::NoShell | Self::UnusableShell | Self::MissingTool | Self::AlreadyUnderWay
-        )
-    }
-
-    fn explanation(self) -> &'static str {
-        match self {
-            Self::FirstRequest => "the model has not spoken yet",
-            Self::NotPromoted => "the promotion rule is not met",
-            Self::Promoted => "the conversation is past its bootstrap",
-            Self::NotChat => "not a POST to a chat endpoint",
-            Self::Unreadable => "the body can't be read",
-            Self::NoConversation => "the request carries no conversation",
-            Self::Disabled => "the preset is native",
-            Self::NotTargeted => "the model is outside the targets",
-            Self::SideRequest => "no tools, a forced tool or structured output",
-            Self::NoShell => "no shell tool could answer the first call",
-            Self::UnusableShell => "the shell tool can't take the model's calls",
-            Self::MissingTool => "the catalog lacks a tool of the surface",
-            Self::PlanMode => "plan mode is active, and the model must see that rule",
-            Self::AlreadyUnderWay => "the model has spoken, so there can be no first request",
-            Self::NativeConversation => "the conversation is native",
-        }
-    }
-}
+use super::{Action, Reason};
+use crate::Stage;
 
 /// Something of the caller's that the model did not get. `Debug` shows no prompt text.
 #[derive(Clone, PartialEq, Eq)]
@@ -150,6 +45,19 @@ pub(crate) struct Findings {
     pub(crate) conversation_id: Option<String>,
     pub(crate) stage: Option<Stage>,
     pub(crate) withheld: Vec<Withheld>,
+    #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
+    pub(crate) added: Vec<Added>,
+}
+
+/// Something that the model got and the caller did not write there.
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
+pub(crate) enum Added {
+    Persona(String),
+    Tool(String),
+    OutputCap(u32),
+    /// The caller's prompt, as a user message.
+    Replay,
 }
 
 impl Findings {
@@ -161,12 +69,8 @@ impl Findings {
             conversation_id: None,
             stage: None,
             withheld: Vec::new(),
+            added: Vec::new(),
         }
-    }
-
-    pub(crate) fn with_detail(mut self, detail: impl Into<String>) -> Self {
-        self.detail = Some(detail.into());
-        self
     }
 
     pub(crate) fn with_stage(mut self, stage: Stage) -> Self {
@@ -176,6 +80,36 @@ impl Findings {
 
     pub(crate) fn into_decision(self) -> Decision {
         Decision(Arc::new(self))
+    }
+}
+
+/// Why a request passes and moves no stage.
+#[derive(Clone, Debug)]
+pub(crate) struct Obstacle {
+    reason: Reason,
+    detail: Option<String>,
+}
+
+impl Obstacle {
+    pub(crate) fn new(reason: Reason) -> Self {
+        Self {
+            reason,
+            detail: None,
+        }
+    }
+
+    pub(crate) fn with_detail(mut self, detail: String) -> Self {
+        self.detail = Some(detail);
+        self
+    }
+}
+
+impl From<Obstacle> for Findings {
+    fn from(obstacle: Obstacle) -> Self {
+        Self {
+            detail: obstacle.detail,
+            ..Self::new(obstacle.reason)
+        }
     }
 }
 
@@ -214,6 +148,13 @@ impl Decision {
     /// What the model did not get.
     pub fn withheld(&self) -> &[Withheld] {
         &self.0.withheld
+    }
+}
+
+#[cfg(feature = "trajectory")]
+impl Decision {
+    pub(crate) fn added(&self) -> &[Added] {
+        &self.0.added
     }
 }
 

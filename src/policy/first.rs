@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{
-    Findings, FirstPrompt, Policy, PromoteOn, Reason, Withheld, context::Context, decide::Plan,
-    host::Host,
+    Added, Findings, FirstPrompt, Policy, PromoteOn, Reason, Withheld, context::Context,
+    decide::Plan, host::Host,
 };
 use crate::{
     Stage,
@@ -61,6 +61,14 @@ impl Policy {
             .filter(|key| request.root.get(key).is_some());
         withheld.extend(dropped.map(|key| Withheld::Field(key.into())));
 
+        let output_cap = Some(self.output_cap).filter(|&cap| cap > 0 && is_request_1);
+        let added = &mut findings.added;
+        added.extend((prompt == self.persona()).then(|| Added::Persona(self.persona().into())));
+        if let Tools::Defined(tools) = tools {
+            added.extend(tools.iter().map(|tool| Added::Tool(tool.name().into())));
+        }
+        added.extend(output_cap.map(Added::OutputCap));
+
         Plan {
             findings,
             rewrite: Some(Rewrite::First(First {
@@ -68,7 +76,7 @@ impl Policy {
                 tools,
                 kept_system,
                 shortened: context.shortened,
-                output_cap: Some(self.output_cap).filter(|&cap| cap > 0 && is_request_1),
+                output_cap,
                 past_calls: host.past_calls(),
             })),
             promote_on: Some(self.promote_on()).filter(|&rule| rule != PromoteOn::Never),

@@ -9,13 +9,15 @@ mod first;
 mod host;
 pub(crate) mod minimal;
 mod options;
+mod reason;
 mod settings;
 mod targets;
 
 use context::Injected;
-pub(crate) use decision::Findings;
-pub use decision::{Action, Decision, Reason, Withheld};
+pub(crate) use decision::{Added, Findings, Obstacle};
+pub use decision::{Decision, Withheld};
 pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Surface};
+pub use reason::{Action, Reason};
 use targets::Targets;
 
 use crate::{Provider, SettingError, route::Route};

@@ -173,18 +173,28 @@ impl Endpoint {
     }
 }
 
-#[cfg(feature = "client")]
+#[cfg(any(feature = "client", feature = "trajectory"))]
 impl Endpoint {
-    /// The key and the query's values, but not a placeholder so short that any text may hold it.
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
+    /// A provider's message as it may be shown: they quote the key that they refuse, and a gateway
+    /// may answer with a whole web page.
+    pub(crate) fn redact(&self, message: &mut String) {
         let pairs = self.query.iter().flat_map(|query| query.split('&'));
         let values = pairs.filter_map(|pair| Some(pair.split_once('=')?.1));
-        self.key()
+        // A shorter one is a placeholder, which any text may hold.
+        for secret in self
+            .key()
             .into_iter()
             .chain(values)
             .filter(|secret| secret.len() >= 6)
+        {
+            *message = message.replace(secret, "[key]");
+        }
+        if let Some((end, _)) = message.char_indices().nth(2_000) {
+            message.replace_range(end.., "…");
+        }
     }
 
+    #[cfg(feature = "client")]
     pub(crate) fn missing_key_variable(&self) -> Option<&'static str> {
         self.provider.key_variable().filter(|_| self.key.is_none())
     }

@@ -3,7 +3,10 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use tower_service::Service;
 
-use super::{fit, session};
+use super::{
+    fit::{self, Fitted},
+    session,
+};
 use crate::{
     Provider,
     layer::outgoing,
@@ -27,16 +30,19 @@ impl<S: Service<http::Request<Bytes>>> Service<http::Request<Bytes>> for Fit<S> 
 
     fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
         let provider = Provider::of(&request);
+        let mut fitted = Fitted::default();
         if provider == Provider::OpenCodeGo {
             session::identify(&mut request);
+            fitted.note("session");
         }
         if matches!(provider, Provider::DeepSeek | Provider::OpenCodeGo)
             && Format::of(&request) == Some(Format::Chat)
             && let Ok(read) = Request::read(Format::Chat, request.body())
-            && let Some(body) = fit::to_deepseek(&read)
+            && let Some(body) = fit::to_deepseek(&read, &mut fitted)
         {
             outgoing::replace_body(&mut request, body);
         }
+        request.extensions_mut().insert(fitted);
         self.inner.call(request)
     }
 }

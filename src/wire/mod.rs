@@ -2,7 +2,7 @@
 
 // What only an optional part reads is unused while that part is off.
 #![cfg_attr(
-    not(all(feature = "client", feature = "async-openai")),
+    not(all(feature = "client", feature = "async-openai", feature = "trajectory")),
     allow(dead_code, unreachable_pub)
 )]
 

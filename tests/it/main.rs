@@ -3,9 +3,13 @@
 #[cfg(feature = "reqwest")]
 mod adapters;
 mod api;
+#[cfg(all(unix, feature = "cli"))]
+mod cli;
 #[cfg(feature = "client")]
 mod client;
 mod hosts;
+#[cfg(feature = "trajectory")]
+mod journal;
 mod layer;
 mod presets;
 mod provider;

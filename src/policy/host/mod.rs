@@ -9,7 +9,7 @@ pub(super) use shell::ShellName;
 use translation::{PastCalls, Translation};
 
 use super::{
-    Findings, Policy, PromoteOn, Reason, Surface,
+    Obstacle, Policy, PromoteOn, Reason, Surface,
     minimal::{self, EDITOR, SHELL},
 };
 use crate::{
@@ -25,7 +25,7 @@ pub(super) struct Host<'a> {
     catalog: Vec<CatalogEntry<'a>>,
     /// The shell that answers the Minimal tools, or why there is none. It is `None` where the
     /// surface has no Minimal tool, or the caller answers them itself.
-    shell: Option<Result<HostShell, Findings>>,
+    shell: Option<Result<HostShell, Obstacle>>,
 }
 
 impl<'a> Host<'a> {
@@ -53,12 +53,12 @@ impl<'a> Host<'a> {
     }
 
     /// The tools of request 1, or why the caller could not answer them.
-    pub(super) fn surface(&self) -> Result<Tools<'a>, Findings> {
+    pub(super) fn surface(&self) -> Result<Tools<'a>, Obstacle> {
         if let Some(Err(reason)) = &self.shell {
             return Err(reason.clone());
         }
         let missing =
-            |name: &str| Findings::new(Reason::MissingTool).with_detail(format!("`{name}`"));
+            |name: &str| Obstacle::new(Reason::MissingTool).with_detail(format!("`{name}`"));
         let tools: &[ToolDefinition] = match &self.policy.surface {
             // With no promotion to come, an editor that can only refuse would be offered for good.
             Surface::Pair

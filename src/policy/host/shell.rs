@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    policy::{Findings, Reason, minimal::SHELL},
+    policy::{Obstacle, Reason, minimal::SHELL},
     wire::{
         Renamed,
         json::{self, Object, quote},
@@ -36,12 +36,12 @@ impl HostShell {
     pub(super) fn find(
         catalog: &[CatalogEntry<'_>],
         named: Option<&ShellName>,
-    ) -> Result<Self, Findings> {
+    ) -> Result<Self, Obstacle> {
         let entry = |name: &str| catalog.iter().find(|entry| entry.name == name);
         if let Some(ShellName { name, argument }) = named {
             let entry = entry(name).filter(|entry| entry.properties().contains(argument));
             let missing = || {
-                Findings::new(Reason::NoShell)
+                Obstacle::new(Reason::NoShell)
                     .with_detail(format!("no `{name}` takes `{argument}`"))
             };
             return Self::new(entry.ok_or_else(missing)?, argument);
@@ -63,18 +63,18 @@ impl HostShell {
                 let by_name = catalog
                     .iter()
                     .find(|entry| mentions_powershell(&entry.name));
-                Err(by_name.map_or_else(|| Findings::new(Reason::NoShell), powershell))
+                Err(by_name.map_or_else(|| Obstacle::new(Reason::NoShell), powershell))
             })
     }
 
-    fn new(entry: &CatalogEntry<'_>, argument: &str) -> Result<Self, Findings> {
+    fn new(entry: &CatalogEntry<'_>, argument: &str) -> Result<Self, Obstacle> {
         let required = entry.required();
         if let Some(other) = required
             .iter()
             .find(|name| *name != argument && *name != DESCRIPTION)
         {
             let detail = format!("`{}` requires `{other}`", entry.name);
-            return Err(Findings::new(Reason::UnusableShell).with_detail(detail));
+            return Err(Obstacle::new(Reason::UnusableShell).with_detail(detail));
         }
         Ok(Self {
             name: entry.name.clone(),
@@ -121,7 +121,7 @@ fn mentions_powershell(text: &str) -> bool {
     text.contains("powershell") || text.contains("pwsh")
 }
 
-fn powershell(entry: &CatalogEntry<'_>) -> Findings {
-    Findings::new(Reason::UnusableShell)
+fn powershell(entry: &CatalogEntry<'_>) -> Obstacle {
+    Obstacle::new(Reason::UnusableShell)
         .with_detail(format!("`{}` is or may be PowerShell", entry.name))
 }

@@ -16,7 +16,7 @@ pub(crate) enum Role {
 
 impl Role {
     pub(super) fn from_name(name: &str) -> Self {
-        match name {
+        match name.to_ascii_lowercase().as_str() {
             "system" | "developer" => Self::System,
             "user" => Self::User,
             "assistant" => Self::Assistant,

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::*;
+use crate::support::until;
 
 #[derive(Deserialize)]
 struct Case {
@@ -186,17 +187,6 @@ async fn with_no_bash_it_says_so() {
                 .contains("no bash on PATH")
         );
     }
-}
-
-async fn until(is_so: impl Fn() -> bool) {
-    let waiting = async {
-        while !is_so() {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(30), waiting)
-        .await
-        .unwrap();
 }
 
 #[tokio::test]

@@ -1,0 +1,81 @@
+//! The `dsh-mimic` command. It uses only the library's public API.
+
+mod input;
+mod probe;
+mod rewrite;
+mod serve;
+mod settings;
+mod stats;
+mod upstream;
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use settings::{Overrides, Settings};
+
+/// Sends an agent's first DeepSeek request in the Minimal shape, and shows whether that matters
+#[derive(Parser)]
+#[command(name = "dsh-mimic", version)]
+struct Cli {
+    /// A TOML file of settings, over the user's config file and under variables and flags
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a streaming proxy that bootstraps any agent's conversations
+    Serve(Overrides),
+    /// Print the bytes that the request on stdin would be sent as. Nothing is sent
+    Rewrite(rewrite::Flags),
+    /// Count the reasoning phrases, tools and tokens in journals or Pi's logs
+    Stats(stats::Flags),
+    /// Compare presets by how the first reasoning opens. It spends tokens
+    Probe(probe::Flags),
+    /// Print the settings in force
+    Config(Overrides),
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        // A reader such as `head` has all that it wants.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        note(format_args!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+#[tokio::main]
+async fn run(cli: Cli) -> Result<ExitCode> {
+    // The library reports a journal that can't be written this way.
+    tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::ERROR)
+        .with_writer(io::stderr)
+        .init();
+    let load = |flags| Settings::load(cli.config.as_deref(), flags);
+    match cli.command {
+        Command::Serve(flags) => serve::run(load(flags)?).await?,
+        Command::Rewrite(flags) => rewrite::run(&load(flags.overrides())?, &flags).await?,
+        Command::Stats(flags) => stats::run(&flags)?,
+        Command::Probe(flags) => return probe::run(&load(flags.overrides())?, &flags).await,
+        Command::Config(flags) => write!(io::stdout(), "{}", load(flags)?.to_toml()?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A line on stderr, in one write. Unlike `eprintln!`, it can't panic when nobody is reading.
+fn note(line: impl std::fmt::Display) {
+    drop(io::stderr().write_all(format!("{line}\n").as_bytes()));
+}

@@ -1,0 +1,156 @@
+//! `dsh-mimic probe`.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use dsh_mimic::{Preset, Provider, trajectory::Probe};
+use indicatif::ProgressBar;
+use tower::service_fn;
+
+use crate::{
+    input, note,
+    rewrite::Format,
+    settings::{Overrides, Settings},
+    upstream,
+};
+
+/// DeepSeek may queue a request for 15 minutes.
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+const INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub(crate) struct Flags {
+    /// Requests for each preset
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    trials: u32,
+    /// The presets to compare. The last is the baseline, and one alone is compared with native
+    #[arg(
+        long = "preset",
+        value_name = "NAME,…",
+        value_delimiter = ',',
+        default_value = "mimic,native"
+    )]
+    presets: Vec<Preset>,
+    /// A chat completions request of your agent's, in place of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    request: Option<PathBuf>,
+    /// The model of the built-in requests
+    #[arg(long, default_value = "deepseek-v4-pro", conflicts_with = "request")]
+    model: String,
+    /// The base URL [default: the provider's]
+    #[arg(long, value_name = "URL")]
+    upstream: Option<String>,
+    /// deepseek, opencode-go, openrouter or custom [default: by the upstream's host, else deepseek]
+    #[arg(long, value_name = "NAME")]
+    provider: Option<Provider>,
+    /// The variable that holds the key [default: the provider's; none for custom]
+    #[arg(long, value_name = "NAME")]
+    key_variable: Option<String>,
+    /// Spend tokens without asking
+    #[arg(long)]
+    yes: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Flags {
+    pub(crate) fn overrides(&self) -> Overrides {
+        Overrides {
+            upstream: self.upstream.clone(),
+            provider: self.provider,
+            ..Overrides::default()
+        }
+    }
+}
+
+pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> {
+    let mut presets = flags.presets.clone();
+    if presets.len() == 1 {
+        presets.push(Preset::Native);
+    }
+    let mut probe = prepare(settings, flags, &presets)?;
+    let total = u64::from(flags.trials) * presets.len() as u64;
+    if !flags.yes {
+        note(format_args!(
+            "This sends {total} requests to {}, and may cost money. Go on? [y/N]",
+            settings.shown_upstream()
+        ));
+        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+        ensure!(
+            matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+            "nothing was sent; answer y, or pass --yes"
+        );
+    }
+
+    let client = upstream::client(&settings.endpoint, Some(TRIAL_TIMEOUT))?;
+    let progress = ProgressBar::new(total);
+    let trials = async {
+        for _ in 0..total {
+            progress.tick();
+            probe
+                .run_trial(service_fn(|request| {
+                    upstream::send(client.clone(), request)
+                }))
+                .await;
+            progress.inc(1);
+        }
+    };
+    let is_interrupted = tokio::select! {
+        biased;
+        Ok(()) = tokio::signal::ctrl_c() => true,
+        () = trials => false,
+    };
+    progress.finish_and_clear();
+
+    let report = probe.report();
+    if flags.json {
+        let mut json = serde_json::to_value(report)?;
+        json["interrupted"] = is_interrupted.into();
+        writeln!(io::stdout(), "{json:#}")?;
+    } else {
+        write!(io::stdout(), "{report}")?;
+    }
+    if is_interrupted {
+        note(format_args!(
+            "Interrupted after {} of {total} trials.",
+            progress.position()
+        ));
+        return Ok(INTERRUPTED.into());
+    }
+    ensure!(report.classified() > 0, "every trial failed");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn prepare(settings: &Settings, flags: &Flags, presets: &[Preset]) -> Result<Probe> {
+    let endpoint = settings.endpoint.clone();
+    let endpoint = match &flags.key_variable {
+        Some(name) => endpoint.with_key(
+            std::env::var(name)
+                .ok()
+                .with_context(|| format!("no key: set {name}"))?,
+        )?,
+        None => endpoint.with_key_from_env()?,
+    };
+    // Whoever probes a model means to try the bootstrap on it.
+    let policy = settings.policy.clone().with_targets(["*"])?;
+    let policies = presets
+        .iter()
+        .map(|&preset| policy.clone().with_preset(preset));
+    let Some(path) = &flags.request else {
+        return Probe::new(endpoint, policies, Probe::built_in_requests(&flags.model))
+            .context("the built-in request");
+    };
+    let body = input::read_file(path)?;
+    ensure!(
+        Format::of(&body) == Format::Chat,
+        "{}: the probe takes chat completions, not Messages",
+        path.display()
+    );
+    Probe::new(endpoint, policies, [body]).with_context(|| path.display().to_string())
+}

@@ -1,0 +1,173 @@
+//! One request through the layers and back.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use axum::{
+    body::Body,
+    extract::{Request, State},
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use dsh_mimic::{
+    MimicLayer,
+    provider::{Endpoint, ProviderLayer},
+    trajectory::Journal,
+};
+use http::{HeaderMap, Method, StatusCode, header};
+use http_body::Body as _;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use tower::{Layer, ServiceBuilder, ServiceExt, service_fn, util::BoxCloneSyncService};
+
+use super::{
+    refusal::Refusal,
+    tally::{LogLine, Tally},
+};
+use crate::{input::MAX_INPUT, settings::Settings, upstream};
+
+type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, reqwest::Error>;
+
+pub(super) struct Proxy {
+    endpoint: Endpoint,
+    stack: Stack,
+    tally: Arc<Tally>,
+}
+
+impl Proxy {
+    pub(super) fn new(settings: &Settings) -> Result<Self> {
+        let client = upstream::client(&settings.endpoint, None)?;
+        let transport = service_fn(move |request| upstream::send(client.clone(), request));
+        let transport = match &settings.chosen.journal {
+            Some(path) => Stack::new(
+                Journal::open(path)?
+                    .layer(transport)
+                    .map_response(IntoResponse::into_response),
+            ),
+            None => Stack::new(transport.map_response(IntoResponse::into_response)),
+        };
+        let tally = Arc::new(Tally::new());
+        let counter = tally.clone();
+        let stack = ServiceBuilder::new()
+            .map_response(IntoResponse::into_response)
+            .layer(MimicLayer::new(settings.policy.clone()).stateless())
+            .layer(ProviderLayer::new())
+            .map_request(move |request: http::Request<Bytes>| {
+                counter.count(request.extensions());
+                request
+            })
+            .service(transport);
+        Ok(Self {
+            endpoint: settings.endpoint.clone(),
+            stack: Stack::new(stack),
+            tally,
+        })
+    }
+
+    async fn relay(&self, request: Request, log: &LogLine) -> Result<Response, Refusal> {
+        let (mut head, body) = request.into_parts();
+        let target = head
+            .uri
+            .path_and_query()
+            .map_or("", |target| target.as_str());
+        if head.method == Method::CONNECT || !target.starts_with('/') || climbs(head.uri.path()) {
+            return Err(Refusal::new(
+                StatusCode::BAD_REQUEST,
+                "only paths under the upstream are forwarded",
+            ));
+        }
+        let outgoing = self
+            .endpoint
+            .post(target)
+            .method(head.method)
+            .extension(log.decision.clone());
+        let mut outgoing = outgoing
+            .body(read_body(body).await?)
+            .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.to_string()))?;
+        drop_hop_by_hop(&mut head.headers);
+        head.headers.remove(header::HOST);
+        head.headers.remove(header::EXPECT);
+        *outgoing.headers_mut() = head.headers;
+
+        let mut response = self
+            .stack
+            .clone()
+            .oneshot(outgoing)
+            .await
+            .map_err(|error| {
+                let cause = anyhow::Error::from(error);
+                Refusal::new(
+                    StatusCode::BAD_GATEWAY,
+                    format!("the upstream can't be reached: {cause:#}"),
+                )
+            })?;
+        drop_hop_by_hop(response.headers_mut());
+        // The upstream's HTTP version is that hop's too.
+        *response.version_mut() = head.version;
+        Ok(response)
+    }
+}
+
+pub(super) async fn forward(State(proxy): State<Arc<Proxy>>, request: Request) -> Response {
+    let path = request.uri().path().to_owned();
+    let mut log = LogLine::new(request.method(), &path);
+    match proxy.relay(request, &log).await {
+        Ok(response) => {
+            log.outcome = response.status().as_str().into();
+            response
+        }
+        Err(refusal) => {
+            log.outcome = format!("{}: {}", refusal.status.as_str(), refusal.message);
+            refusal.into_response(&path)
+        }
+    }
+}
+
+pub(super) async fn health(State(proxy): State<Arc<Proxy>>) -> impl IntoResponse {
+    (
+        [(header::CONTENT_TYPE, "application/json")],
+        serde_json::json!(*proxy.tally).to_string(),
+    )
+}
+
+/// Whether a path has a `..`, in any spelling that a URL parser would follow out of the base path.
+fn climbs(path: &str) -> bool {
+    path.to_ascii_lowercase()
+        .replace("%2e", ".")
+        .split(['/', '\\'])
+        .any(|segment| segment == "..")
+}
+
+async fn read_body(mut body: Body) -> Result<Bytes, Refusal> {
+    if body.size_hint().lower() <= MAX_INPUT as u64 {
+        match Limited::new(&mut body, MAX_INPUT).collect().await {
+            Ok(collected) => return Ok(collected.to_bytes()),
+            Err(error) if error.is::<LengthLimitError>() => {}
+            Err(error) => {
+                return Err(Refusal::new(
+                    StatusCode::BAD_REQUEST,
+                    format!("the body can't be read: {error}"),
+                ));
+            }
+        }
+    }
+    // Closing on a caller that is still sending would reset the connection and lose the answer.
+    let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
+    tokio::spawn(tokio::time::timeout(Duration::from_secs(10), discard));
+    Err(Refusal::new(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "the body is over the limit of 64 MiB",
+    ))
+}
+
+fn drop_hop_by_hop(headers: &mut HeaderMap) {
+    const ALWAYS: &str = "connection,keep-alive,proxy-authenticate,proxy-authorization,proxy-connection,\
+                          te,trailer,transfer-encoding,upgrade";
+    let named = headers
+        .get_all(header::CONNECTION)
+        .iter()
+        .filter_map(|value| value.to_str().ok());
+    let names = named.chain([ALWAYS]).collect::<Vec<_>>().join(",");
+    for name in names.split(',') {
+        headers.remove(name.trim());
+    }
+}

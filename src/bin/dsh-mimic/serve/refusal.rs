@@ -1,0 +1,39 @@
+//! The proxy's own errors, in the shape of the API that was called.
+
+use axum::response::{IntoResponse, Response};
+use http::{StatusCode, header};
+use serde_json::json;
+
+pub(super) struct Refusal {
+    pub(super) status: StatusCode,
+    pub(super) message: String,
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self {
+            status,
+            message: message.into(),
+        }
+    }
+
+    pub(super) fn into_response(self, path: &str) -> Response {
+        let kind = match self.status {
+            StatusCode::BAD_GATEWAY => "api_error",
+            StatusCode::PAYLOAD_TOO_LARGE => "request_too_large",
+            _ => "invalid_request_error",
+        };
+        let message = format!("dsh-mimic: {}", self.message);
+        let body = if path.contains("/v1/messages") {
+            json!({"type": "error", "error": {"type": kind, "message": message}})
+        } else {
+            json!({"error": {"message": message, "type": kind, "param": null, "code": kind}})
+        };
+        (
+            self.status,
+            [(header::CONTENT_TYPE, "application/json")],
+            body.to_string(),
+        )
+            .into_response()
+    }
+}

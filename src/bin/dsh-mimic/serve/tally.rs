@@ -1,0 +1,102 @@
+//! One log line and one count for each request.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use dsh_mimic::{Action, Decision};
+use serde::Serialize;
+
+use crate::note;
+
+#[derive(Serialize)]
+struct Counts {
+    status: &'static str,
+    decisions: BTreeMap<&'static str, u64>,
+    reasons: BTreeMap<&'static str, u64>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Tally(Mutex<Counts>);
+
+impl Tally {
+    pub(super) fn new() -> Self {
+        let actions = [Action::Bootstrap, Action::Execute, Action::Pass];
+        Self(Mutex::new(Counts {
+            status: "ok",
+            decisions: actions.map(|action| (action.as_str(), 0)).into(),
+            reasons: BTreeMap::new(),
+        }))
+    }
+
+    /// Counts a request on its way out, and gives its decision to its log line.
+    pub(super) fn count(&self, extensions: &http::Extensions) {
+        let Some((decision, slot)) = extensions
+            .get::<Decision>()
+            .zip(extensions.get::<DecisionSlot>())
+        else {
+            return;
+        };
+        slot.0.get_or_init(|| decision.clone());
+        let mut counts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *counts
+            .decisions
+            .entry(decision.action().as_str())
+            .or_default() += 1;
+        *counts
+            .reasons
+            .entry(decision.reason().as_str())
+            .or_default() += 1;
+    }
+}
+
+/// A response carries its decision, but a request that fails or is abandoned has no response.
+#[derive(Clone, Default)]
+pub(super) struct DecisionSlot(Arc<OnceLock<Decision>>);
+
+/// Written when dropped, so that a request whose caller leaves is logged too.
+pub(super) struct LogLine {
+    request: String,
+    pub(super) decision: DecisionSlot,
+    pub(super) outcome: String,
+}
+
+impl LogLine {
+    /// The query is left out, since it may hold a key.
+    pub(super) fn new(method: &http::Method, path: &str) -> Self {
+        Self {
+            request: format!("{method} {path}"),
+            decision: DecisionSlot::default(),
+            outcome: "the caller left".into(),
+        }
+    }
+}
+
+impl Drop for LogLine {
+    fn drop(&mut self) {
+        let decided = self.decision.0.get().map_or("refused".into(), |decision| {
+            let detail = decision
+                .detail()
+                .map(|detail| format!(": {detail}"))
+                .unwrap_or_default();
+            let route = decision
+                .route()
+                .map(|route| format!("{route} "))
+                .unwrap_or_default();
+            format!(
+                "{route}{} ({}{detail})",
+                decision.action(),
+                decision.reason()
+            )
+        });
+        // A model's name is the caller's text, and must not forge a line or flood the log.
+        let line = format!("{} {decided} -> {}", self.request, self.outcome);
+        note(
+            line.chars()
+                .map(|c| if c.is_control() { ' ' } else { c })
+                .take(1_000)
+                .collect::<String>(),
+        );
+    }
+}

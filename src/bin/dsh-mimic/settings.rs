@@ -1,0 +1,196 @@
+//! Settings: the user's file, then `--config`, then variables, then flags.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use anyhow::{Context, Result, anyhow};
+use dsh_mimic::{Policy, Preset, Provider, provider::Endpoint};
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
+use toml::Table;
+
+use crate::input;
+
+/// The command's own keys. Every other key is the policy's.
+const KEYS: [&str; 5] = ["listen", "allow_remote", "upstream", "provider", "journal"];
+const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
+
+/// The settings that have flags, as one source gives them.
+#[derive(Default, clap::Args, Serialize, Deserialize)]
+pub(crate) struct Overrides {
+    /// mimic, anchor, anchor-restore, minimal or native
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing)]
+    pub(crate) preset: Option<Preset>,
+    /// The address to listen on [default: 127.0.0.1:8787]
+    #[arg(long, value_name = "ADDR")]
+    pub(crate) listen: Option<String>,
+    /// Allow an address other than loopback. The proxy has no TLS and no login
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub(crate) allow_remote: Option<bool>,
+    /// The URL that each request's path and query are appended to [default: the provider's]
+    #[arg(long, value_name = "URL")]
+    pub(crate) upstream: Option<String>,
+    /// deepseek, opencode-go, openrouter or custom [default: by the upstream's host, else deepseek]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) provider: Option<Provider>,
+    /// Append each decision and reply to this file
+    #[arg(long, value_name = "FILE")]
+    pub(crate) journal: Option<PathBuf>,
+}
+
+impl Overrides {
+    fn over(self, under: Self) -> Self {
+        Self {
+            preset: self.preset.or(under.preset),
+            listen: self.listen.or(under.listen),
+            allow_remote: self.allow_remote.or(under.allow_remote),
+            upstream: self.upstream.or(under.upstream),
+            provider: self.provider.or(under.provider),
+            journal: self.journal.or(under.journal),
+        }
+    }
+
+    fn from_env() -> Result<Self> {
+        Ok(Self {
+            preset: variable("DSH_MIMIC_PRESET", str::parse)?,
+            listen: variable("DSH_MIMIC_LISTEN", str::parse)?,
+            allow_remote: variable("DSH_MIMIC_ALLOW_REMOTE", |text| {
+                bool::from_str(&text.to_lowercase())
+            })?,
+            upstream: variable("DSH_MIMIC_UPSTREAM", str::parse)?,
+            provider: variable("DSH_MIMIC_PROVIDER", str::parse)?,
+            journal: variable("DSH_MIMIC_JOURNAL", str::parse)?,
+        })
+    }
+}
+
+fn variable<T, E: std::fmt::Display>(
+    name: &str,
+    parse: impl Fn(&str) -> Result<T, E>,
+) -> Result<Option<T>> {
+    let text = match env::var(name) {
+        Err(env::VarError::NotPresent) => return Ok(None),
+        text => text.with_context(|| name.to_owned())?,
+    };
+    let text = Some(text.trim()).filter(|text| !text.is_empty());
+    text.map(parse)
+        .transpose()
+        .map_err(|cause| anyhow!("{name}: {cause}"))
+}
+
+pub(crate) struct Settings {
+    pub(crate) policy: Policy,
+    pub(crate) endpoint: Endpoint,
+    pub(crate) chosen: Overrides,
+    files: Vec<PathBuf>,
+}
+
+impl Settings {
+    pub(crate) fn load(config: Option<&Path>, flags: Overrides) -> Result<Self> {
+        let user_file = etcetera::choose_base_strategy()
+            .ok()
+            .map(|folders| folders.config_dir().join("dsh-mimic/config.toml"));
+        // With a relative HOME, it would be a file in the working folder.
+        let user_file = user_file.filter(|file| file.is_absolute() && file.exists());
+        let files: Vec<_> = user_file
+            .into_iter()
+            .chain(config.map(PathBuf::from))
+            .collect();
+
+        let (mut chosen, mut policy) = (Overrides::default(), Table::new());
+        for file in &files {
+            let (own, of_policy) = parse(&input::read_file(file)?, file)
+                .with_context(|| file.display().to_string())?;
+            chosen = own.over(chosen);
+            policy.extend(of_policy);
+        }
+        let policy = policy.try_into::<Policy>()?.with_env()?;
+        let chosen = flags.over(Overrides::from_env()?.over(chosen));
+        let endpoint = match (&chosen.upstream, chosen.provider) {
+            (None, provider) => {
+                Endpoint::of(provider.unwrap_or(Provider::DeepSeek)).context("set --upstream")?
+            }
+            (Some(url), None) => Endpoint::at(url).context("upstream")?,
+            (Some(url), Some(provider)) => Endpoint::at(url)
+                .context("upstream")?
+                .with_provider(provider),
+        };
+        Ok(Self {
+            policy: policy.with_preset(chosen.preset.unwrap_or_default()),
+            endpoint,
+            chosen,
+            files,
+        })
+    }
+
+    pub(crate) fn listen(&self) -> &str {
+        self.chosen.listen.as_deref().unwrap_or(DEFAULT_LISTEN)
+    }
+
+    /// The upstream without its query, which may hold a key.
+    pub(crate) fn shown_upstream(&self) -> &str {
+        let url = self
+            .chosen
+            .upstream
+            .as_deref()
+            .or(self.endpoint.provider().base_url());
+        url.and_then(|url| url.split('?').next())
+            .unwrap_or_default()
+    }
+
+    /// What is in force, as a settings file.
+    pub(crate) fn to_toml(&self) -> Result<String> {
+        let mut table = Table::try_from(Overrides {
+            preset: None,
+            listen: Some(self.listen().into()),
+            allow_remote: Some(self.chosen.allow_remote == Some(true)),
+            upstream: Some(self.shown_upstream().into()),
+            provider: Some(self.endpoint.provider()),
+            journal: self.chosen.journal.clone(),
+        })?;
+        table.extend(Table::try_from(&self.policy)?);
+        let mut notes: String = self
+            .files
+            .iter()
+            .map(|file| format!("# Read {file:?}\n"))
+            .collect();
+        if self.chosen.preset.is_none() {
+            table.remove("preset");
+            notes += "# No preset is set: serve asks for one, and rewrite uses mimic.\n";
+        }
+        if self
+            .chosen
+            .upstream
+            .as_ref()
+            .is_some_and(|url| url.contains('?'))
+        {
+            notes += "# The upstream's query is not shown.\n";
+        }
+        Ok(format!("{notes}{table}"))
+    }
+}
+
+/// A file's own settings, and those that are the policy's.
+fn parse(bytes: &[u8], file: &Path) -> Result<(Overrides, Table)> {
+    let mut table: Table = toml::from_slice(bytes)?;
+    let mut own: Overrides = table.clone().try_into()?;
+    own.journal = own
+        .journal
+        .map(|journal| file.with_file_name("").join(journal));
+    table.retain(|key, _| !KEYS.contains(&key));
+    table.clone().try_into::<Policy>().map_err(|error| {
+        let message = error.to_string();
+        let is_top_level = message.starts_with("unknown field") && message.contains("`preset`");
+        let own_keys = if is_top_level {
+            KEYS.map(|key| format!(", `{key}`")).concat()
+        } else {
+            String::new()
+        };
+        anyhow!("{}{own_keys}", message.trim_end())
+    })?;
+    Ok((own, table))
+}

@@ -1,0 +1,106 @@
+//! The command, run as a user runs it. Every upstream is a mock on loopback.
+
+mod offline;
+mod probe;
+mod serve;
+
+use std::{
+    path::Path,
+    process::{Output, Stdio},
+};
+
+use tempfile::TempDir;
+use tokio::{
+    io::AsyncWriteExt,
+    process::{Child, Command},
+};
+
+/// An empty home folder, which is the working folder too.
+pub(crate) struct Home(TempDir);
+
+impl Home {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+
+    /// Words such as `A=b` before the first argument are variables.
+    pub(crate) fn spawn(&self, line: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_dsh-mimic"));
+        command
+            .env_clear()
+            .env("HOME", self.path())
+            .current_dir(self.path())
+            .kill_on_drop(true);
+        let mut words = line.split_whitespace().peekable();
+        while let Some(variable) = words.next_if(|word| word.contains('=')) {
+            command.envs(variable.split_once('='));
+        }
+        command
+            .args(words)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    }
+
+    pub(crate) async fn run(&self, line: &str, stdin: impl AsRef<[u8]>) -> Ran {
+        let mut child = self.spawn(line);
+        // A command that refuses its input stops reading it.
+        drop(child.stdin.take().unwrap().write_all(stdin.as_ref()).await);
+        child.wait_with_output().await.unwrap().into()
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Ran {
+    pub(crate) code: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub(crate) fn assert_fails_saying(&self, parts: &[&str]) {
+        assert!(
+            self.code == Some(1) && parts.iter().all(|part| self.stderr.contains(part)),
+            "{self:?}"
+        );
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self) -> serde_json::Value {
+        self.stdout.parse().unwrap_or_else(|_| panic!("{self:?}"))
+    }
+}
+
+fn signal(child: &Child, name: &str) {
+    let command = format!("kill -{name} {}", child.id().unwrap());
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &command])
+            .status()
+            .unwrap()
+            .success()
+    );
+}

@@ -1,0 +1,161 @@
+use dsh_mimic_mock::{Fault, MockProvider, MockReply};
+use serde_json::json;
+
+use super::*;
+use crate::support::*;
+
+fn thinking(reasoning: &str) -> MockReply {
+    MockReply::tool_call("bash", r#"{"command":"touch ran"}"#)
+        .with_reasoning(reasoning)
+        .with_usage(10, 4, 2)
+}
+
+#[tokio::test]
+async fn the_published_counts_give_the_published_statistics() {
+    let reply = |is_we| {
+        thinking(if is_we {
+            "We need a listing."
+        } else {
+            "The user wants a fix."
+        })
+    };
+    let script = (0..40).flat_map(|trial| [reply(trial < 26), reply(trial < 9)]);
+    let (home, mock) = (
+        Home::new(),
+        MockProvider::start(script.clone().chain(script))
+            .await
+            .unwrap(),
+    );
+    let line = format!("probe --upstream {} --trials 40", mock.url());
+
+    let report = home.run(&format!("{line} --yes --json"), "").await.json();
+    let [mimic, native] = [&report["arms"][0], &report["arms"][1]];
+    assert_eq!(
+        json!([mimic["preset"], mimic["weShare"], native["weShare"]]),
+        json!(["mimic", 0.65, 0.225])
+    );
+    assert_eq!(native["classes"]["the user"], 31);
+    assert_eq!(
+        mimic["tokens"],
+        json!({"input": 400, "cacheHit": 160, "output": 80})
+    );
+    assert!((report["comparisons"][0]["fisherP"].as_f64().unwrap() - 0.000_255).abs() < 1e-6);
+
+    let drawn = home.run(&line, "y\n").await.stdout;
+    for part in [
+        "├",
+        "65.0% (49.5 to 77.9)",
+        "22.5% (12.3 to 37.5)",
+        "p = 0.000255",
+        "style, not quality",
+    ] {
+        assert!(drawn.contains(part), "{drawn}");
+    }
+    for pair in mock.requests().chunks(2) {
+        assert_eq!(
+            [pair[0].tool_names().len(), pair[1].tool_names().len()],
+            [2, 4]
+        );
+        assert_eq!(pair[0].json()["messages"][1], pair[1].json()["messages"][1]);
+        assert_eq!(pair[0].json()["stream"], true);
+        let said = pair[1].json().to_string().to_lowercase();
+        assert!(
+            !["we ", "let's", "let me", "the user"]
+                .iter()
+                .any(|phrase| said.contains(phrase))
+        );
+    }
+    assert!(!home.path().join("ran").exists());
+}
+
+#[tokio::test]
+async fn nothing_is_spent_without_a_yes_a_key_or_a_usable_request() {
+    let (home, mock) = (Home::new(), MockProvider::start([]).await.unwrap());
+    let probe = async |flags: &str, stdin| {
+        home.run(
+            &format!("probe --upstream {} --trials 3 {flags}", mock.url()),
+            stdin,
+        )
+        .await
+    };
+    home.write("later.json", second_request().to_string());
+    home.write(
+        "title.json",
+        json!({"model": MODEL, "messages": [{"role": "user"}]}).to_string(),
+    );
+    probe("", "")
+        .await
+        .assert_fails_saying(&["6 requests", "--yes"]);
+    probe("", "n\n")
+        .await
+        .assert_fails_saying(&["nothing was sent"]);
+    probe("--yes --provider deepseek", "")
+        .await
+        .assert_fails_saying(&["DEEPSEEK_API_KEY"]);
+    probe("--yes --request later.json", "")
+        .await
+        .assert_fails_saying(&["later.json", "no first request"]);
+    probe("--yes --request title.json", "")
+        .await
+        .assert_fails_saying(&["side-request"]);
+    assert!(mock.requests().is_empty());
+}
+
+#[tokio::test]
+async fn failed_trials_are_counted_apart() {
+    let script = [
+        MockReply::error(401, "sk-secret is wrong"),
+        thinking("We go."),
+        thinking("We go.").with_fault(2, Fault::Reset),
+        MockReply::text("Hi."),
+    ];
+    let mock = MockProvider::builder()
+        .with_key("sk-secret")
+        .with_script(script)
+        .start()
+        .await
+        .unwrap();
+    let home = Home::new();
+    home.write("mine.json", first_request().to_string());
+    let flags = "--trials 2 --yes --json --preset anchor --request mine.json --key-variable MINE";
+    let line = format!("MINE=sk-secret probe --upstream {} {flags}", mock.url());
+    let ran = home.run(&line, "").await;
+    let [anchor, native] = [&ran.json()["arms"][0], &ran.json()["arms"][1]];
+    assert_eq!(
+        json!([anchor["failed"], anchor["weShare"], native["weShare"]]),
+        json!([2, null, 0.5])
+    );
+    assert_eq!(native["classes"]["no reasoning"], 1);
+    assert!(ran.stdout.contains("[key] is wrong"));
+    home.run(&line, "")
+        .await
+        .assert_fails_saying(&["every trial failed"]);
+}
+
+#[tokio::test]
+async fn ctrl_c_keeps_the_results() {
+    let script = [
+        thinking("We go."),
+        thinking("I go."),
+        thinking("We go.").with_fault(0, Fault::Stall),
+    ];
+    let (home, mock) = (Home::new(), MockProvider::start(script).await.unwrap());
+    let child = home.spawn(&format!(
+        "probe --upstream {} --trials 9 --yes --json",
+        mock.url()
+    ));
+    until(|| mock.requests().len() == 3).await;
+    signal(&child, "INT");
+    let ran = Ran::from(child.wait_with_output().await.unwrap());
+    assert_eq!(
+        (ran.code, &ran.json()["interrupted"]),
+        (Some(130), &json!(true))
+    );
+    assert_eq!(
+        [
+            &ran.json()["arms"][0]["classified"],
+            &ran.json()["arms"][1]["classes"]["i"]
+        ],
+        [1, 1]
+    );
+}

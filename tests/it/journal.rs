@@ -1,0 +1,284 @@
+//! The journal as a layer, and statistics over both kinds of log.
+
+use std::{fs, io, path::Path};
+
+use dsh_mimic::{
+    MimicLayer, Policy, Preset,
+    provider::ProviderLayer,
+    trajectory::{Journal, Stats},
+};
+use futures_util::FutureExt;
+use http_body_util::BodyExt;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use tower::{ServiceBuilder, ServiceExt};
+
+use crate::{api::*, support::*};
+
+/// Sends one request through all three layers, and gives the hash of what went out.
+fn record(
+    journal: &Journal,
+    preset: Preset,
+    url: &str,
+    body: &Value,
+    reply: io::Result<http::Response<TestBody>>,
+) -> String {
+    let (mut hash, mut reply) = (String::new(), Some(reply));
+    let service = ServiceBuilder::new()
+        .layer(MimicLayer::new(Policy::new(preset)).stateless())
+        .layer(ProviderLayer::new())
+        .layer(journal)
+        .service_fn(|request: http::Request<bytes::Bytes>| {
+            hash = Sha256::digest(request.body())
+                .iter()
+                .map(|byte| format!("{byte:02x}"))
+                .collect();
+            std::future::ready(reply.take().unwrap())
+        });
+    let mut request = post(url, body, None);
+    request
+        .headers_mut()
+        .insert("authorization", "Bearer sk-secret".parse().unwrap());
+    if let Ok(response) = service.oneshot(request).now_or_never().unwrap() {
+        drop(response.collect().now_or_never());
+    }
+    hash
+}
+
+fn lines(path: &Path) -> Vec<Value> {
+    fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect()
+}
+
+fn stats(log: &[u8]) -> Value {
+    json!(Stats::read(log).unwrap())
+}
+
+#[test]
+fn a_journal_holds_decisions_and_replies_and_no_header() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let journal = Journal::open(file.path()).unwrap();
+    let usage = "data: {\"choices\":[],\"usage\":{\"prompt_tokens\":9,\"prompt_cache_hit_tokens\":4,\"completion_tokens\":3}}\n\n";
+    let reply = Api::Chat
+        .calling(&[("bash", "{}")])
+        .replace("data: [DONE]\n\n", usage);
+    let hash = record(
+        &journal,
+        Preset::Mimic,
+        CHAT,
+        &first_request(),
+        Ok(ok(reply)),
+    );
+    let mut second = second_request();
+    second["messages"][2]["content"] = Value::Null;
+    record(&journal, Preset::Mimic, CHAT, &second, Ok(ok(text_reply())));
+
+    let [request, reply, later, _] = &lines(file.path())[..] else {
+        panic!("not four lines")
+    };
+    assert_eq!(
+        [&request["schema"], &request["action"], &request["sha256"]],
+        [&json!(1), &json!("bootstrap"), &json!(hash)]
+    );
+    let texts = |items: &Value| {
+        Value::from_iter(
+            items
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|item| item["text"].clone()),
+        )
+    };
+    assert_eq!(
+        texts(&request["added"]),
+        json!([PERSONA, "bash", "str_replace_editor"])
+    );
+    assert_eq!(
+        texts(&request["withheld"]),
+        json!(["Never push.", "read", "bash", "str_replace_editor"])
+    );
+    assert_eq!(
+        later["withheld"],
+        json!([{"kind": "system-prompt", "sha256": request["withheld"][0]["sha256"]}])
+    );
+    assert_eq!(later["fitted"], json!({"content": 1}));
+
+    assert_eq!(reply["request"], request["id"]);
+    assert_eq!(
+        json!([reply["reasoning"], reply["tools"], reply["stopReason"]]),
+        json!(["hm ", ["bash"], "toolUse"])
+    );
+    assert_eq!(
+        reply["tokens"],
+        json!({"input": 9, "cacheHit": 4, "output": 3})
+    );
+    assert!(
+        !fs::read_to_string(file.path())
+            .unwrap()
+            .contains("sk-secret")
+    );
+}
+
+#[test]
+fn every_reply_gets_one_record_however_it_ends() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let journal = Journal::open(file.path()).unwrap();
+    let stalled = http_body_util::StreamBody::new(futures_util::stream::pending()).boxed();
+    for (reply, stop_reason) in [
+        (
+            Ok(ok(Api::Messages.events("hi", &[], "stop").concat())),
+            "stop",
+        ),
+        (
+            Ok(ok(Api::Messages.events("", &[], "length").concat())),
+            "length",
+        ),
+        (
+            Ok(ok(Api::Messages.events("hi", &[], "refusal").concat())),
+            "refusal",
+        ),
+        (Ok(http::Response::new(framed("data: {", 1, true))), "error"),
+        (
+            Ok(http::Response::builder()
+                .status(429)
+                .body(framed("", 1, false))
+                .unwrap()),
+            "error",
+        ),
+        (Err(io::ErrorKind::ConnectionRefused.into()), "error"),
+        (Ok(http::Response::new(stalled)), "aborted"),
+    ] {
+        record(
+            &journal,
+            Preset::Mimic,
+            Api::Messages.url(),
+            &json!({}),
+            reply,
+        );
+        assert_eq!(
+            lines(file.path()).last().unwrap()["stopReason"],
+            stop_reason
+        );
+    }
+    assert_eq!(lines(file.path()).len(), 14);
+}
+
+#[test]
+fn a_journal_grows_with_the_conversation_and_not_its_square() {
+    for preset in [Preset::Mimic, Preset::Minimal] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let (journal, mut body) = (Journal::open(file.path()).unwrap(), first_request());
+        let sizes: Vec<_> = (0..100)
+            .map(|turn| {
+                record(&journal, preset, CHAT, &body, Ok(ok(text_reply())));
+                Api::Chat.add_call(&mut body, "bash", json!({}));
+                body["messages"]
+                    .as_array_mut()
+                    .unwrap()
+                    .push(json!({"role": "system", "content": format!("Turn {turn}.")}));
+                file.as_file().metadata().unwrap().len()
+            })
+            .collect();
+        assert!(
+            sizes[99] - sizes[98] <= sizes[10] - sizes[9] + 4,
+            "{sizes:?}"
+        );
+    }
+}
+
+#[test]
+fn a_line_torn_anywhere_loses_only_that_line() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let append = || {
+        let reply = chunk(
+            json!({"reasoning_content": "路\n\u{1}", "content": "hi"}),
+            Some("stop"),
+        );
+        record(
+            &Journal::open(file.path()).unwrap(),
+            Preset::Mimic,
+            CHAT,
+            &json!({}),
+            Ok(ok(reply)),
+        );
+    };
+    append();
+    let whole = fs::read(file.path()).unwrap();
+    let first_end = whole.iter().position(|&byte| byte == b'\n').unwrap();
+    for end in (1..first_end).chain(first_end + 2..whole.len() - 1) {
+        fs::write(file.path(), &whole[..end]).unwrap();
+        append();
+        let stats = stats(&fs::read(file.path()).unwrap());
+        assert_eq!(
+            json!([stats["assistantMessages"], stats["tornLines"]]),
+            json!([1, [1 + usize::from(end > first_end)]])
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_its_owner_can_read_it_and_another_file_is_left_alone() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let [new, empty, other] = ["new", "empty", "other"].map(|name| folder.path().join(name));
+    fs::write(&empty, "").unwrap();
+    for path in [new, empty] {
+        Journal::open(&path).unwrap();
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+    for text in [
+        "my notes",
+        "{\n  \"model\": 1\n}",
+        r#"{"schema":1,"stage":"fresh"}"#,
+    ] {
+        fs::write(&other, text).unwrap();
+        assert!(
+            Journal::open(&other)
+                .unwrap_err()
+                .to_string()
+                .contains("no journal")
+        );
+        assert_eq!(fs::read_to_string(&other).unwrap(), text);
+    }
+}
+
+#[test]
+fn pis_log_is_counted() {
+    assert_eq!(
+        stats(include_bytes!("../fixtures/pi-log.jsonl")),
+        json!({
+            "assistantMessages": 4, "successfulAssistantResponses": 2, "reasoningBlocks": 3,
+            "phrases": {"exact": {"We need": 2, "Let me": 1}, "normalized": {"we need": 3, "let me": 2}},
+            "toolCalls": 3, "tools": {"bash": 2, "read": 1},
+            "stopReasons": {"toolUse": 1, "error": 1, "unknown": 1, "stop": 1},
+            "lastSerializedAssistantStopReason": "stop",
+            "tokens": {"input": 1328, "cacheHit": 128, "output": 70},
+        })
+    );
+}
+
+#[test]
+fn a_bad_line_is_named() {
+    for (log, says) in [
+        ("\n{}\n{\"type\":\"mess", "line 3: EOF"),
+        ("{\n  \"type\": \"message\"\n}", "not pretty-printed"),
+        (
+            "{\"schema\":2,\"type\":\"reply\"}",
+            "line 1: unknown schema 2",
+        ),
+    ] {
+        let error = Stats::read(log.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(says), "{error}");
+    }
+    assert!(
+        Stats::read(io::repeat(b'x'))
+            .unwrap_err()
+            .cause()
+            .contains("64 MiB")
+    );
+}
