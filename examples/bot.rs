@@ -37,8 +37,8 @@ async fn main() -> Result<()> {
 
 async fn answer(client: &Client, store: &Path, room: &str, text: &str) -> Result<()> {
     let file = store.join(room).with_extension("json");
-    let mut chat: Chat = match tokio::fs::read(&file).await {
-        Ok(saved) => serde_json::from_slice(&saved).with_context(|| file.display().to_string())?,
+    let mut chat: Chat = match tokio::fs::read_to_string(&file).await {
+        Ok(saved) => saved.parse().with_context(|| file.display().to_string())?,
         Err(error) if error.kind() == ErrorKind::NotFound => Chat::new(),
         Err(error) => return Err(error.into()),
     };

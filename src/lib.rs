@@ -39,7 +39,6 @@ mod wire;
 pub use conversation::{Conversation, Stage};
 #[doc(no_inline)]
 pub use layer::MimicLayer;
-pub use names::UnknownName;
 pub use policy::{
     Action, Decision, FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Reason, Surface,
     Withheld,

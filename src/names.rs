@@ -1,14 +1,5 @@
 //! Enums that settings and saved files spell as words.
 
-/// A word that names none of a setting's values. Its message lists the valid ones.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown {what} `{found}`; expected one of: {}", valid.join(", "))]
-pub struct UnknownName {
-    pub(crate) what: &'static str,
-    pub(crate) found: String,
-    pub(crate) valid: &'static [&'static str],
-}
-
 /// Letter case, `_` for `-` and outer spaces are how people type, not different names.
 pub(crate) fn normalize(word: &str) -> String {
     word.trim().to_ascii_lowercase().replace('_', "-")
@@ -33,16 +24,16 @@ macro_rules! named {
         }
 
         impl std::str::FromStr for $type {
-            type Err = $crate::names::UnknownName;
+            type Err = $crate::SettingError;
 
             fn from_str(word: &str) -> Result<Self, Self::Err> {
                 match $crate::names::normalize(word).as_str() {
                     $($name => Ok(Self::$variant),)+
-                    _ => Err($crate::names::UnknownName {
-                        what: $what,
-                        found: word.to_owned(),
-                        valid: &[$($name),+],
-                    }),
+                    _ => Err($crate::SettingError(format!(
+                        "unknown {} `{word}`; expected one of: {}",
+                        $what,
+                        [$($name),+].join(", "),
+                    ))),
                 }
             }
         }

@@ -6,7 +6,8 @@ pub(crate) const PREFIX: &str = "DSH_MIMIC_";
 #[cfg(feature = "shell")]
 pub(crate) const GUARD_PREFIX: &str = "DSH_MIMIC_GUARD_";
 
-/// A setting that can't be used. Its message names the setting and what would be valid.
+/// A setting that can't be used. Its message names the setting and what would be valid, and never
+/// holds a key.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct SettingError(pub(crate) String);

@@ -12,18 +12,16 @@
 //!
 //! # Example
 //!
-//! ```
+//! ```no_run
 //! use dsh_mimic::{Conversation, MimicLayer, Policy, Stage, adapters::Adapter};
-//! use dsh_mimic_mock::{MockProvider, MockReply};
 //!
-//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let mock = MockProvider::start([MockReply::text("Done.")]).await?;
+//! # async fn run(key: &str, body: String) -> reqwest::Result<()> {
 //! let http = reqwest::Client::new();
-//! let adapter = Adapter::new(MimicLayer::new(Policy::default().with_any_catalog(true)), http.clone());
-//!
+//! let adapter = Adapter::new(MimicLayer::new(Policy::default()), http.clone());
 //! let conversation = Conversation::new();
-//! let body = r#"{"model":"deepseek-v4-pro","messages":[{"role":"user","content":"Fix it."}]}"#;
-//! let request = http.post(format!("{}/chat/completions", mock.url())).body(body).build()?;
+//!
+//! let request = http.post("https://api.deepseek.com/chat/completions").bearer_auth(key);
+//! let request = request.header("content-type", "application/json").body(body).build()?;
 //! adapter.execute(request, &conversation).await?.text().await?;
 //! assert_eq!(conversation.stage(), Stage::Execute);
 //! # Ok(()) }

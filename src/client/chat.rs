@@ -4,9 +4,13 @@ use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
 use super::{Client, Error, Event, Message, Options, Reply, ReplyStream};
-use crate::{Conversation, conversation::Schema};
+use crate::{
+    Conversation,
+    conversation::saved::{self, Schema},
+};
 
-/// A conversation's messages and handle. It saves and resumes both through serde.
+/// A conversation's messages and handle. It saves both through serde, and resumes through serde
+/// or `parse`, which also takes the BOM that an editor may have added.
 ///
 /// A turn is all or nothing: one that fails or is dropped leaves the history and the stage as they
 /// were, so it can be sent again.
@@ -99,5 +103,13 @@ impl Chat {
                 ticket.adopt(&fork);
             }
         }))
+    }
+}
+
+impl std::str::FromStr for Chat {
+    type Err = serde_json::Error;
+
+    fn from_str(saved: &str) -> Result<Self, Self::Err> {
+        saved::parse(saved)
     }
 }

@@ -11,27 +11,22 @@
 //!
 //! # Example
 //!
-//! ```
+//! ```no_run
 //! use dsh_mimic::client::{Chat, Client, Event, Message, Options};
-//! use dsh_mimic::provider::Endpoint;
-//! use dsh_mimic_mock::{MockProvider, MockReply};
+//! use dsh_mimic::{Provider, provider::Endpoint};
 //! use futures_util::TryStreamExt;
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let mock = MockProvider::start([MockReply::text("Hello there.")]).await?;
-//! let client = Client::builder(Endpoint::at(mock.url())?).build()?;
-//! let options = Options::new("deepseek-v4-pro");
-//!
+//! let client = Client::builder(Endpoint::of(Provider::DeepSeek)?.with_key_from_env()?).build()?;
 //! let mut chat = Chat::new();
-//! let mut shown = String::new();
-//! let mut turn = chat.stream(&client, &options, &[Message::user("Hi.")]);
+//!
+//! let mut turn = chat.stream(&client, &Options::new("deepseek-v4-pro"), &[Message::user("Hi.")]);
 //! while let Some(event) = turn.try_next().await? {
 //!     if let Event::Text(text) = event {
-//!         shown += &text;
+//!         print!("{text}");
 //!     }
 //! }
 //! drop(turn);
-//! assert_eq!(shown, "Hello there.");
 //! assert_eq!(chat.messages().len(), 2);
 //! # Ok(()) }
 //! ```

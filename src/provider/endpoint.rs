@@ -5,7 +5,7 @@ use std::{fmt, net::IpAddr};
 use http::{HeaderValue, Uri};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::Provider;
+use crate::{Provider, SettingError};
 
 impl Provider {
     /// The URL that `/chat/completions` is appended to.
@@ -29,11 +29,6 @@ impl Provider {
     }
 }
 
-/// An address or key that can't be used. The message never holds the key.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct EndpointError(String);
-
 /// A provider, its base URL and its key. `Debug` shows neither the key nor the URL's query.
 ///
 /// ```
@@ -41,7 +36,7 @@ pub struct EndpointError(String);
 ///
 /// let gateway = Endpoint::at("http://127.0.0.1:8080/v1")?.with_provider(Provider::DeepSeek);
 /// assert!(!format!("{:?}", gateway.with_key("sk-secret")?).contains("sk-secret"));
-/// # Ok::<(), dsh_mimic::provider::EndpointError>(())
+/// # Ok::<(), dsh_mimic::SettingError>(())
 /// ```
 #[derive(Clone)]
 pub struct Endpoint {
@@ -58,8 +53,8 @@ impl Endpoint {
     /// # Errors
     ///
     /// The provider is [`Provider::Custom`], which has no address.
-    pub fn of(provider: Provider) -> Result<Self, EndpointError> {
-        let missing = || EndpointError(format!("the provider `{provider}` needs a base URL"));
+    pub fn of(provider: Provider) -> Result<Self, SettingError> {
+        let missing = || SettingError(format!("the provider `{provider}` needs a base URL"));
         Self::at(provider.base_url().ok_or_else(missing)?)
     }
 
@@ -68,9 +63,8 @@ impl Endpoint {
     /// # Errors
     ///
     /// It is no `http` or `https` URL, or it holds a password.
-    pub fn at(base_url: &str) -> Result<Self, EndpointError> {
-        let invalid =
-            |cause: &dyn fmt::Display| EndpointError(format!("invalid base URL: {cause}"));
+    pub fn at(base_url: &str) -> Result<Self, SettingError> {
+        let invalid = |cause: &dyn fmt::Display| SettingError(format!("invalid base URL: {cause}"));
         let uri: Uri = base_url.trim().parse().map_err(|error| invalid(&error))?;
         let (Some(scheme @ ("http" | "https")), Some(authority)) =
             (uri.scheme_str(), uri.authority())
@@ -101,10 +95,10 @@ impl Endpoint {
     /// # Errors
     ///
     /// It is blank, or holds a character that no header can.
-    pub fn with_key(mut self, key: impl AsRef<str>) -> Result<Self, EndpointError> {
+    pub fn with_key(mut self, key: impl AsRef<str>) -> Result<Self, SettingError> {
         let key = key.as_ref().trim();
         if key.is_empty() || HeaderValue::from_str(key).is_err() {
-            return Err(EndpointError(
+            return Err(SettingError(
                 "the key is blank or holds a control character".into(),
             ));
         }
@@ -118,15 +112,15 @@ impl Endpoint {
     /// # Errors
     ///
     /// The variable is not set, or holds no usable key. The message names it.
-    pub fn with_key_from_env(self) -> Result<Self, EndpointError> {
+    pub fn with_key_from_env(self) -> Result<Self, SettingError> {
         let Some(variable) = self.provider.key_variable() else {
             return Ok(self);
         };
         let provider = self.provider;
         let key = std::env::var(variable)
-            .map_err(|_| EndpointError(format!("no key for {provider}: set {variable}")))?;
+            .map_err(|_| SettingError(format!("no key for {provider}: set {variable}")))?;
         self.with_key(key)
-            .map_err(|error| EndpointError(format!("{variable}: {error}")))
+            .map_err(|error| SettingError(format!("{variable}: {error}")))
     }
 
     /// The provider whose quirks and targets apply.

@@ -33,6 +33,6 @@ mod layer;
 mod service;
 mod session;
 
-pub use endpoint::{Endpoint, EndpointError};
+pub use endpoint::Endpoint;
 pub use layer::ProviderLayer;
 pub use service::Fit;

@@ -94,6 +94,14 @@ impl Format {
         }
     }
 
+    /// A quick look that spares parsing the prose which is most of a reply.
+    pub(super) fn may_open_call(self, data: &str) -> bool {
+        data.contains(match self {
+            Self::Chat => "\"tool_calls\"",
+            Self::Messages => "\"tool_use\"",
+        })
+    }
+
     /// An event that has both prose and calls, as two events. Messages has no such event.
     pub(super) fn separate_prose(self, data: &str) -> Option<[String; 2]> {
         match self {

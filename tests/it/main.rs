@@ -7,12 +7,14 @@ mod api;
 mod cli;
 #[cfg(feature = "client")]
 mod client;
+mod faults;
 mod hosts;
 #[cfg(feature = "trajectory")]
 mod journal;
 mod layer;
 mod presets;
 mod provider;
+mod saved;
 mod support;
 #[cfg(all(unix, feature = "editor", feature = "shell"))]
 mod tools;

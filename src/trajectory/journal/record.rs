@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, time::SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Reason, Stage, conversation::Schema, trajectory::tokens::Tokens, wire::reply::BOM,
+    Action, Reason, Stage, conversation::saved::Schema, trajectory::tokens::Tokens,
+    wire::reply::BOM,
 };
 
 #[derive(Serialize)]

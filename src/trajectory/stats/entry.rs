@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use crate::{
-    conversation::Schema,
+    conversation::saved::Schema,
     trajectory::{
         journal::record::ReplyRecord,
         tokens::{Tokens, sum},

@@ -44,6 +44,7 @@ impl Translator {
 
     /// The bytes that can be handed on now.
     pub(crate) fn translate(&mut self, frame: &[u8]) -> Vec<u8> {
+        self.queue.ready.reserve_exact(frame.len());
         self.splitter.split(frame, |piece| self.queue.take(piece));
         if self.queue.has_ended {
             return self.flush();
@@ -100,6 +101,9 @@ impl Queue {
     }
 
     fn take_event(&mut self, bytes: &[u8], payload: Payload) {
+        if self.open.is_empty() && !self.format.may_open_call(&payload.data) {
+            return self.pass(bytes);
+        }
         let mut slots = Vec::new();
         let (mut has_prose, mut is_of_call) = (false, false);
         let parts = self.format.read_parts(&payload);

@@ -38,6 +38,8 @@ async fn turn(
     is_streamed: bool,
 ) -> Result<(), String> {
     let chat = client.chat();
+    // With async-openai's `byot` feature on, `create_stream` no longer sets it.
+    body["stream"] = is_streamed.into();
     let message = if is_streamed {
         let stream = chat
             .create_stream(typed(body))

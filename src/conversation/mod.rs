@@ -1,11 +1,11 @@
 //! The handle that ties requests to one conversation.
 
+pub(crate) mod saved;
+
 use std::{
     fmt,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
-
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
 use crate::names::named;
 
@@ -32,13 +32,14 @@ named!(Stage, "stage", {
 
 /// One conversation's id and stage. Put a clone in the extensions of each of its requests.
 ///
-/// Clones share their state. It saves and resumes through serde:
+/// Clones share their state. It saves through serde, and resumes through serde or `parse`, which
+/// also takes the BOM that an editor may have added:
 ///
 /// ```
 /// use dsh_mimic::{Conversation, Stage};
 ///
 /// let saved = r#"{"schema":1,"id":"c1","route":"deepseek/deepseek-v4-pro","stage":"execute"}"#;
-/// let conversation: Conversation = serde_json::from_str(saved)?;
+/// let conversation: Conversation = saved.parse()?;
 /// assert_eq!(conversation.stage(), Stage::Execute);
 /// assert_eq!(serde_json::to_string(&conversation)?, saved);
 /// # Ok::<(), serde_json::Error>(())
@@ -196,61 +197,5 @@ impl Ticket {
             state.stage = stage;
             state.route = route;
         }
-    }
-}
-
-/// The `schema` of a saved file. Reading it fails at once on a version that this release lacks.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Schema;
-
-impl Schema {
-    const VERSION: u64 = 1;
-}
-
-impl Serialize for Schema {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u64(Self::VERSION)
-    }
-}
-
-impl<'de> Deserialize<'de> for Schema {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match u64::deserialize(deserializer)? {
-            Self::VERSION => Ok(Self),
-            other => Err(D::Error::custom(format_args!(
-                "unknown schema {other}; this version of dsh-mimic reads schema {}",
-                Self::VERSION
-            ))),
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(expecting = "a saved conversation")]
-struct Snapshot {
-    schema: Schema,
-    /// pi-dsh-mimic's records have none.
-    id: Option<String>,
-    route: Option<String>,
-    stage: Stage,
-}
-
-impl Serialize for Conversation {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let State { stage, route, .. } = self.state().clone();
-        let snapshot = Snapshot {
-            schema: Schema,
-            id: Some(self.0.id.clone()),
-            route,
-            stage,
-        };
-        snapshot.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Conversation {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let snapshot = Snapshot::deserialize(deserializer)?;
-        Ok(Self::starting(snapshot.id, snapshot.stage, snapshot.route))
     }
 }

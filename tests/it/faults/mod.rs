@@ -1,0 +1,6 @@
+//! Seeded property tests, and input at and past the limits.
+
+mod frames;
+mod limits;
+mod splice;
+mod stages;
