@@ -7,7 +7,7 @@ use crate::wire::request::{Request, Role};
 #[derive(Clone, Debug)]
 pub(super) struct Injected {
     pub(super) markers: Vec<(String, String)>,
-    /// In lower case.
+    /// Each as [`as_phrase`] gives it.
     pub(super) plan_phrases: Vec<String>,
 }
 
@@ -18,12 +18,23 @@ impl Default for Injected {
             "plan mode active",
             "plan mode is still active",
             "plan mode still active",
+            "plan mode is currently active",
+            "you are in plan mode",
+            "you are currently in plan mode",
         ];
         Self {
             markers: vec![("<system-reminder>".into(), "</system-reminder>".into())],
             plan_phrases: phrases.map(String::from).into(),
         }
     }
+}
+
+/// Text without its letter case and line breaks.
+pub(super) fn as_phrase(text: &str) -> String {
+    text.to_lowercase()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The blocks that request 1 withholds.
@@ -36,10 +47,10 @@ pub(super) struct Context {
 
 impl Injected {
     pub(super) fn says_plan_mode(&self, text: &str) -> bool {
-        let text = text.to_lowercase();
+        let text = as_phrase(text);
         self.plan_phrases
             .iter()
-            .any(|phrase| !phrase.trim().is_empty() && text.contains(phrase))
+            .any(|phrase| !phrase.is_empty() && text.contains(phrase))
     }
 
     pub(super) fn find(&self, request: &Request<'_>) -> Context {
@@ -95,13 +106,15 @@ impl Injected {
     fn leading_block<'t>(&self, text: &'t str) -> Option<(&'t str, &'t str)> {
         let text = text.trim_start();
         self.markers().find_map(|(open, close)| {
-            let end = open.len() + text.strip_prefix(open)?.find(close)? + close.len();
+            let (inside, _) = text.strip_prefix(open)?.split_once(close)?;
+            let end = open.len() + inside.len() + close.len();
             let (block, after) = text.split_at(end);
             let after = after.trim_start_matches([' ', '\t']);
             let rest = after.trim_start_matches(['\r', '\n']);
             let stands_alone =
                 rest.len() < after.len() || rest.is_empty() || rest.starts_with(open);
-            stands_alone.then_some((
+            // With a second opening inside, the first was the task speaking of the marker.
+            (stands_alone && !inside.contains(open)).then_some((
                 block,
                 if rest.trim_start().is_empty() {
                     ""

@@ -2,7 +2,7 @@
 
 use super::{
     Added, Findings, FirstPrompt, LaterPrompt, Obstacle, Policy, Preset, PromoteOn, Reason,
-    Withheld, host::Host,
+    Withheld, context::Context, host::Host,
 };
 use crate::{
     Stage,
@@ -43,25 +43,34 @@ impl Policy {
         route: Route<'_>,
         stage: Option<Stage>,
     ) -> Plan<'a> {
-        self.plan(request, route, stage)
-            .unwrap_or_else(|obstacle| Findings::from(obstacle).into())
+        let pass = |reason| Plan::from(Findings::new(reason));
+        let plan = || {
+            self.plan(request, stage)
+                .unwrap_or_else(|obstacle| Findings::from(obstacle).into())
+        };
+        if self.preset == Preset::Native {
+            pass(Reason::Disabled)
+        } else if !self.targets.contains(route) {
+            pass(Reason::NotTargeted)
+        } else if !(request.has_tools() || self.any_catalog) {
+            pass(Reason::SideRequest)
+        } else if request.constrains_reply() {
+            // Its bytes are the caller's, but a promoted model may still call a Minimal tool.
+            let main = Some(plan()).filter(|plan| plan.findings.reason == Reason::Promoted);
+            Plan {
+                translation: main.and_then(|plan| plan.translation),
+                ..pass(Reason::SideRequest)
+            }
+        } else {
+            plan()
+        }
     }
 
     fn plan<'a>(
         &'a self,
         request: &Request<'a>,
-        route: Route<'_>,
         stage: Option<Stage>,
     ) -> Result<Plan<'a>, Obstacle> {
-        if self.preset == Preset::Native {
-            return Err(Obstacle::new(Reason::Disabled));
-        }
-        if !self.targets.contains(route) {
-            return Err(Obstacle::new(Reason::NotTargeted));
-        }
-        if request.constrains_reply() || !(request.has_tools() || self.any_catalog) {
-            return Err(Obstacle::new(Reason::SideRequest));
-        }
         let is_promoted = match stage {
             Some(Stage::Native) => return Err(Obstacle::new(Reason::NativeConversation)),
             Some(Stage::Fresh) if !request.history().is_empty() => {
@@ -79,7 +88,10 @@ impl Policy {
             let plan = self.later(request, &host);
             let says_plan_mode = |withheld: &Withheld| matches!(withheld, Withheld::SystemPrompt(text) if self.injected.says_plan_mode(text));
             if plan.findings.withheld.iter().any(says_plan_mode) {
-                return Err(Obstacle::new(Reason::PlanMode));
+                return Ok(Plan {
+                    translation: plan.translation,
+                    ..Findings::new(Reason::PlanMode).into()
+                });
             }
             return Ok(plan);
         }
@@ -87,18 +99,7 @@ impl Policy {
         // With no handle, whatever stops a bootstrap must stop its later rewrites too.
         let tools = host.surface()?;
         let context = self.injected.find(request);
-        let hides_prompt = self.first_prompt == FirstPrompt::Persona
-            || self.later_prompt() == LaterPrompt::Withheld;
-        let system = if hides_prompt {
-            request.opening_system()
-        } else {
-            Vec::new()
-        };
-        let mut hidden = system
-            .iter()
-            .map(AsRef::as_ref)
-            .chain(context.blocks.iter().map(String::as_str));
-        if hidden.any(|text| self.injected.says_plan_mode(text)) {
+        if self.would_hide_plan_mode(request, &context) {
             return Err(Obstacle::new(Reason::PlanMode));
         }
         Ok(if is_promoted {
@@ -106,6 +107,20 @@ impl Policy {
         } else {
             self.first(request, &host, tools, context)
         })
+    }
+
+    fn would_hide_plan_mode(&self, request: &Request<'_>, context: &Context) -> bool {
+        let says = |text: &str| self.injected.says_plan_mode(text);
+        let hides = |text: &str| match self.first_prompt {
+            _ if self.later_prompt() == LaterPrompt::Withheld => says(text),
+            FirstPrompt::Persona => says(text),
+            FirstPrompt::Trimmed => text
+                .lines()
+                .any(|line| line.trim_start().starts_with("- ") && says(line)),
+            FirstPrompt::Caller => false,
+        };
+        context.blocks.iter().any(|block| says(block))
+            || request.opening_system().iter().any(|text| hides(text))
     }
 
     fn is_promoted_by_history(&self, request: &Request<'_>) -> bool {

@@ -1,6 +1,6 @@
 //! The plan for a request in request 1's shape.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use super::{
     Added, Findings, FirstPrompt, Policy, PromoteOn, Reason, Withheld, context::Context,
@@ -40,8 +40,10 @@ impl Policy {
             .skip(request.opening().len())
         {
             match (message.role == Role::System).then(|| message.text()) {
-                // Plan mode may begin at any turn, and the model must always see it.
-                Some(text) if self.injected.says_plan_mode(&text) => kept_system.push(at),
+                // Plan mode may begin at any turn, and the model must see that and its end.
+                Some(text) if !kept_system.is_empty() || self.injected.says_plan_mode(&text) => {
+                    kept_system.push(at)
+                }
                 Some(text) => withheld.push(Withheld::SystemPrompt(text.into())),
                 None => {}
             }
@@ -61,7 +63,8 @@ impl Policy {
             .filter(|key| request.root.get(key).is_some());
         withheld.extend(dropped.map(|key| Withheld::Field(key.into())));
 
-        let output_cap = Some(self.output_cap).filter(|&cap| cap > 0 && is_request_1);
+        let output_cap = Some(self.output_cap)
+            .filter(|&cap| cap > 0 && is_request_1 && request.is_lowered_by(cap));
         let added = &mut findings.added;
         added.extend((prompt == self.persona()).then(|| Added::Persona(self.persona().into())));
         if let Tools::Defined(tools) = tools {
@@ -87,7 +90,7 @@ impl Policy {
     fn first_prompt_text(
         &self,
         request: &Request<'_>,
-        not_offered: &[&str],
+        not_offered: &HashSet<&str>,
         withheld: &mut Vec<Withheld>,
     ) -> Cow<'_, str> {
         let own = request.opening_system();
@@ -106,7 +109,7 @@ impl Policy {
                 .and_then(|item| item.split_once(':'));
             self.first_prompt == FirstPrompt::Trimmed
                 && listed
-                    .is_some_and(|(name, _)| not_offered.contains(&name.trim_matches(['`', '*'])))
+                    .is_some_and(|(name, _)| not_offered.contains(name.trim_matches(['`', '*'])))
         };
         let (trimmed, kept): (String, String) = own.split_inclusive('\n').partition(is_trimmed);
         withheld.extend((!trimmed.is_empty()).then_some(Withheld::SystemPrompt(trimmed)));

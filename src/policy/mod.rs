@@ -145,7 +145,7 @@ impl Policy {
     pub fn with_plan_phrases(mut self, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
         self.injected.plan_phrases = phrases
             .into_iter()
-            .map(|phrase| phrase.into().to_lowercase())
+            .map(|phrase| context::as_phrase(&phrase.into()))
             .collect();
         self
     }

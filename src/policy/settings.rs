@@ -27,7 +27,9 @@ const KEYS: [&str; 12] = [
     "plan_phrases",
 ];
 
-/// The command's variables. They share the prefix, as the guard's do.
+/// The guard's variables, and those that Kubernetes sets for a service named `dsh-mimic`.
+const FOREIGN_PREFIXES: [&str; 3] = ["guard_", "service_", "port"];
+/// The command's variables, which share the prefix.
 const COMMAND_KEYS: [&str; 5] = ["listen", "allow_remote", "upstream", "provider", "journal"];
 
 #[derive(Serialize, Deserialize)]
@@ -183,10 +185,19 @@ impl Policy {
         for variable in Variable::all(PREFIX, environment) {
             let (key, text) = (variable.key.as_str(), variable.value.as_str());
             let value: Value = match key {
-                _ if key.starts_with("guard_") || COMMAND_KEYS.contains(&key) => continue,
-                _ if !KEYS.contains(&key) => return Err(variable.unknown(&KEYS)),
+                _ if COMMAND_KEYS.contains(&key) => continue,
+                _ if FOREIGN_PREFIXES
+                    .iter()
+                    .any(|prefix| key.starts_with(prefix)) =>
+                {
+                    continue;
+                }
+                _ if !KEYS.contains(&key) => {
+                    return Err(variable.unknown(&[&KEYS[..], &COMMAND_KEYS].concat()));
+                }
                 "persona" => text.into(),
                 _ if text.starts_with(['[', '{']) => variable.parse()?,
+                "targets" if text.contains('{') => json!([text]),
                 "targets" | "plan_phrases" => text.split(',').map(str::trim).collect(),
                 "output_cap" | "any_catalog" => {
                     text.to_lowercase().parse().unwrap_or_else(|_| text.into())
@@ -261,5 +272,7 @@ mod tests {
         );
         assert!(load("any_catalog", "yes").unwrap_err().contains("boolean"));
         assert_eq!(load("guard_mode", "off"), Ok(Value::Null));
+        assert_eq!(load("service_host", "x"), Ok(Value::Null));
+        assert_eq!(load("targets", "a-{b,c}"), Ok(json!(["a-{b,c}"])));
     }
 }

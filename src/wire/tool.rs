@@ -98,16 +98,27 @@ impl CatalogEntry<'_> {
     }
 
     pub(crate) fn takes_string(&self, name: &str) -> bool {
-        let kind = self
-            .schema()
-            .object("properties")
-            .and_then(|all| all.object(name)?.get("type"));
+        let kind = self.property(name).get("type");
         kind.is_some_and(|kind| {
             kind.items()
                 .into_iter()
                 .chain([kind])
                 .any(|kind| kind.is_text("string"))
         })
+    }
+
+    pub(crate) fn description_of(&self, name: &str) -> String {
+        self.property(name)
+            .text("description")
+            .unwrap_or_default()
+            .into()
+    }
+
+    fn property(&self, name: &str) -> Object<'_> {
+        self.schema()
+            .object("properties")
+            .and_then(|all| all.object(name))
+            .unwrap_or_default()
     }
 
     fn schema(&self) -> Object<'_> {

@@ -265,6 +265,7 @@ fn pis_log_is_counted() {
 #[test]
 fn a_bad_line_is_named() {
     for (log, says) in [
+        ("{}\n{", "line 2: EOF"),
         ("\n{}\n{\"type\":\"mess", "line 3: EOF"),
         ("{\n  \"type\": \"message\"\n}", "not pretty-printed"),
         (

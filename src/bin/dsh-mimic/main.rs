@@ -6,7 +6,6 @@ mod rewrite;
 mod serve;
 mod settings;
 mod stats;
-mod upstream;
 
 use std::{
     io::{self, Write},

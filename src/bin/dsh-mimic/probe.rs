@@ -8,7 +8,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use dsh_mimic::{Preset, Provider, trajectory::Probe};
+use bytes::Bytes;
+use dsh_mimic::{Preset, Provider, provider::Endpoint, trajectory::Probe};
 use indicatif::ProgressBar;
 use tower::service_fn;
 
@@ -16,7 +17,6 @@ use crate::{
     input, note,
     rewrite::Format,
     settings::{Overrides, Settings},
-    upstream,
 };
 
 /// DeepSeek may queue a request for 15 minutes.
@@ -77,8 +77,13 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
     let mut probe = prepare(settings, flags, &presets)?;
     let total = u64::from(flags.trials) * presets.len() as u64;
     if !flags.yes {
+        let variable = flags
+            .key_variable
+            .as_deref()
+            .or(settings.endpoint.provider().key_variable());
+        let key = variable.map_or("no key".into(), |name| format!("the key in {name}"));
         note(format_args!(
-            "This sends {total} requests to {}, and may cost money. Go on? [y/N]",
+            "This sends {total} requests to {} with {key}, and may cost money. Go on? [y/N]",
             settings.shown_upstream()
         ));
         let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
@@ -88,15 +93,13 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
         );
     }
 
-    let client = upstream::client(&settings.endpoint, Some(TRIAL_TIMEOUT))?;
+    let client = client(&settings.endpoint)?;
     let progress = ProgressBar::new(total);
     let trials = async {
         for _ in 0..total {
             progress.tick();
             probe
-                .run_trial(service_fn(|request| {
-                    upstream::send(client.clone(), request)
-                }))
+                .run_trial(service_fn(|request| send(&client, request)))
                 .await;
             progress.inc(1);
         }
@@ -153,4 +156,29 @@ fn prepare(settings: &Settings, flags: &Flags, presets: &[Preset]) -> Result<Pro
         path.display()
     );
     Probe::new(endpoint, policies, [body]).with_context(|| path.display().to_string())
+}
+
+/// It follows no redirect, so that the key goes to the upstream and nowhere else.
+fn client(endpoint: &Endpoint) -> reqwest::Result<reqwest::Client> {
+    let builder = reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .timeout(TRIAL_TIMEOUT);
+    if endpoint.is_loopback() {
+        builder.no_proxy()
+    } else {
+        builder
+    }
+    .build()
+}
+
+/// An error leaves the URL out, since its query may hold a key.
+async fn send(
+    client: &reqwest::Client,
+    request: http::Request<Bytes>,
+) -> reqwest::Result<http::Response<reqwest::Body>> {
+    let response = async { client.execute(request.try_into()?).await };
+    response
+        .await
+        .map(Into::into)
+        .map_err(reqwest::Error::without_url)
 }

@@ -6,7 +6,7 @@ use std::{
     str::FromStr,
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use dsh_mimic::{Policy, Preset, Provider, provider::Endpoint};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
@@ -114,10 +114,17 @@ impl Settings {
             (None, provider) => {
                 Endpoint::of(provider.unwrap_or(Provider::DeepSeek)).context("set --upstream")?
             }
-            (Some(url), None) => Endpoint::at(url).context("upstream")?,
-            (Some(url), Some(provider)) => Endpoint::at(url)
-                .context("upstream")?
-                .with_provider(provider),
+            (Some(url), provider) => {
+                let endpoint = Endpoint::at(url).context("upstream")?;
+                let (by_host, named) =
+                    (endpoint.provider(), provider.unwrap_or(endpoint.provider()));
+                // The two may come from different sources, and one's key must not go to the other.
+                ensure!(
+                    by_host == named || [by_host, named].contains(&Provider::Custom),
+                    "the provider is {named}, but the upstream is {by_host}'s"
+                );
+                endpoint.with_provider(named)
+            }
         };
         Ok(Self {
             policy: policy.with_preset(chosen.preset.unwrap_or_default()),
@@ -148,8 +155,12 @@ impl Settings {
             preset: None,
             listen: Some(self.listen().into()),
             allow_remote: Some(self.chosen.allow_remote == Some(true)),
-            upstream: Some(self.shown_upstream().into()),
-            provider: Some(self.endpoint.provider()),
+            upstream: self
+                .chosen
+                .upstream
+                .as_ref()
+                .map(|_| self.shown_upstream().into()),
+            provider: self.chosen.provider,
             journal: self.chosen.journal.clone(),
         })?;
         table.extend(Table::try_from(&self.policy)?);
@@ -158,6 +169,9 @@ impl Settings {
             .iter()
             .map(|file| format!("# Read {file:?}\n"))
             .collect();
+        // As settings, what one of these implies would outlive a change of the other.
+        let (provider, upstream) = (self.endpoint.provider(), self.shown_upstream());
+        notes += &format!("# Requests go to {upstream}, as provider {provider}.\n");
         if self.chosen.preset.is_none() {
             table.remove("preset");
             notes += "# No preset is set: serve asks for one, and rewrite uses mimic.\n";

@@ -5,6 +5,8 @@ mod shell;
 mod translation;
 
 use shell::HostShell;
+use std::collections::HashSet;
+
 pub(super) use shell::ShellName;
 use translation::{PastCalls, Translation};
 
@@ -100,7 +102,7 @@ impl<'a> Host<'a> {
     }
 
     /// The caller's tools whose names the model does not see at all.
-    pub(super) fn not_offered(&self, tools: &Tools<'_>) -> Vec<&str> {
+    pub(super) fn not_offered(&self, tools: &Tools<'_>) -> HashSet<&str> {
         let is_offered = |name: &str| matches!(tools, Tools::Defined(all) if all.iter().any(|t| t.name() == name));
         self.replaced(tools)
             .filter(|name| !is_offered(name))

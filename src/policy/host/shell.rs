@@ -39,10 +39,10 @@ impl HostShell {
     ) -> Result<Self, Obstacle> {
         let entry = |name: &str| catalog.iter().find(|entry| entry.name == name);
         if let Some(ShellName { name, argument }) = named {
-            let entry = entry(name).filter(|entry| entry.properties().contains(argument));
+            let entry = entry(name).filter(|entry| entry.takes_string(argument));
             let missing = || {
                 Obstacle::new(Reason::NoShell)
-                    .with_detail(format!("no `{name}` takes `{argument}`"))
+                    .with_detail(format!("no `{name}` takes a string `{argument}`"))
             };
             return Self::new(entry.ok_or_else(missing)?, argument);
         }
@@ -50,7 +50,9 @@ impl HostShell {
             let argument = [COMMAND, "cmd"]
                 .into_iter()
                 .find(|name| entry.takes_string(name))?;
-            let is_powershell = mentions_powershell(&entry.description());
+            let is_powershell = [entry.description(), entry.description_of(argument)]
+                .iter()
+                .any(|text| mentions_powershell(text));
             Some(if is_powershell {
                 Err(powershell(entry))
             } else {
@@ -118,10 +120,12 @@ impl HostShell {
 
 fn mentions_powershell(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    text.contains("powershell") || text.contains("pwsh")
+    ["powershell", "pwsh", "cmd.exe"]
+        .iter()
+        .any(|name| text.contains(name))
 }
 
 fn powershell(entry: &CatalogEntry<'_>) -> Obstacle {
     Obstacle::new(Reason::UnusableShell)
-        .with_detail(format!("`{}` is or may be PowerShell", entry.name))
+        .with_detail(format!("`{}` may be PowerShell or cmd.exe", entry.name))
 }

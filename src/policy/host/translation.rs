@@ -26,7 +26,8 @@ impl CallMap for Translation {
 
     fn map(&self, name: &str, arguments: &str) -> Option<Renamed> {
         let script = match serde_json::from_str::<Object<'_>>(arguments) {
-            Err(error) if error.is_eof() => return None,
+            // JSON that stops midway was cut, whatever the finish reason says.
+            Err(error) if error.is_eof() && !arguments.trim().is_empty() => return None,
             Err(_) => Script::refusal("Nothing was run: the arguments were not a JSON object."),
             Ok(arguments) if name == EDITOR => editor::as_script(&arguments),
             Ok(arguments) if self.shell.can_run(name, &arguments) => return None,

@@ -89,6 +89,7 @@ impl Stats {
         );
         let mut stats = Self::default();
         let mut bytes = Vec::new();
+        let (mut is_journal, mut first_tear) = (false, None);
         for line in 1.. {
             let failed = |cause| StatsError { line, cause };
             bytes.clear();
@@ -101,15 +102,18 @@ impl Stats {
                 _ if bytes.trim_ascii().is_empty() => continue,
                 _ => {}
             }
+            is_journal |= bytes.starts_with(br#"{"s"#);
             match entry::read(bytes.trim_ascii_end()) {
                 Ok(entry) => entry.into_iter().for_each(|entry| stats.add(entry)),
                 Err(error) if error.is_eof() && Line::could_start(&bytes) => {
-                    stats.torn_lines.push(line)
+                    stats.torn_lines.push(line);
+                    first_tear.get_or_insert_with(|| failed(describe(&error)));
                 }
                 Err(error) => return Err(failed(describe(&error))),
             }
         }
-        Ok(stats)
+        // A line torn within its first two bytes could be any log's.
+        first_tear.filter(|_| !is_journal).map_or(Ok(stats), Err)
     }
 
     fn add(&mut self, entry: Entry) {

@@ -21,6 +21,7 @@ struct Draft {
     escaped_arguments: String,
     /// Set where the arguments came as an object and not as text.
     whole_arguments: Option<String>,
+    has_text_arguments: bool,
     looks_whole: bool,
 }
 
@@ -56,6 +57,7 @@ impl Calls {
     pub(super) fn add_arguments(&mut self, slot: usize, arguments: Option<Raw<'_>>) {
         let draft = &mut self.drafts[slot];
         if let Some(arguments) = arguments {
+            draft.has_text_arguments |= arguments.escaped().is_some();
             match arguments.escaped() {
                 Some(escaped) => draft.escaped_arguments.push_str(escaped),
                 None => draft.whole_arguments = Some(arguments.0.to_owned()),
@@ -65,16 +67,16 @@ impl Calls {
 
     fn find(&mut self, fragment: &CallFragment<'_>) -> Option<usize> {
         if let Some(index) = fragment.index {
-            return self.slot_of(index);
+            return self
+                .slot_of(index)
+                .filter(|&slot| !self.starts_over(slot, fragment));
         }
         let last = self.drafts.len().checked_sub(1)?;
         if let Some(&known) = fragment.id().and_then(|id| self.by_id.get(id.as_ref())) {
             return Some(known);
         }
         let has_other_id = fragment.id().is_some() && !self.drafts[last].id.is_empty();
-        let starts_over = self.drafts[last].looks_whole
-            && arguments_text(fragment).is_some_and(|text| text.starts_with('{'));
-        if fragment.name().is_some() && (has_other_id || starts_over) {
+        if (fragment.name().is_some() && has_other_id) || self.starts_over(last, fragment) {
             return None;
         }
         let is_earlier_open = last
@@ -82,6 +84,15 @@ impl Calls {
             .is_some_and(|earlier| !self.drafts[earlier].looks_whole);
         self.is_ambiguous |= is_earlier_open;
         Some(last)
+    }
+
+    /// Whether a fragment names a tool and opens new arguments, where a call's have already closed.
+    fn starts_over(&self, slot: usize, fragment: &CallFragment<'_>) -> bool {
+        let draft = &self.drafts[slot];
+        draft.looks_whole
+            && fragment.name().is_some()
+            && fragment.id().is_none_or(|id| id != draft.id)
+            && arguments_text(fragment).is_some_and(|text| text.starts_with('{'))
     }
 
     /// Whether a fragment with no index came while several calls were open.
@@ -102,7 +113,7 @@ impl Calls {
     }
 
     pub(super) fn has_text_arguments(&self, slot: usize) -> bool {
-        !self.drafts[slot].escaped_arguments.is_empty()
+        self.drafts[slot].has_text_arguments
     }
 
     pub(super) fn get(&self, slot: usize) -> ToolCall {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::wire::{
     Format,
-    json::quote,
+    json::{Object, quote},
     splice::Splice,
     tool::{CallMap, Renamed},
 };
@@ -33,6 +33,7 @@ impl Translator {
                 calls: Calls::default(),
                 watched: BTreeSet::new(),
                 open: BTreeSet::new(),
+                maybe_cut: None,
                 held: Vec::new(),
                 held_bytes: 0,
                 was_last_held: false,
@@ -74,6 +75,8 @@ struct Queue {
     /// The calls that may be translated, and those of them that are not whole yet.
     watched: BTreeSet<usize>,
     open: BTreeSet<usize>,
+    /// A call that ended with no arguments. Only the next event tells whether it was cut.
+    maybe_cut: Option<usize>,
     held: Vec<Held>,
     held_bytes: usize,
     was_last_held: bool,
@@ -109,6 +112,16 @@ impl Queue {
         let parts = self.format.read_parts(&payload);
         if parts.is_none() {
             self.give_up();
+        }
+        let is_finish = parts
+            .iter()
+            .flatten()
+            .any(|part| matches!(part, Part::Finish(_)));
+        if let Some(slot) = self.maybe_cut.take().filter(|_| !is_finish) {
+            self.open.remove(&slot);
+            if self.open.is_empty() {
+                self.release();
+            }
         }
         for part in parts.into_iter().flatten() {
             match part {
@@ -151,6 +164,15 @@ impl Queue {
         let known = self.calls.len();
         let slot = self.calls.place(&fragment);
         if slot == known {
+            // A later call needn't wait for the reply's end behind one that is already whole.
+            if let Some(earlier) = slot
+                .checked_sub(1)
+                .filter(|earlier| self.open.contains(earlier))
+                && Object::parse(self.calls.get(earlier).arguments())
+                    .is_some_and(|all| !all.members.is_empty())
+            {
+                self.open.remove(&earlier);
+            }
             self.watched.insert(slot);
             self.open.insert(slot);
         }
@@ -169,9 +191,12 @@ impl Queue {
     /// Says whether the block was a call.
     fn close(&mut self, index: u64) -> bool {
         let slot = self.calls.slot_of(index);
-        // One with no arguments may have been cut, which only the stop reason will tell.
-        if let Some(slot) = slot.filter(|&slot| self.calls.get(slot).arguments() != "{}") {
-            self.open.remove(&slot);
+        if let Some(slot) = slot.filter(|slot| self.open.contains(slot)) {
+            if self.calls.get(slot).arguments() == "{}" {
+                self.maybe_cut = Some(slot);
+            } else {
+                self.open.remove(&slot);
+            }
         }
         slot.is_some()
     }

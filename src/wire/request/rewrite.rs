@@ -151,13 +151,26 @@ impl First<'_> {
     }
 }
 
+impl Request<'_> {
+    /// Whether an output cap would change anything.
+    pub(crate) fn is_lowered_by(&self, cap: u32) -> bool {
+        !lowered_limits(self, cap).is_empty()
+    }
+}
+
 /// The limits that `cap` lowers, or a new one if the caller set none.
 fn lowered_limits(request: &Request<'_>, cap: u32) -> Vec<(&'static str, String)> {
     let set = LIMIT_KEYS.map(|key| Some((key, request.root.get(key)?)));
     if set.iter().all(Option::is_none) {
         return vec![(LIMIT_KEYS[0], cap.to_string())];
     }
-    let is_higher = |limit: Raw<'_>| limit.0.parse().is_ok_and(|limit: f64| limit > cap.into());
+    // llama.cpp takes a negative limit as none.
+    let is_higher = |limit: Raw<'_>| {
+        limit
+            .0
+            .parse()
+            .is_ok_and(|limit: f64| limit > cap.into() || limit < 0.0)
+    };
     let higher = set
         .into_iter()
         .flatten()

@@ -99,6 +99,9 @@ async fn settings_come_from_files_then_variables_then_flags() {
             .contains("No preset is set")
     );
 
+    let defaults: toml::Table = home.run("config", "").await.stdout.parse().unwrap();
+    assert!(!defaults.contains_key("provider") && !defaults.contains_key("upstream"));
+
     home.write(
         ".config/dsh-mimic/config.toml",
         "preset = 'anchor'\noutput_cap = 1\njournal = 'j.jsonl'",
@@ -171,6 +174,12 @@ async fn a_bad_setting_names_its_source_and_what_is_valid() {
     home.run("DSH_MIMIC_PRESETS=x config", "")
         .await
         .assert_fails_saying(&["DSH_MIMIC_PRESET,"]);
+    home.run(
+        "config --provider openrouter --upstream https://api.deepseek.com",
+        "",
+    )
+    .await
+    .assert_fails_saying(&["openrouter", "deepseek's"]);
     home.run("config --provider custom", "")
         .await
         .assert_fails_saying(&["--upstream"]);

@@ -335,6 +335,13 @@ async fn on_sigterm_streams_in_flight_finish() {
     .unwrap();
     let mut proxy = Proxy::start(mock.url(), "").await;
     let response = proxy.post("/chat/completions", streamed()).await;
+    let mut half_sent = TcpStream::connect(proxy.url.trim_start_matches("http://"))
+        .await
+        .unwrap();
+    half_sent
+        .write_all(b"POST /chat/completions HTTP/1.1\r\n")
+        .await
+        .unwrap();
     signal(&proxy.child, "TERM");
     assert_eq!(
         hear(&response.bytes().await.unwrap()).prose,

@@ -5,7 +5,7 @@ use dsh_mimic::{Action, Stage, Withheld};
 use super::*;
 
 const BLOCK: &str = "<system-reminder>\nSkills: a, b\n</system-reminder>";
-const PLAN: &str = "<system-reminder>Plan mode is ACTIVE. Make no edit.</system-reminder>";
+const PLAN: &str = "<system-reminder>Plan mode is\nACTIVE. Make no edit.</system-reminder>";
 
 fn part(text: &str) -> Value {
     json!({"type": "text", "text": text})
@@ -19,6 +19,7 @@ fn request(api: Api, prompt: &str, task: Value) -> Value {
 fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
     let image = json!({"type": "image", "source": {}});
     let quoting = format!("why is\n{BLOCK}\nin my log?");
+    let speaking = format!("<system-reminder> tags leak. Example:\n{BLOCK}\nAdd a test.");
     let inline = "<system-reminder>x</system-reminder> is in my log, as is <system-reminder>y</system-reminder>";
     for (task, sent) in [
         (
@@ -37,6 +38,7 @@ fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
         (json!([part(BLOCK)]), json!(BLOCK)),
         (json!(quoting), json!(quoting)),
         (json!(inline), json!(inline)),
+        (json!(speaking), json!(speaking)),
         (
             json!("<system-reminder>\nfix it"),
             json!("<system-reminder>\nfix it"),
@@ -128,6 +130,7 @@ fn plan_mode_that_the_model_sees_anyway_changes_no_side() {
         let later = [
             json!({"role": "user", "content": PLAN}),
             json!({"role": "system", "content": PLAN}),
+            json!({"role": "system", "content": "You may edit now."}),
         ];
         request["messages"]
             .as_array_mut()

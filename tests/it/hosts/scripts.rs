@@ -92,7 +92,12 @@ fn edits_and_bad_calls_change_nothing_and_exit_1() {
                 && output.ends_with("tools now on offer.\nexit 1\n")
         );
     }
-    for arguments in ["{}", "touch planted", r#"{"command":["touch","planted"]}"#] {
+    for arguments in [
+        "",
+        "{}",
+        "touch planted",
+        r#"{"command":["touch","planted"]}"#,
+    ] {
         let output = run(folder.path(), "bash", arguments);
         assert!(output.starts_with("Nothing was run") && output.ends_with("exit 1\n"));
     }

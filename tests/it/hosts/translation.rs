@@ -184,3 +184,56 @@ fn a_caller_that_answers_the_minimal_tools_gets_them_as_they_are() {
         reply.as_bytes()
     );
 }
+
+#[test]
+fn a_call_with_no_arguments_keeps_its_place_before_a_later_block() {
+    let mut events = Api::Messages.events("hi", &[("bash", "")], "tool_calls");
+    // The call's start and stop go ahead of the text block.
+    events[4..9].rotate_right(2);
+    let delivered = String::from_utf8(deliver(
+        Api::Messages,
+        &host(Api::Messages),
+        &events.concat(),
+        9,
+    ))
+    .unwrap();
+    assert!(delivered.find("Nothing was run").unwrap() < delivered.find(&events[6]).unwrap());
+}
+
+#[test]
+fn a_later_call_does_not_wait_for_the_end_behind_a_whole_one() {
+    let events = Api::Chat.events("", &[("bash", LS), ("read", "{")], "");
+    let heard = hear(&deliver(
+        Api::Chat,
+        &host(Api::Chat),
+        &events[..events.len() - 2].concat(),
+        9,
+    ));
+    assert_eq!(heard.calls, [["id0", "Bash", LS], ["id1", "read", "{"]]);
+}
+
+#[test]
+fn whole_calls_that_share_an_index_stay_apart() {
+    let call = |id| {
+        chunk(
+            json!({"tool_calls": [{"index": 0, "id": id, "function": {"name": "bash", "arguments": LS}}]}),
+            None,
+        )
+    };
+    let reply = [call("a"), call("b"), chunk(json!({}), Some("tool_calls"))].concat();
+    assert_eq!(
+        deliver(Api::Chat, &host(Api::Chat), &reply, 9),
+        reply.replace("bash", "Bash").as_bytes()
+    );
+}
+
+#[test]
+fn a_forced_call_after_promotion_is_translated_though_its_request_passes() {
+    let mut request = host(Api::Chat);
+    Api::Chat.add_call(&mut request, "Bash", json!({}));
+    request["tool_choice"] = "required".into();
+    let reply = Api::Chat.calling(&[("bash", LS)]);
+    let mut exchange = Api::Chat.send(&MimicLayer::default().stateless(), &request, None, &reply);
+    assert_eq!(exchange.json(), request);
+    assert_eq!(hear(&exchange.read()).calls, [["id0", "Bash", LS]]);
+}

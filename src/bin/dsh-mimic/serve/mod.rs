@@ -3,8 +3,9 @@
 mod proxy;
 mod refusal;
 mod tally;
+mod upstream;
 
-use std::{io, net::SocketAddr, sync::Arc};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use axum::{Router, routing::get, serve::ListenerExt};
@@ -32,10 +33,11 @@ pub(crate) async fn run(settings: Settings) -> Result<()> {
         .with_context(|| format!("can't listen on {}", settings.listen()))?;
     // Each stream holds two sockets, and the usual soft limit is 1,024. Without more it serves fewer.
     drop(rlimit::increase_nofile_limit(u64::MAX));
+    let proxy = Arc::new(Proxy::new(&settings)?);
     let app = Router::new()
-        .route("/healthz", get(proxy::health))
+        .route("/healthz", get(proxy::health).fallback(proxy::forward))
         .fallback(proxy::forward)
-        .with_state(Arc::new(Proxy::new(&settings)?));
+        .with_state(proxy.clone());
 
     let mut signals = Signals::new()?;
     let (upstream, provider) = (settings.shown_upstream(), settings.endpoint.provider());
@@ -46,15 +48,27 @@ pub(crate) async fn run(settings: Settings) -> Result<()> {
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
     let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
     let server = axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
-    let signalled_twice = async {
+    let stopping = async {
         signals.next().await;
         note("stopping once the streams in flight end; signal again to stop now");
         drop(stop);
-        signals.next().await;
+        tokio::select! {
+            () = signals.next() => bail!("stopped with streams in flight"),
+            () = stays_idle(&proxy) => Ok(()),
+        }
     };
     tokio::select! {
         outcome = server => Ok(outcome?),
-        () = signalled_twice => bail!("stopped with streams in flight"),
+        outcome = stopping => outcome,
+    }
+}
+
+/// A caller that never finishes sending its request would keep the server from stopping.
+async fn stays_idle(proxy: &Proxy) {
+    let mut idle_seconds = 0;
+    while idle_seconds < 5 {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        idle_seconds = if proxy.is_idle() { idle_seconds + 1 } else { 0 };
     }
 }
 

@@ -16,27 +16,30 @@ use dsh_mimic::{
 };
 use http::{HeaderMap, Method, StatusCode, header};
 use http_body::Body as _;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use tower::{Layer, ServiceBuilder, ServiceExt, service_fn, util::BoxCloneSyncService};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use tower::{Layer, ServiceBuilder, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
     refusal::Refusal,
     tally::{LogLine, Tally},
+    upstream,
 };
-use crate::{input::MAX_INPUT, settings::Settings, upstream};
+use crate::{input::MAX_INPUT, settings::Settings};
 
-type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, reqwest::Error>;
+type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, hyper_util::client::legacy::Error>;
 
 pub(super) struct Proxy {
     endpoint: Endpoint,
     stack: Stack,
     tally: Arc<Tally>,
+    /// Each request that has gone upstream holds a clone until its reply ends.
+    in_flight: Arc<()>,
 }
 
 impl Proxy {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
-        let client = upstream::client(&settings.endpoint, None)?;
-        let transport = service_fn(move |request| upstream::send(client.clone(), request));
+        let transport =
+            upstream::client()?.map_request(|request: http::Request<Bytes>| request.map(Full::new));
         let transport = match &settings.chosen.journal {
             Some(path) => Stack::new(
                 Journal::open(path)?
@@ -60,7 +63,12 @@ impl Proxy {
             endpoint: settings.endpoint.clone(),
             stack: Stack::new(stack),
             tally,
+            in_flight: Arc::default(),
         })
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.in_flight) == 1
     }
 
     async fn relay(&self, request: Request, log: &LogLine) -> Result<Response, Refusal> {
@@ -88,6 +96,7 @@ impl Proxy {
         head.headers.remove(header::EXPECT);
         *outgoing.headers_mut() = head.headers;
 
+        let in_flight = self.in_flight.clone();
         let mut response = self
             .stack
             .clone()
@@ -103,7 +112,12 @@ impl Proxy {
         drop_hop_by_hop(response.headers_mut());
         // The upstream's HTTP version is that hop's too.
         *response.version_mut() = head.version;
-        Ok(response)
+        Ok(response.map(|body| {
+            Body::new(body.map_err(move |error| {
+                let _held_by_the_body = &in_flight;
+                error
+            }))
+        }))
     }
 }
 
