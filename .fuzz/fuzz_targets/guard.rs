@@ -7,5 +7,5 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
     let guard = Guard::strict();
     // The comment gets every input past the check that skips parsing.
     let is_blocked = guard.check(&format!("# ls\n{command}")).is_err();
-    assert_eq!(guard.counts().searches_blocked(), is_blocked.into());
+    assert_eq!(guard.counts().searches_blocked(), u64::from(is_blocked));
 });

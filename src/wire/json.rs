@@ -48,7 +48,7 @@ impl<'a> Raw<'a> {
     }
 
     pub(crate) fn number(self) -> Option<u64> {
-        self.0.parse().ok()
+        self.0.strip_suffix(".0").unwrap_or(self.0).parse().ok()
     }
 
     pub(crate) fn object(self) -> Option<Object<'a>> {
@@ -128,8 +128,14 @@ impl<'a> Object<'a> {
         self.get(name).map(Raw::items).unwrap_or_default()
     }
 
+    /// Whether a member is this keyword, in any letter case.
+    pub(crate) fn has_word(&self, name: &str, word: &str) -> bool {
+        self.text(name)
+            .is_some_and(|text| text.eq_ignore_ascii_case(word))
+    }
+
     pub(crate) fn has_type(&self, expected: &str) -> bool {
-        self.get("type").is_some_and(|kind| kind.is_text(expected))
+        self.has_word("type", expected)
     }
 }
 
@@ -160,6 +166,16 @@ impl<'de> Visitor<'de> for Members {
 /// `text` as a JSON string.
 pub(crate) fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()
+}
+
+/// Removes the white space between tokens, and nothing else.
+pub(crate) fn compact(json: &mut String) {
+    let (mut in_string, mut after_backslash) = (false, false);
+    json.retain(|c| {
+        in_string ^= c == '"' && !after_backslash;
+        after_backslash = c == '\\' && !after_backslash;
+        in_string || !c.is_ascii_whitespace()
+    });
 }
 
 /// JSON values as a JSON list.

@@ -3,7 +3,7 @@
 // What only an optional part reads is unused while that part is off.
 #![cfg_attr(
     not(all(feature = "client", feature = "async-openai", feature = "trajectory")),
-    allow(dead_code, unreachable_pub)
+    allow(dead_code, unreachable_pub, unused_imports)
 )]
 
 mod chat;

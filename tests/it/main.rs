@@ -12,7 +12,7 @@ mod hosts;
 #[cfg(feature = "trajectory")]
 mod journal;
 mod layer;
-mod presets;
+mod policy;
 mod provider;
 mod saved;
 mod support;

@@ -105,10 +105,17 @@ async fn a_config_and_a_request_file() {
         assert_eq!(shown.parse::<toml::Table>(), config.parse::<toml::Table>());
     }
 
-    let request = crate::support::first_request();
-    let clean = home.run("rewrite", request.to_string()).await.json();
-    let recased = request.to_string().replace("\"system\"", "\"System\"");
+    let mut request = crate::support::first_request();
+    request["thinking"] = json!({"type": "enabled"});
+    request["tool_choice"] = "auto".into();
+    request["messages"][1]["content"] = json!([{"type": "text", "text": "a \\\" b \\"}]);
+    let clean = home.run("rewrite", request.to_string()).await.stdout;
+    let recased = request
+        .to_string()
+        .replace("\"system\"", "\"System\"")
+        .replace("auto", "Auto")
+        .replace(":\"text", ":\"TEXT");
     for bytes in encodings(&format!("{request:#}")).chain([recased.into()]) {
-        assert_eq!(home.run("rewrite", bytes).await.json(), clean);
+        assert_eq!(home.run("rewrite", bytes).await.stdout, clean);
     }
 }

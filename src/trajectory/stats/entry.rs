@@ -32,20 +32,15 @@ pub(super) fn read(line: &[u8]) -> serde_json::Result<Option<Entry>> {
     let fields: Object<'_> = serde_json::from_slice(line)?;
     if fields.get("schema").is_some() {
         serde_json::from_slice::<Header>(line)?;
-        return is(&fields, "type", "reply")
+        return fields
+            .has_word("type", "reply")
             .then(|| serde_json::from_slice(line).map(from_journal))
             .transpose();
     }
-    let message = fields
-        .object("message")
-        .filter(|message| is(&fields, "type", "message") && is(message, "role", "assistant"));
+    let message = fields.object("message").filter(|message| {
+        fields.has_word("type", "message") && message.has_word("role", "assistant")
+    });
     Ok(message.as_ref().map(from_pi))
-}
-
-fn is(object: &Object<'_>, key: &str, word: &str) -> bool {
-    object
-        .text(key)
-        .is_some_and(|text| text.eq_ignore_ascii_case(word))
 }
 
 fn from_journal(record: ReplyRecord) -> Entry {
@@ -67,7 +62,11 @@ fn from_pi(message: &Object<'_>) -> Entry {
         .into_iter()
         .filter_map(Raw::object)
         .collect();
-    let of_type = |kind| blocks.iter().filter(move |block| is(block, "type", kind));
+    let of_type = |kind| {
+        blocks
+            .iter()
+            .filter(move |block| block.has_word("type", kind))
+    };
     let usage = message.object("usage").unwrap_or_default();
     Entry {
         stop_reason: name(message.text("stopReason")),

@@ -18,7 +18,7 @@ pub(crate) const KEY_ORDER: &[&str] = &[
 ];
 
 pub(crate) fn constrains_reply(root: &Object<'_>) -> bool {
-    let forces_tool = root.get("tool_choice").is_some_and(|c| !c.is_text("auto"));
+    let forces_tool = root.get("tool_choice").is_some() && !root.has_word("tool_choice", "auto");
     let forces_shape = root
         .get("response_format")
         .is_some_and(|shape| !shape.object().is_some_and(|shape| shape.has_type("text")));

@@ -97,7 +97,9 @@ impl First<'_> {
                 )
             })
         });
-        json::object(ordered.chain(others))
+        let mut body = json::object(ordered.chain(others));
+        json::compact(&mut body);
+        body
     }
 
     fn messages(&self, request: &Request<'_>) -> String {

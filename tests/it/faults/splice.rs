@@ -142,7 +142,7 @@ proptest! {
             prop_assert!(sent.contains(&history) && sent.starts_with(gap) && sent.ends_with(gap));
         } else {
             for setting in settings.iter().filter(|setting| !setting.contains("prompt_cache_key")) {
-                prop_assert!(sent.contains(setting.split_once(':').unwrap().1.trim()));
+                prop_assert!(sent.contains(&setting.split_once(':').unwrap().1.replace(' ', "")));
             }
         }
     }
