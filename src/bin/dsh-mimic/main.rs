@@ -16,6 +16,10 @@ use std::{
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use settings::{Overrides, Settings};
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+const NO_TLS: &str =
+    "can't set up TLS (install the system's CA certificates, or set SSL_CERT_FILE)";
 
 /// Sends an agent's first DeepSeek request in the Minimal shape, and shows whether that matters
 #[derive(Parser)]
@@ -58,10 +62,13 @@ fn main() -> ExitCode {
 
 #[tokio::main]
 async fn run(cli: Cli) -> Result<ExitCode> {
-    // The library reports a journal that can't be written this way.
+    // The library reports a journal that can't be written this way. Other crates' logs would repeat
+    // errors that the command reports itself.
     tracing_subscriber::fmt()
-        .with_max_level(tracing::Level::ERROR)
+        .with_ansi(false)
         .with_writer(io::stderr)
+        .finish()
+        .with(Targets::new().with_target("dsh_mimic", tracing::Level::ERROR))
         .init();
     let load = |flags| Settings::load(cli.config.as_deref(), flags);
     match cli.command {

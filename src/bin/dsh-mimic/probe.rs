@@ -14,7 +14,7 @@ use indicatif::ProgressBar;
 use tower::service_fn;
 
 use crate::{
-    input, note,
+    NO_TLS, input, note,
     rewrite::Format,
     settings::{Overrides, Settings},
 };
@@ -93,7 +93,7 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
         );
     }
 
-    let client = client(&settings.endpoint)?;
+    let client = client(&settings.endpoint).context(NO_TLS)?;
     let progress = ProgressBar::new(total);
     let trials = async {
         for _ in 0..total {

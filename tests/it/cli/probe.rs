@@ -159,3 +159,21 @@ async fn ctrl_c_keeps_the_results() {
         [1, 1]
     );
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn missing_certificates_are_named() {
+    let (home, mock) = (
+        Home::new(),
+        MockProvider::start([thinking("We go.")]).await.unwrap(),
+    );
+    home.write("none.pem", "");
+    for command in [
+        "probe --trials 1 --yes",
+        "serve --preset mimic --listen 127.0.0.1:0",
+    ] {
+        let line = format!("SSL_CERT_FILE=none.pem {command} --upstream {}", mock.url());
+        let ran = home.run(&line, "").await;
+        ran.assert_fails_saying(&["can't set up TLS", "SSL_CERT_FILE"]);
+    }
+}

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use anyhow::Context;
 use bytes::Bytes;
 use http_body_util::Full;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -24,7 +25,9 @@ pub(super) fn client() -> anyhow::Result<Client<HttpsConnector<HttpConnector>, F
     tcp.set_keepalive(Some(Duration::from_secs(60)));
     tcp.set_connect_timeout(Some(Duration::from_secs(30)));
     let crypto = rustls::crypto::aws_lc_rs::default_provider();
-    let tls = HttpsConnectorBuilder::new().with_provider_and_platform_verifier(crypto)?;
+    let tls = HttpsConnectorBuilder::new()
+        .with_provider_and_platform_verifier(crypto)
+        .context(crate::NO_TLS)?;
     Ok(Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .http1_max_buf_size(READ_BUFFER)
