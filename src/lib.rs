@@ -29,7 +29,7 @@ mod names;
 mod policy;
 pub mod provider;
 mod route;
-#[cfg(feature = "_tools")]
+#[cfg(any(feature = "editor", feature = "shell"))]
 pub mod tools;
 #[cfg(feature = "trajectory")]
 pub mod trajectory;
