@@ -1,7 +1,7 @@
-//! DeepSeek V4 Pro reasons differently when a conversation's first request looks like the Minimal
-//! preset of DeepSeek Harness: a one-line persona, `bash` and `str_replace_editor`. [`MimicLayer`]
-//! sends that first request, detects the first valid reply, and then gives the caller's own tools
-//! back.
+//! DeepSeek V4 Pro often reasons differently when a conversation's first request looks like the
+//! Minimal preset of DeepSeek Harness: a one-line persona, `bash` and `str_replace_editor`.
+//! [`MimicLayer`] sends that first request, detects the first valid reply, and then gives the
+//! caller's own tools back.
 //!
 //! **The default preset withholds the caller's system prompt for the whole conversation.** The
 //! crate is unofficial. It claims an exact request, and not better results.
@@ -33,6 +33,8 @@ mod route;
 pub mod tools;
 #[cfg(feature = "trajectory")]
 pub mod trajectory;
+#[cfg(any(feature = "reqwest", feature = "client"))]
+mod transport;
 mod variables;
 mod wire;
 

@@ -1,7 +1,7 @@
 use bytes::Bytes;
 use tower::{Layer, ServiceExt};
 
-use super::transport::Transport;
+use crate::transport::Transport;
 use crate::{Conversation, MimicLayer, Provider, layer::ResponseBody, provider::ProviderLayer};
 
 /// The bootstrap and provider layers over a `reqwest::Client`. See the [module docs](super).

@@ -30,6 +30,5 @@
 mod adapter;
 #[cfg(feature = "async-openai")]
 mod openai;
-pub(crate) mod transport;
 
 pub use adapter::Adapter;

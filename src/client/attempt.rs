@@ -7,7 +7,7 @@ use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
 use tower::ServiceExt;
 
-use super::{Client, Error, ErrorKind, Event, Reply, classify};
+use super::{Client, Error, ErrorKind, Event, HttpBody, Reply, classify};
 use crate::{
     Decision,
     layer::{ResponseBody, outgoing},
@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-type Body = ResponseBody<reqwest::Body>;
+type Body = ResponseBody<HttpBody>;
 
 /// How long to wait for a usage chunk after the finish, or for the body of an error.
 const GRACE: Duration = Duration::from_secs(5);

@@ -2,18 +2,14 @@ use std::{fmt, time::Duration};
 
 use bytes::Bytes;
 use http_body::Body;
-use tower::{BoxError, Layer, Service, ServiceExt, util::BoxCloneSyncService};
+use tower::{BoxError, Layer, Service};
 
-use super::{Client, Error, ErrorKind, Retry};
+use super::{Client, Error, ErrorKind, HttpService, Retry};
 use crate::{
     MimicLayer,
-    adapters::transport::Transport,
     provider::{Endpoint, ProviderLayer},
+    transport::Transport,
 };
-
-/// The service that a layer given to [`ClientBuilder::with_layer`] wraps.
-pub type HttpService =
-    BoxCloneSyncService<http::Request<Bytes>, http::Response<reqwest::Body>, BoxError>;
 
 type Wrap = Box<dyn FnOnce(HttpService) -> HttpService + Send>;
 
@@ -30,13 +26,8 @@ pub struct ClientBuilder {
 
 impl ClientBuilder {
     pub(super) fn new(endpoint: Endpoint) -> Self {
-        let http = reqwest::Client::builder();
         Self {
-            http: if endpoint.is_loopback() {
-                http.no_proxy()
-            } else {
-                http
-            },
+            http: reqwest::Client::builder(),
             endpoint,
             mimic: MimicLayer::default(),
             layers: Vec::new(),
@@ -64,15 +55,14 @@ impl ClientBuilder {
         B: Body<Data = Bytes> + Send + Sync + 'static,
         B::Error: Into<BoxError>,
     {
-        self.layers.push(Box::new(move |inner| {
-            let service = layer.layer(inner).map_err(Into::into);
-            HttpService::new(service.map_response(|response| response.map(reqwest::Body::wrap)))
-        }));
+        self.layers
+            .push(Box::new(move |inner| HttpService::new(layer.layer(inner))));
         self
     }
 
-    /// Settings for reqwest, such as a proxy or root certificates. Redirects are always turned off,
-    /// so that the key can't follow one.
+    /// Settings for reqwest, such as a proxy or root certificates. So that the key can't stray,
+    /// no redirect is ever followed, and a loopback endpoint is never proxied.
+    #[cfg(feature = "reqwest")]
     pub fn with_http(mut self, http: reqwest::ClientBuilder) -> Self {
         self.http = http;
         self
@@ -103,13 +93,14 @@ impl ClientBuilder {
     ///
     /// reqwest can't start, as when the system has no root certificates.
     pub fn build(self) -> Result<Client, Error> {
-        let http = self
-            .http
-            .redirect(reqwest::redirect::Policy::none())
-            .build();
-        let http =
-            http.map_err(|cause| Error::caused_by(ErrorKind::Setup, "reqwest can't start", cause))?;
-        let transport = HttpService::new(Transport(http).map_err(BoxError::from));
+        let mut http = self.http.redirect(reqwest::redirect::Policy::none());
+        if self.endpoint.is_loopback() {
+            http = http.no_proxy();
+        }
+        let http = http
+            .build()
+            .map_err(|cause| Error::caused_by(ErrorKind::Setup, "reqwest can't start", cause))?;
+        let transport = HttpService::new(Transport(http));
         let inner = self
             .layers
             .into_iter()

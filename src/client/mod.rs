@@ -46,9 +46,10 @@ mod message;
 mod options;
 mod reply;
 mod retry;
+mod service;
 mod stream;
 
-pub use builder::{ClientBuilder, HttpService};
+pub use builder::ClientBuilder;
 pub use chat::Chat;
 pub use client::Client;
 pub use error::{Error, ErrorKind};
@@ -56,6 +57,7 @@ pub use message::{Message, Role};
 pub use options::{Effort, Options};
 pub use reply::{FinishReason, Reply};
 pub use retry::Retry;
+pub use service::{HttpBody, HttpService};
 pub use stream::{Event, ReplyStream};
 
 pub use crate::wire::reply::Usage;

@@ -10,7 +10,7 @@ use super::Error;
 ///
 /// The default is five retries, with delays that double from 0.5 s to 10 s plus jitter, and at most
 /// 60 s of waiting in all. Nothing is retried once output has reached the caller.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Retry {
     max_retries: usize,
     first_delay: Duration,
@@ -46,7 +46,7 @@ impl Retry {
         self
     }
 
-    pub(super) fn schedule(self) -> Schedule {
+    pub(super) fn schedule(&self) -> Schedule {
         let backoff = ExponentialBuilder::new()
             .with_jitter()
             .with_min_delay(self.first_delay)

@@ -1,8 +1,8 @@
 //! The decision for one request. It touches no state.
 
 use super::{
-    Added, Findings, FirstPrompt, LaterPrompt, Obstacle, Policy, Preset, PromoteOn, Reason,
-    Withheld, context::Context, host::Host,
+    Added, Findings, FirstPrompt, LaterPrompt, Obstacle, Persona, Policy, Preset, PromoteOn,
+    Reason, Withheld, context::Context, host::Host,
 };
 use crate::{
     Stage,
@@ -162,7 +162,9 @@ impl Policy {
             }
         };
         if let Some(Rewrite::Later { prompt, replay }) = &rewrite {
-            findings.added.push(Added::Persona((*prompt).into()));
+            findings
+                .added
+                .push(Added::Persona(Persona((*prompt).into())));
             findings
                 .added
                 .extend(replay.as_ref().map(|_| Added::Replay));

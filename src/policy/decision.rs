@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Action, Reason};
+use super::{Action, Persona, Reason};
 use crate::Stage;
 
 /// Something of the caller's that the model did not get. `Debug` shows no prompt text.
@@ -53,7 +53,7 @@ pub(crate) struct Findings {
 #[derive(Clone, Debug)]
 #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
 pub(crate) enum Added {
-    Persona(String),
+    Persona(Persona),
     Tool(String),
     OutputCap(u32),
     /// The caller's prompt, as a user message.

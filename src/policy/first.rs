@@ -3,7 +3,7 @@
 use std::{borrow::Cow, collections::HashSet};
 
 use super::{
-    Added, Findings, FirstPrompt, Policy, PromoteOn, Reason, Withheld, context::Context,
+    Added, Findings, FirstPrompt, Persona, Policy, PromoteOn, Reason, Withheld, context::Context,
     decide::Plan, host::Host,
 };
 use crate::{
@@ -66,7 +66,9 @@ impl Policy {
         let output_cap = Some(self.output_cap)
             .filter(|&cap| cap > 0 && is_request_1 && request.is_lowered_by(cap));
         let added = &mut findings.added;
-        added.extend((prompt == self.persona()).then(|| Added::Persona(self.persona().into())));
+        added.extend(
+            (prompt == self.persona()).then(|| Added::Persona(Persona(self.persona().into()))),
+        );
         if let Tools::Defined(tools) = tools {
             added.extend(tools.iter().map(|tool| Added::Tool(tool.name().into())));
         }

@@ -40,7 +40,7 @@ pub struct Policy {
     preset: Preset,
     targets: Targets,
     surface: Surface,
-    persona: Option<String>,
+    persona: Option<Persona>,
     first_prompt: FirstPrompt,
     later_prompt: Option<LaterPrompt>,
     promote_on: Option<PromoteOn>,
@@ -48,6 +48,16 @@ pub struct Policy {
     any_catalog: bool,
     shell_tool: Option<host::ShellName>,
     injected: Injected,
+}
+
+/// It is prompt text, so `Debug` gives only its size.
+#[derive(Clone)]
+pub(crate) struct Persona(pub(crate) String);
+
+impl std::fmt::Debug for Persona {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
 }
 
 impl Policy {
@@ -84,7 +94,7 @@ impl Policy {
 
     /// A persona of your own, in place of Minimal's.
     pub fn with_persona(mut self, persona: impl Into<String>) -> Self {
-        self.persona = Some(persona.into());
+        self.persona = Some(Persona(persona.into()));
         self
     }
 
@@ -161,7 +171,9 @@ impl Policy {
     }
 
     fn persona(&self) -> &str {
-        self.persona.as_deref().unwrap_or(minimal::PERSONA)
+        self.persona
+            .as_ref()
+            .map_or(minimal::PERSONA, |persona| &persona.0)
     }
 
     fn later_prompt(&self) -> LaterPrompt {

@@ -5,7 +5,9 @@ use std::ffi::OsString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Value, json};
 
-use super::{FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Surface, host::ShellName};
+use super::{
+    FirstPrompt, LaterPrompt, Persona, Policy, Preset, PromoteOn, Surface, host::ShellName,
+};
 use crate::{
     SettingError, ToolDefinition,
     names::normalize,
@@ -28,7 +30,7 @@ const KEYS: [&str; 12] = [
 ];
 
 /// The guard's variables, and those that Kubernetes sets for a service named `dsh-mimic`.
-const FOREIGN_PREFIXES: [&str; 3] = ["guard_", "service_", "port"];
+const FOREIGN_PREFIXES: [&str; 3] = ["guard_", "service_", "port_"];
 /// The command's variables, which share the prefix.
 const COMMAND_KEYS: [&str; 5] = ["listen", "allow_remote", "upstream", "provider", "journal"];
 
@@ -68,7 +70,7 @@ impl Settings {
         Ok(Policy {
             preset: self.preset.unwrap_or(policy.preset),
             surface: self.surface.map_or(policy.surface, |surface| surface.0),
-            persona: self.persona.or(policy.persona),
+            persona: self.persona.map(Persona).or(policy.persona),
             first_prompt: self.first_prompt.unwrap_or(policy.first_prompt),
             later_prompt: self.later_prompt.or(policy.later_prompt),
             promote_on: self.promote_on.or(policy.promote_on),
@@ -94,7 +96,7 @@ impl Serialize for Policy {
             preset: Some(self.preset),
             targets: Some(self.targets.patterns().map(String::from).collect()),
             surface: Some(SurfaceSetting(self.surface.clone())),
-            persona: self.persona.clone(),
+            persona: self.persona.clone().map(|persona| persona.0),
             first_prompt: Some(self.first_prompt),
             later_prompt: self.later_prompt,
             promote_on: self.promote_on,
@@ -186,6 +188,8 @@ impl Policy {
             let (key, text) = (variable.key.as_str(), variable.value.as_str());
             let value: Value = match key {
                 _ if COMMAND_KEYS.contains(&key) => continue,
+                // Kubernetes again. A bare number is a user's attempt at `listen`.
+                "port" if text.contains("://") => continue,
                 _ if FOREIGN_PREFIXES
                     .iter()
                     .any(|prefix| key.starts_with(prefix)) =>
@@ -196,9 +200,9 @@ impl Policy {
                     return Err(variable.unknown(&[&KEYS[..], &COMMAND_KEYS].concat()));
                 }
                 "persona" => text.into(),
+                "targets" if !text.starts_with('[') => split_globs(text).collect(),
                 _ if text.starts_with(['[', '{']) => variable.parse()?,
-                "targets" if text.contains('{') => json!([text]),
-                "targets" | "plan_phrases" => text.split(',').map(str::trim).collect(),
+                "plan_phrases" => text.split(',').map(str::trim).collect(),
                 "output_cap" | "any_catalog" => {
                     text.to_lowercase().parse().unwrap_or_else(|_| text.into())
                 }
@@ -212,6 +216,20 @@ impl Policy {
         }
         Ok(self)
     }
+}
+
+/// A comma inside braces is the glob's own.
+fn split_globs(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    text.split(move |letter| {
+        match letter {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        letter == ',' && depth == 0
+    })
+    .map(str::trim)
 }
 
 #[cfg(test)]
@@ -271,8 +289,25 @@ mod tests {
                 .contains("pair, shell-only")
         );
         assert!(load("any_catalog", "yes").unwrap_err().contains("boolean"));
-        assert_eq!(load("guard_mode", "off"), Ok(Value::Null));
-        assert_eq!(load("service_host", "x"), Ok(Value::Null));
-        assert_eq!(load("targets", "a-{b,c}"), Ok(json!(["a-{b,c}"])));
+        assert!(
+            load("port", "9000")
+                .unwrap_err()
+                .contains("DSH_MIMIC_LISTEN")
+        );
+    }
+
+    #[test]
+    fn the_guards_variables_and_those_of_kubernetes_are_left_alone() {
+        for key in ["guard_mode", "service_host", "port", "port_8787_tcp"] {
+            assert_eq!(load(key, "tcp://127.0.0.1:8787"), Ok(Value::Null));
+        }
+    }
+
+    #[test]
+    fn targets_split_at_commas_outside_braces() {
+        assert_eq!(
+            load("targets", "{a,b}-c, d-{e,f},g*"),
+            Ok(json!(["{a,b}-c", "d-{e,f}", "g*"]))
+        );
     }
 }

@@ -62,7 +62,7 @@ impl Endpoint {
     ///
     /// # Errors
     ///
-    /// It is no `http` or `https` URL, or it holds a password.
+    /// It is no `http` or `https` URL with a valid host and port, or it holds a password.
     pub fn at(base_url: &str) -> Result<Self, SettingError> {
         let invalid = |cause: &dyn fmt::Display| SettingError(format!("invalid base URL: {cause}"));
         let uri: Uri = base_url.trim().parse().map_err(|error| invalid(&error))?;
@@ -75,6 +75,14 @@ impl Endpoint {
             return Err(invalid(
                 &"it holds a user name or password; give the key apart",
             ));
+        }
+        if authority.host().is_empty() {
+            return Err(invalid(&"it has no host"));
+        }
+        // Left unread, a mistyped port would become the scheme's default one.
+        let has_port = authority.as_str().trim_end_matches(':') != authority.host();
+        if has_port && authority.port_u16().is_none() {
+            return Err(invalid(&"its port must be a number up to 65535"));
         }
         Ok(Self {
             provider: Provider::at(&uri),

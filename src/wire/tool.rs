@@ -34,7 +34,7 @@ impl ToolDefinition {
         }
     }
 
-    /// A tool whose schema is sent exactly as written.
+    /// A tool whose schema keeps its key order, numbers and escapes as written.
     ///
     /// # Errors
     ///
@@ -143,7 +143,7 @@ pub(crate) fn read_definitions(tools: &str) -> Vec<ToolDefinition> {
 }
 
 /// The model's request to run a tool.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolCall {
     pub(super) id: String,
     pub(super) name: String,

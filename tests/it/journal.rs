@@ -279,7 +279,7 @@ fn a_bad_line_is_named() {
     assert!(
         Stats::read(io::repeat(b'x'))
             .unwrap_err()
-            .cause()
+            .message()
             .contains("64 MiB")
     );
 }

@@ -165,11 +165,25 @@ fn endpoints_build_requests_and_hide_keys() {
     for error in [
         Endpoint::at("localhost:8080").unwrap_err(),
         Endpoint::at("https://me:sk-secret@gateway").unwrap_err(),
+        Endpoint::at("http://:8080").unwrap_err(),
         Endpoint::of(Provider::Custom).unwrap_err(),
     ] {
         assert!(error.to_string().contains("base URL") && !error.to_string().contains("sk-secret"));
     }
     assert!(gateway.with_key("sk-a\nb").is_err());
+}
+
+#[test]
+fn a_mistyped_port_is_refused() {
+    for host in ["127.0.0.1", "[::1]", "gateway"] {
+        let at = |port| Endpoint::at(&format!("http://{host}{port}/v1"));
+        for port in ["", ":", ":65535"] {
+            at(port).unwrap();
+        }
+        for port in [":65536", ":80a0", ":-1"] {
+            assert!(at(port).unwrap_err().to_string().contains("port"));
+        }
+    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn summarize(path: &Path) -> Result<Summary> {
     let log = File::open(path).with_context(|| path.display().to_string())?;
     Ok(Summary {
         stats: Stats::read(log)
-            .map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line(), error.cause()))?,
+            .map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line(), error.message()))?,
         file: path
             .file_name()
             .unwrap_or_default()

@@ -97,7 +97,7 @@ fn long(file: &mut JournalFile, kind: &'static str, texts: Vec<&str>) -> Vec<Ite
 
 fn added(file: &mut JournalFile, added: &[Added]) -> Vec<Item> {
     let items = added.iter().flat_map(|added| match added {
-        Added::Persona(text) => long(file, "persona", vec![text]),
+        Added::Persona(persona) => long(file, "persona", vec![&persona.0]),
         Added::Tool(name) => vec![short("tool", Some(name.clone()))],
         Added::OutputCap(tokens) => vec![short("output-cap", Some(tokens.to_string()))],
         Added::Replay => vec![short("replayed-prompt", None)],

@@ -35,7 +35,7 @@ impl StatsError {
     }
 
     /// What is wrong with it.
-    pub fn cause(&self) -> &str {
+    pub fn message(&self) -> &str {
         &self.cause
     }
 }

@@ -20,7 +20,7 @@ async fn a_chat_resumes_in_the_middle_of_a_tool_loop() {
     let endpoint = Endpoint::at(mock.url())
         .unwrap()
         .with_provider(Provider::OpenCodeGo);
-    let client = Client::builder(endpoint).with_http(http()).build().unwrap();
+    let client = builder_at(endpoint).build().unwrap();
 
     let mut chat = Chat::new();
     let opening = [Message::system("Never push."), Message::user("fix it")];

@@ -182,9 +182,7 @@ async fn a_server_that_is_gone_is_a_transport_error() {
         "http://{}/?key={KEY}",
         socket.local_addr().unwrap()
     ));
-    let client = Client::builder(endpoint.unwrap())
-        .with_http(http())
-        .with_retry(quick_retry());
+    let client = builder_at(endpoint.unwrap()).with_retry(quick_retry());
     let error = ask(&client.build().unwrap()).await.unwrap_err();
     assert_eq!(error.kind(), Transport);
     assert!(!format!("{error:?}").contains(KEY));
@@ -202,7 +200,7 @@ fn paced(status: u16, frames: Vec<(u64, String)>) -> Client {
             .header("retry-after", "25");
         std::future::ready(response.body(StreamBody::new(frames)))
     });
-    let builder = Client::builder(Endpoint::at("http://127.0.0.1").unwrap()).with_http(http());
+    let builder = builder_at(Endpoint::at("http://127.0.0.1").unwrap());
     builder
         .with_layer(layer_fn(move |_| provider.clone()))
         .build()

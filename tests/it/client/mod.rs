@@ -25,14 +25,15 @@ pub(crate) fn builder(mock: &MockProvider) -> ClientBuilder {
     let endpoint = Endpoint::at(mock.url())
         .unwrap()
         .with_provider(Provider::DeepSeek);
-    Client::builder(endpoint.with_key(KEY).unwrap())
-        .with_http(http())
-        .with_retry(Retry::default().with_max_retries(0))
+    builder_at(endpoint.with_key(KEY).unwrap()).with_retry(Retry::default().with_max_retries(0))
 }
 
-/// Loading the system's certificates would be most of each test's time.
-pub(crate) fn http() -> reqwest::ClientBuilder {
-    reqwest::Client::builder().no_proxy().tls_certs_only([])
+fn builder_at(endpoint: Endpoint) -> ClientBuilder {
+    let builder = Client::builder(endpoint);
+    // Loading the system's certificates would be most of each test's time.
+    #[cfg(feature = "reqwest")]
+    let builder = builder.with_http(reqwest::Client::builder().tls_certs_only([]));
+    builder
 }
 
 fn quick_retry() -> Retry {

@@ -118,7 +118,7 @@ async fn openrouter_has_its_own_words_for_reasoning() {
     let endpoint = Endpoint::at(mock.url())
         .unwrap()
         .with_provider(Provider::OpenRouter);
-    let client = Client::builder(endpoint).with_http(http()).build().unwrap();
+    let client = builder_at(endpoint).build().unwrap();
     let stream = client.stream(
         &options().with_effort(Effort::Low),
         &[Message::user("x")],
@@ -222,4 +222,16 @@ async fn a_layer_of_the_users_sees_the_decision() {
         .await
         .unwrap();
     assert_eq!(mock.requests()[0].header("x-action"), Some("bootstrap"));
+}
+
+#[cfg(feature = "reqwest")]
+#[tokio::test]
+async fn a_loopback_endpoint_is_never_proxied() {
+    let start = || MockProvider::start([MockReply::text("Done.")]);
+    let (mock, proxy) = (start().await.unwrap(), start().await.unwrap());
+    let http = reqwest::Client::builder().proxy(reqwest::Proxy::all(proxy.url()).unwrap());
+    ask(&builder(&mock).with_http(http).build().unwrap())
+        .await
+        .unwrap();
+    assert_eq!((mock.requests().len(), proxy.requests().len()), (1, 0));
 }

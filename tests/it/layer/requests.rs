@@ -228,8 +228,8 @@ fn decisions_report_what_was_withheld_and_logs_hold_no_prompt() {
     let (logs, _guard) = capture_logs();
     let seen = Arc::new(Mutex::new(Vec::new()));
     let observed = seen.clone();
-    let layer =
-        MimicLayer::default().with_observer(move |d| observed.lock().unwrap().push(d.clone()));
+    let layer = MimicLayer::new(Policy::default().with_persona("Be terse."))
+        .with_observer(move |d| observed.lock().unwrap().push(d.clone()));
     let conversation = Conversation::new();
     send(
         &layer,
@@ -254,5 +254,6 @@ fn decisions_report_what_was_withheld_and_logs_hold_no_prompt() {
             .lines()
             .any(|line| line.contains("WARN") && line.contains("already-under-way"))
     );
-    assert!(!format!("{}{seen:?}", logs()).contains("Never push"));
+    let shown = format!("{}{seen:?}{layer:?}", logs());
+    assert!(!shown.contains("Never push") && !shown.contains("Be terse"));
 }
