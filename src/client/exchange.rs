@@ -1,6 +1,6 @@
 //! One request, through as many attempts as it takes.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, mem};
 
 use bytes::Bytes;
 use futures_util::{Stream, stream};
@@ -13,11 +13,19 @@ pub(super) struct Exchange {
     /// Whether reasoning and text go to the caller as they come.
     is_streamed: bool,
     schedule: Schedule,
-    attempt: Option<Attempt>,
+    state: State,
+    /// Read, and not yet handed on. They go before the state's own outcome.
     events: VecDeque<Event>,
     has_delivered: bool,
-    /// Set once nothing more will be read: to the error, if it is still to be handed on.
-    ending: Option<Option<Error>>,
+}
+
+enum State {
+    /// The next attempt is still to start.
+    Unsent,
+    Reading(Box<Attempt>),
+    /// No attempt is left, and the caller has not been told.
+    Failed(Error),
+    Over,
 }
 
 impl Exchange {
@@ -27,10 +35,9 @@ impl Exchange {
             client,
             request,
             is_streamed,
-            attempt: None,
+            state: State::Unsent,
             events: VecDeque::new(),
             has_delivered: false,
-            ending: None,
         }
     }
 
@@ -48,49 +55,50 @@ impl Exchange {
                 self.has_delivered = true;
                 return Some(Ok(event));
             }
-            if let Some(ending) = &mut self.ending {
-                return ending.take().map(Err);
-            }
-            Box::pin(self.advance()).await;
+            let step = match mem::replace(&mut self.state, State::Over) {
+                State::Unsent => Box::pin(self.start()).await,
+                State::Reading(attempt) => Box::pin(self.read(attempt)).await,
+                State::Failed(error) => return Some(Err(error)),
+                State::Over => return None,
+            };
+            self.state = match step {
+                Ok(state) => state,
+                Err(error) => Box::pin(self.recover(error)).await,
+            };
         }
     }
 
-    async fn advance(&mut self) {
-        let Err(error) = self.read().await else {
-            return;
-        };
-        self.attempt = None;
-        let error = error.for_caller(&self.client.endpoint);
-        match self
-            .schedule
-            .delay_after(&error)
-            .filter(|_| !self.has_delivered)
-        {
-            Some(delay) => {
-                tracing::warn!(kind = ?error.kind(), status = error.status(), ?delay, "retrying");
-                self.events.clear();
-                tokio::time::sleep(delay).await;
-            }
-            None => self.ending = Some(Some(error)),
-        }
+    async fn start(&mut self) -> Result<State, Error> {
+        let attempt = Attempt::start(&self.client, self.request.clone()).await?;
+        Ok(State::Reading(Box::new(attempt)))
     }
 
-    async fn read(&mut self) -> Result<(), Error> {
-        let attempt = match &mut self.attempt {
-            Some(attempt) => attempt,
-            none => none.insert(Attempt::start(&self.client, self.request.clone()).await?),
-        };
+    async fn read(&mut self, mut attempt: Box<Attempt>) -> Result<State, Error> {
         let reply = attempt.read(&mut self.events).await;
         if !self.is_streamed {
             self.events.clear();
         }
-        if let Some(reply) = reply? {
-            self.events
-                .extend(reply.tool_calls().iter().cloned().map(Event::ToolCall));
-            self.events.push_back(Event::Done(Box::new(reply)));
-            self.attempt = None;
-            self.ending = Some(None);
+        let Some(reply) = reply? else {
+            return Ok(State::Reading(attempt));
+        };
+        self.events
+            .extend(reply.tool_calls().iter().cloned().map(Event::ToolCall));
+        self.events.push_back(Event::Done(Box::new(reply)));
+        Ok(State::Over)
+    }
+
+    /// Waits for another attempt, unless the caller has already seen a part of this one.
+    async fn recover(&mut self, error: Error) -> State {
+        let error = error.for_caller(&self.client.endpoint);
+        if self.has_delivered {
+            return State::Failed(error);
         }
-        Ok(())
+        let Some(delay) = self.schedule.delay_after(&error) else {
+            return State::Failed(error);
+        };
+        tracing::warn!(kind = ?error.kind(), status = error.status(), ?delay, "retrying");
+        self.events.clear();
+        tokio::time::sleep(delay).await;
+        State::Unsent
     }
 }
