@@ -5,7 +5,10 @@ use std::time::{Duration, SystemTime};
 use http::{HeaderMap, header, response::Parts};
 
 use super::{Error, ErrorKind};
-use crate::wire::reply::{ApiError, BOM, Flaw};
+use crate::{
+    route::facts::Fault,
+    wire::reply::{ApiError, BOM, Flaw},
+};
 
 /// An error status. The body is read as JSON whatever its content type says.
 pub(super) fn status(response: &Parts, body: &[u8]) -> Error {
@@ -59,33 +62,19 @@ pub(super) fn flaw(flaw: Flaw, start_of_body: &[u8]) -> Error {
 
 /// The status decides first: DeepSeek's `code` is the same for most, and its 429 says "balance".
 fn api_error(status: Option<u16>, said: ApiError) -> Error {
-    let message = said.message.to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    let is = |labels: &[&str]| {
-        said.labels
-            .iter()
-            .any(|label| labels.contains(&label.as_str()))
-    };
+    let tells = |fault: Fault| fault.is_told_by(&said.labels, &said.message);
     let kind = match status {
-        // OpenCode Go answers 401 for all of these.
-        Some(401) | None if is(&["CreditsError", "MonthlyLimitError", "UserLimitError"]) => {
-            ErrorKind::NoBalance
-        }
-        Some(401) if is(&["ModelError"]) => ErrorKind::BadRequest,
+        // A gateway may answer 401 for more than a bad key.
+        Some(401) | None if tells(Fault::NoBalance) => ErrorKind::NoBalance,
+        Some(401) if tells(Fault::UnknownModel) => ErrorKind::BadRequest,
         Some(401) => ErrorKind::BadKey,
         Some(402) => ErrorKind::NoBalance,
         Some(408) => ErrorKind::Timeout,
         Some(413) => ErrorKind::ContextTooLong,
         Some(429) => ErrorKind::RateLimit,
         Some(500..) => ErrorKind::Server,
-        _ if is(&["RegionError"]) || says(&["explicit opt in", "requires global regions"]) => {
-            ErrorKind::RegionOptIn
-        }
-        _ if is(&["context_length_exceeded", "exceed_context_size_error"])
-            || says(&["maximum context length"]) =>
-        {
-            ErrorKind::ContextTooLong
-        }
+        _ if tells(Fault::RegionOptIn) => ErrorKind::RegionOptIn,
+        _ if tells(Fault::ContextTooLong) => ErrorKind::ContextTooLong,
         Some(_) => ErrorKind::BadRequest,
         None => ErrorKind::Server,
     };

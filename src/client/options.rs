@@ -124,7 +124,7 @@ impl Options {
 
     fn thinking_members(&self, provider: Provider) -> Vec<(&'static str, String)> {
         let effort = self.effort.filter(|_| self.thinking != Some(false));
-        if provider == Provider::OpenRouter {
+        if provider.facts().takes_reasoning_object {
             let reasoning = match (effort, self.thinking) {
                 (Some(effort), _) => format!(r#"{{"effort":"{effort}"}}"#),
                 (None, Some(enabled)) => format!(r#"{{"enabled":{enabled}}}"#),

@@ -2,8 +2,9 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use crate::SettingError;
-use crate::route::Route;
+use crate::{Provider, SettingError, route::Route};
+
+const DEFAULT_MODEL: &str = "deepseek-v4-pro";
 
 #[derive(Clone)]
 pub(super) struct Targets(Vec<GlobMatcher>);
@@ -39,12 +40,9 @@ impl Targets {
 
 impl Default for Targets {
     fn default() -> Self {
-        Self::new([
-            "deepseek/deepseek-v4-pro",
-            "opencode-go/deepseek-v4-pro",
-            "custom/deepseek-v4-pro",
-        ])
-        .expect("the default targets are plain words")
+        let providers = Provider::all().filter(|provider| provider.facts().is_default_target);
+        Self::new(providers.map(|provider| format!("{provider}/{DEFAULT_MODEL}")))
+            .expect("the default targets are plain words")
     }
 }
 

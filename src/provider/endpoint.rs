@@ -1,4 +1,4 @@
-//! Each provider's address and key.
+//! An address and its key.
 
 use std::{fmt, net::IpAddr};
 
@@ -6,28 +6,6 @@ use http::{HeaderValue, Uri};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::{Provider, SettingError};
-
-impl Provider {
-    /// The URL that `/chat/completions` is appended to.
-    pub fn base_url(self) -> Option<&'static str> {
-        match self {
-            Self::DeepSeek => Some("https://api.deepseek.com"),
-            Self::OpenCodeGo => Some("https://opencode.ai/inference/go/openai/v1"),
-            Self::OpenRouter => Some("https://openrouter.ai/api/v1"),
-            Self::Custom => None,
-        }
-    }
-
-    /// The environment variable that holds the provider's key.
-    pub fn key_variable(self) -> Option<&'static str> {
-        match self {
-            Self::DeepSeek => Some("DEEPSEEK_API_KEY"),
-            Self::OpenCodeGo => Some("OPENCODE_API_KEY"),
-            Self::OpenRouter => Some("OPENROUTER_API_KEY"),
-            Self::Custom => None,
-        }
-    }
-}
 
 /// A provider, its base URL and its key. `Debug` shows neither the key nor the URL's query.
 ///

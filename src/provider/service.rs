@@ -10,6 +10,7 @@ use super::{
 use crate::{
     Provider,
     layer::outgoing,
+    route::Route,
     wire::{Format, request::Request},
 };
 
@@ -31,13 +32,15 @@ impl<S: Service<http::Request<Bytes>>> Service<http::Request<Bytes>> for Fit<S> 
     fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
         let provider = Provider::of(&request);
         let mut fitted = Fitted::default();
-        if provider == Provider::OpenCodeGo {
-            session::identify(&mut request);
+        if let Some(header) = provider.session_header() {
+            session::identify(&mut request, header);
             fitted.note("session");
         }
-        if matches!(provider, Provider::DeepSeek | Provider::OpenCodeGo)
+        if provider.may_have_deepseek_quirks()
             && Format::of(&request) == Some(Format::Chat)
             && let Ok(read) = Request::read(Format::Chat, request.body())
+            && let model = &read.model
+            && (Route { provider, model }).has_deepseek_quirks()
             && let Some(body) = fit::to_deepseek(&read, &mut fitted)
         {
             outgoing::replace_body(&mut request, body);

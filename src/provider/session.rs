@@ -1,7 +1,7 @@
 //! The two headers that OpenCode Go asks of its clients.
 
 use bytes::Bytes;
-use http::{HeaderName, HeaderValue, header};
+use http::{HeaderValue, header};
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -13,18 +13,17 @@ use crate::{
     },
 };
 
-const SESSION: HeaderName = HeaderName::from_static("x-opencode-session");
 const USER_AGENT: HeaderValue =
     HeaderValue::from_static(concat!("dsh-mimic/", env!("CARGO_PKG_VERSION")));
 
-pub(super) fn identify(request: &mut http::Request<Bytes>) {
+pub(super) fn identify(request: &mut http::Request<Bytes>, session: &'static str) {
     request.headers_mut().insert(header::USER_AGENT, USER_AGENT);
     let has_session = request
         .headers()
-        .get(SESSION)
+        .get(session)
         .is_some_and(|id| !id.is_empty());
     if !has_session && let Some(Ok(id)) = session_id(request).map(HeaderValue::try_from) {
-        request.headers_mut().insert(SESSION, id);
+        request.headers_mut().insert(session, id);
     }
 }
 

@@ -60,7 +60,8 @@ fn messages_are_fitted_and_fit_stays_put() {
             r#""role":"assistant","content":"","reasoning_content":"""#,
         ),
     ] {
-        let body = |message| format!(r#"{{"model":"m","top_p":0.950,"messages":[{{{message}}}]}}"#);
+        let body =
+            |message| format!(r#"{{"model":"{MODEL}","top_p":0.950,"messages":[{{{message}}}]}}"#);
         for url in [CHAT, GO] {
             assert_eq!(fit(post(url, body(message), None)).body(), &body(fitted));
             let request = post(url, body(fitted), None);
@@ -73,6 +74,22 @@ fn messages_are_fitted_and_fit_stays_put() {
         ] {
             assert_eq!(fit(post(url, body(message), None)).body(), &body(message));
         }
+    }
+}
+
+#[test]
+fn only_deepseeks_models_get_its_quirks() {
+    for (url, model, is_fitted) in [
+        (CHAT, "claude-opus-4", true),
+        (GO, "DeepSeek-V4-Flash", true),
+        (GO, "kimi-k2", false),
+    ] {
+        let body = format!(
+            r#"{{"model":"{model}","max_completion_tokens":5,"messages":[{{"role":"developer","content":"x"}},{{"role":"assistant","reasoning":"r"}}]}}"#
+        );
+        let sent = fit(post(url, body.clone(), None));
+        assert_eq!(sent.body() != &body, is_fitted, "{model}");
+        assert_eq!(sent.headers().contains_key("x-opencode-session"), url == GO);
     }
 }
 

@@ -16,7 +16,7 @@ use tower::service_fn;
 use crate::{
     NO_TLS, input, note,
     rewrite::Format,
-    settings::{Overrides, Settings},
+    settings::{Overrides, Settings, provider_help},
 };
 
 /// DeepSeek may queue a request for 15 minutes.
@@ -45,8 +45,7 @@ pub(crate) struct Flags {
     /// The base URL [default: the provider's]
     #[arg(long, value_name = "URL")]
     upstream: Option<String>,
-    /// deepseek, opencode-go, openrouter or custom [default: by the upstream's host, else deepseek]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = provider_help())]
     provider: Option<Provider>,
     /// The variable that holds the key [default: the provider's; none for custom]
     #[arg(long, value_name = "NAME")]

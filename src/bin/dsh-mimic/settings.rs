@@ -17,6 +17,13 @@ use crate::input;
 /// The command's own keys. Every other key is the policy's.
 const KEYS: [&str; 5] = ["listen", "allow_remote", "upstream", "provider", "journal"];
 const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
+const DEFAULT_PROVIDER: Provider = Provider::DeepSeek;
+
+pub(crate) fn provider_help() -> String {
+    let names: Vec<_> = Provider::all().map(Provider::as_str).collect();
+    let names = names.join(", ");
+    format!("One of {names} [default: by the upstream's host, else {DEFAULT_PROVIDER}]")
+}
 
 /// The settings that have flags, as one source gives them.
 #[derive(Default, clap::Args, Serialize, Deserialize)]
@@ -34,8 +41,7 @@ pub(crate) struct Overrides {
     /// The URL that each request's path and query are appended to [default: the provider's]
     #[arg(long, value_name = "URL")]
     pub(crate) upstream: Option<String>,
-    /// deepseek, opencode-go, openrouter or custom [default: by the upstream's host, else deepseek]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = provider_help())]
     pub(crate) provider: Option<Provider>,
     /// Append each decision and reply to this file
     #[arg(long, value_name = "FILE")]
@@ -112,7 +118,7 @@ impl Settings {
         let chosen = flags.over(Overrides::from_env()?.over(chosen));
         let endpoint = match (&chosen.upstream, chosen.provider) {
             (None, provider) => {
-                Endpoint::of(provider.unwrap_or(Provider::DeepSeek)).context("set --upstream")?
+                Endpoint::of(provider.unwrap_or(DEFAULT_PROVIDER)).context("set --upstream")?
             }
             (Some(url), provider) => {
                 let endpoint = Endpoint::at(url).context("upstream")?;

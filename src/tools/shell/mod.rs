@@ -39,21 +39,7 @@ struct Slot {
 impl<W: Workspace> Shell<W> {
     /// A shell in `workspace`, with the strict guard. bash starts at the first call.
     pub fn new(workspace: W) -> Self {
-        let known = [
-            Provider::DeepSeek,
-            Provider::OpenCodeGo,
-            Provider::OpenRouter,
-        ];
-        // The OpenAI and Anthropic clients keep a DeepSeek key under their own names.
-        let by_sdk = [
-            "OPENAI_API_KEY",
-            "ANTHROPIC_API_KEY",
-            "ANTHROPIC_AUTH_TOKEN",
-        ];
-        let keys = known
-            .into_iter()
-            .filter_map(Provider::key_variable)
-            .chain(by_sdk);
+        let keys = Provider::all().flat_map(|provider| provider.facts().key_variables());
         Self {
             workspace,
             guard: Guard::strict(),

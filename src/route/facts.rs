@@ -1,0 +1,84 @@
+//! The columns of the provider table.
+
+#![allow(dead_code, reason = "only optional parts read some columns")]
+
+use super::Provider;
+
+pub(crate) struct Facts {
+    /// A host at or under it is this provider's.
+    pub(super) domain: Option<&'static str>,
+    pub(super) base_url: Option<&'static str>,
+    pub(super) key_variable: Option<&'static str>,
+    /// Where other programs keep the same key.
+    pub(super) other_key_variables: &'static [&'static str],
+    /// Whether the default policy bootstraps the default model here.
+    pub(crate) is_default_target: bool,
+    /// The models whose requests are fitted to DeepSeek's rules.
+    pub(super) deepseek_quirks: Models,
+    /// The header, in lower case, in which it wants one id for each conversation.
+    pub(super) session_header: Option<&'static str>,
+    /// Whether thinking is set by `reasoning: {…}`, and not `thinking` and `reasoning_effort`.
+    pub(crate) takes_reasoning_object: bool,
+    /// Its errors whose status does not tell their cause.
+    pub(super) error_forms: &'static [ErrorForm],
+}
+
+impl Facts {
+    pub(super) const NONE: Self = Self {
+        domain: None,
+        base_url: None,
+        key_variable: None,
+        other_key_variables: &[],
+        is_default_target: false,
+        deepseek_quirks: Models::None,
+        session_header: None,
+        takes_reasoning_object: false,
+        error_forms: &[],
+    };
+
+    /// Every variable that may hold the provider's key.
+    pub(crate) fn key_variables(&self) -> impl Iterator<Item = &'static str> {
+        let others = self.other_key_variables.iter().copied();
+        self.key_variable.into_iter().chain(others)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Models {
+    None,
+    /// Those with "deepseek" in their name.
+    NamedDeepSeek,
+    All,
+}
+
+/// An error has this form if it has one of the labels, or its message one of the phrases.
+pub(super) struct ErrorForm {
+    pub(super) fault: Fault,
+    /// Values of the error's `type` or `code`.
+    pub(super) labels: &'static [&'static str],
+    /// In lower case.
+    pub(super) phrases: &'static [&'static str],
+}
+
+/// What an error form means.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fault {
+    NoBalance,
+    UnknownModel,
+    RegionOptIn,
+    ContextTooLong,
+}
+
+impl Fault {
+    /// Every provider's forms are tried, since a gateway passes on the errors of those behind it.
+    pub(crate) fn is_told_by(self, labels: &[String], message: &str) -> bool {
+        let message = message.to_lowercase();
+        Provider::all()
+            .flat_map(|provider| provider.facts().error_forms)
+            .filter(|form| form.fault == self)
+            .any(|form| {
+                labels.iter().any(|label| form.labels.contains(&&**label))
+                    || form.phrases.iter().any(|phrase| message.contains(phrase))
+            })
+    }
+}

@@ -1,0 +1,90 @@
+//! Which provider and model a request is for, and what is known of each provider.
+
+pub(crate) mod facts;
+mod table;
+
+use facts::Models;
+pub use table::Provider;
+
+impl Provider {
+    /// The URL that `/chat/completions` is appended to.
+    pub fn base_url(self) -> Option<&'static str> {
+        self.facts().base_url
+    }
+
+    /// The environment variable that holds the provider's key.
+    pub fn key_variable(self) -> Option<&'static str> {
+        self.facts().key_variable
+    }
+
+    /// The header in which the provider wants one id for each conversation.
+    pub(crate) fn session_header(self) -> Option<&'static str> {
+        self.facts().session_header
+    }
+
+    /// Whether any model here has them. If none does, the body need not be read for its model.
+    pub(crate) fn may_have_deepseek_quirks(self) -> bool {
+        self.facts().deepseek_quirks != Models::None
+    }
+
+    pub(crate) fn of<B>(request: &http::Request<B>) -> Self {
+        let named = request.extensions().get().copied();
+        named.unwrap_or_else(|| Self::at(request.uri()))
+    }
+
+    pub(crate) fn at(uri: &http::Uri) -> Self {
+        let host = uri.host().unwrap_or_default().to_ascii_lowercase();
+        let is_under = |domain: &str| {
+            let prefix = host.trim_end_matches('.').strip_suffix(domain);
+            prefix.is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
+        };
+        Self::all()
+            .find(|provider| provider.facts().domain.is_some_and(is_under))
+            .unwrap_or(Self::Custom)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Route<'a> {
+    pub(crate) provider: Provider,
+    pub(crate) model: &'a str,
+}
+
+impl Route<'_> {
+    /// Whether DeepSeek's own server will read the request.
+    pub(crate) fn has_deepseek_quirks(self) -> bool {
+        match self.provider.facts().deepseek_quirks {
+            Models::None => false,
+            Models::NamedDeepSeek => self.model.to_ascii_lowercase().contains("deepseek"),
+            Models::All => true,
+        }
+    }
+}
+
+impl std::fmt::Display for Route<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.provider, self.model)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_agrees_with_itself() {
+        for provider in Provider::all() {
+            assert_eq!(provider.as_str().parse().ok(), Some(provider));
+            if let Some(url) = provider.base_url() {
+                assert_eq!(Provider::at(&url.parse().unwrap()), provider);
+            }
+            if let Some(name) = provider.session_header() {
+                assert_eq!(http::HeaderName::from_static(name), name);
+            }
+            let forms = provider.facts().error_forms.iter();
+            for phrase in forms.flat_map(|form| form.phrases) {
+                assert_eq!(*phrase, phrase.to_lowercase());
+            }
+        }
+    }
+}
