@@ -149,10 +149,12 @@ fn prepare(settings: &Settings, flags: &Flags, presets: &[Preset]) -> Result<Pro
             .context("the built-in request");
     };
     let body = input::read_file(path)?;
+    let format = Format::of(&body);
     ensure!(
-        Format::of(&body) == Format::Chat,
-        "{}: the probe takes chat completions, not Messages",
-        path.display()
+        format == Format::Chat,
+        "{}: the probe takes chat completions, not {}",
+        path.display(),
+        format.name()
     );
     Probe::new(endpoint, policies, [body]).with_context(|| path.display().to_string())
 }

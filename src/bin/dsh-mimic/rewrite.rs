@@ -7,10 +7,12 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
-use dsh_mimic::{Decision, MimicLayer, Preset, Provider, Reason, Withheld};
+use dsh_mimic::{
+    Decision, MimicLayer, Preset, Provider, Reason, Withheld, provider::ProviderLayer,
+};
 use http_body_util::Empty;
 use serde::{Deserialize, de::IgnoredAny};
-use tower::{Layer, ServiceExt, service_fn};
+use tower::{ServiceBuilder, ServiceExt};
 
 use crate::{
     input, note,
@@ -22,10 +24,10 @@ pub(crate) struct Flags {
     /// mimic, anchor, anchor-restore, minimal or native [default: mimic]
     #[arg(long, value_name = "NAME")]
     preset: Option<Preset>,
-    /// The provider that the request is for, which the targets depend on [default: deepseek]
+    /// Show what `serve` would send to this provider: its targets apply, and its quirks are fitted
     #[arg(long, value_name = "NAME")]
     provider: Option<Provider>,
-    /// [default: messages if the request has `system` or an `input_schema`, else chat]
+    /// [default: responses if the request has `input` and no `messages`, messages if it has `system` or an `input_schema`, else chat]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
 }
@@ -34,32 +36,51 @@ pub(crate) struct Flags {
 pub(crate) enum Format {
     Chat,
     Messages,
+    Responses,
 }
 
 impl Format {
     /// A body alone has no path to tell by.
     pub(crate) fn of(body: &[u8]) -> Self {
-        #[derive(Deserialize)]
+        #[derive(Default, Deserialize)]
         struct Request {
+            input: Option<IgnoredAny>,
+            messages: Option<IgnoredAny>,
             system: Option<IgnoredAny>,
-            tools: Option<Vec<Tool>>,
+        }
+        // Read apart, so that tools of an odd shape hide no other sign.
+        #[derive(Deserialize)]
+        struct Catalog {
+            tools: Vec<Tool>,
         }
         #[derive(Deserialize)]
         struct Tool {
             input_schema: Option<IgnoredAny>,
         }
-        let is_messages = serde_json::from_slice(body).is_ok_and(|request: Request| {
-            request.system.is_some()
-                || request
-                    .tools
-                    .iter()
-                    .flatten()
-                    .any(|tool| tool.input_schema.is_some())
-        });
-        if is_messages {
+        let request: Request = serde_json::from_slice(body).unwrap_or_default();
+        let tools = serde_json::from_slice(body).map_or(Vec::new(), |read: Catalog| read.tools);
+        if request.input.is_some() && request.messages.is_none() {
+            Self::Responses
+        } else if request.system.is_some() || tools.iter().any(|tool| tool.input_schema.is_some()) {
             Self::Messages
         } else {
             Self::Chat
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Chat => "chat completions",
+            Self::Messages => "Messages",
+            Self::Responses => "Responses",
+        }
+    }
+
+    fn path(self) -> &'static str {
+        match self {
+            Self::Chat => "/chat/completions",
+            Self::Messages => "/v1/messages",
+            Self::Responses => "/responses",
         }
     }
 }
@@ -75,25 +96,23 @@ impl Flags {
 
 pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<()> {
     let body = input::read(io::stdin()).context("stdin")?;
-    let path = match flags.format.unwrap_or_else(|| Format::of(&body)) {
-        Format::Chat => "/chat/completions",
-        Format::Messages => "/v1/messages",
-    };
+    let path = flags.format.unwrap_or_else(|| Format::of(&body)).path();
     let provider = flags.provider.unwrap_or(settings.endpoint.provider());
     let request = http::Request::post(path)
         .extension(provider)
         .body(Bytes::from(body))?;
 
     let mut sent = Bytes::new();
-    let keep = service_fn(|request: http::Request<Bytes>| {
+    let keep = |request: http::Request<Bytes>| {
         sent = request.into_body();
-        async { Ok::<_, Infallible>(http::Response::new(Empty::new())) }
-    });
-    let Ok(response) = MimicLayer::new(settings.policy.clone())
-        .stateless()
-        .layer(keep)
+        async { Ok::<_, Infallible>(http::Response::new(Empty::<Bytes>::new())) }
+    };
+    let response = ServiceBuilder::new()
+        .layer(MimicLayer::new(settings.policy.clone()).stateless())
+        .option_layer(flags.provider.map(|_| ProviderLayer::new()))
+        .service_fn(keep)
         .oneshot(request)
-        .await;
+        .await?;
     let decision: &Decision = response
         .extensions()
         .get()

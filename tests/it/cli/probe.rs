@@ -98,6 +98,15 @@ async fn nothing_is_spent_without_a_yes_a_key_or_a_usable_request() {
     probe("--yes --request title.json", "")
         .await
         .assert_fails_saying(&["side-request"]);
+    for (body, says) in [
+        (r#"{"system":"x","messages":[]}"#, "not Messages"),
+        (r#"{"input":"x","tools":[7]}"#, "not Responses"),
+    ] {
+        home.write("other.json", body);
+        probe("--yes --request other.json", "")
+            .await
+            .assert_fails_saying(&["other.json", says]);
+    }
     assert!(mock.requests().is_empty());
 }
 

@@ -171,6 +171,25 @@ async fn a_conversation_is_bootstrapped_logged_counted_and_journaled() {
 }
 
 #[tokio::test]
+async fn rewrite_with_a_provider_shows_what_the_proxy_sends() {
+    let mut body = second_request();
+    body["max_completion_tokens"] = 500.into();
+    let (home, body) = (Home::new(), body.to_string());
+    let unfitted = home.run("rewrite --preset mimic", &body).await.stdout;
+    assert!(unfitted.contains("max_completion_tokens"));
+
+    for (provider, is_fitted) in [("deepseek", true), ("opencode-go", true), ("custom", false)] {
+        let mock = MockProvider::start([MockReply::text("ok")]).await.unwrap();
+        let flags = format!("--provider {provider}");
+        let proxy = Proxy::start(mock.url(), &flags).await;
+        proxy.post("/chat/completions", &body).await;
+        let shown = home.run(&format!("rewrite {flags}"), &body).await.stdout;
+        assert_eq!(mock.requests()[0].body(), shown.as_bytes());
+        assert_eq!(shown != unfitted, is_fitted);
+    }
+}
+
+#[tokio::test]
 async fn two_proxies_send_what_one_would() {
     for (api, path) in BOTH.into_iter().zip(["/chat/completions", "/v1/messages"]) {
         let mock = MockProvider::builder()
@@ -254,7 +273,9 @@ async fn its_own_errors_have_the_apis_shape() {
     let mut proxy = Proxy::start(&format!("http://{}", socket.local_addr().unwrap()), "").await;
     for (path, envelope) in [
         ("/chat/completions", Value::Null),
+        ("/responses", Value::Null),
         ("/v1/messages", json!("error")),
+        ("/anthropic/messages", json!("error")),
     ] {
         for (body, status, says) in [
             (first_request().to_string(), 502, "can't be reached"),

@@ -24,7 +24,7 @@ impl Refusal {
             _ => "invalid_request_error",
         };
         let message = format!("dsh-mimic: {}", self.message);
-        let body = if path.contains("/v1/messages") {
+        let body = if is_messages(path) {
             json!({"type": "error", "error": {"type": kind, "message": message}})
         } else {
             json!({"error": {"message": message, "type": kind, "param": null, "code": kind}})
@@ -36,4 +36,11 @@ impl Refusal {
         )
             .into_response()
     }
+}
+
+/// The Messages endpoint and those under it. What comes before `/messages` may be in the upstream.
+fn is_messages(path: &str) -> bool {
+    path.starts_with("/messages")
+        || path.contains("/v1/messages")
+        || path.contains("/anthropic/messages")
 }
