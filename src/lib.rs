@@ -46,5 +46,5 @@ pub use policy::{
     Withheld,
 };
 pub use route::Provider;
-pub use variables::SettingError;
+pub use variables::{SettingError, Variables};
 pub use wire::{ToolCall, ToolDefinition};

@@ -1,85 +1,80 @@
 //! A policy as settings: through serde, and from variables.
 
-use std::ffi::OsString;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Value, json};
 
 use super::{
     FirstPrompt, LaterPrompt, Persona, Policy, Preset, PromoteOn, Surface, host::ShellName,
 };
-use crate::{
-    SettingError, ToolDefinition,
-    names::normalize,
-    variables::{PREFIX, Variable},
-};
+use crate::{SettingError, ToolDefinition, Variables, names::normalize};
 
-const KEYS: [&str; 12] = [
-    "preset",
-    "targets",
-    "surface",
-    "persona",
-    "first_prompt",
-    "later_prompt",
-    "promote_on",
-    "output_cap",
-    "any_catalog",
-    "shell_tool",
-    "context_markers",
-    "plan_phrases",
-];
+/// Each row is a key, its type, how it is read from a policy, and how it is set in one.
+macro_rules! settings {
+    ($($key:ident: $type:ty, $get:expr, $set:expr;)+) => {
+        #[derive(Serialize, Deserialize)]
+        #[serde(deny_unknown_fields, expecting = "a policy's settings")]
+        struct Settings {
+            $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$type>,)+
+        }
 
-/// The guard's variables, and those that Kubernetes sets for a service named `dsh-mimic`.
-const FOREIGN_PREFIXES: [&str; 3] = ["guard_", "service_", "port_"];
-/// The command's variables, which share the prefix.
-const COMMAND_KEYS: [&str; 5] = ["listen", "allow_remote", "upstream", "provider", "journal"];
+        impl Settings {
+            fn of(policy: &Policy) -> Self {
+                Self { $($key: { let get: Get<$type> = $get; get(policy) },)+ }
+            }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a policy's settings")]
-struct Settings {
-    preset: Option<Preset>,
-    targets: Option<Vec<String>>,
-    surface: Option<SurfaceSetting>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    persona: Option<String>,
-    first_prompt: Option<FirstPrompt>,
-    // These two are written only where overridden, so that a saved policy can change its preset.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    later_prompt: Option<LaterPrompt>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    promote_on: Option<PromoteOn>,
-    output_cap: Option<u32>,
-    any_catalog: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    shell_tool: Option<ShellName>,
-    context_markers: Option<Vec<(String, String)>>,
-    plan_phrases: Option<Vec<String>>,
+            fn apply_to(self, mut policy: Policy) -> Result<Policy, SettingError> {
+                $(if let Some(value) = self.$key {
+                    let set: Set<$type> = $set;
+                    policy = set(policy, value)?;
+                })+
+                Ok(policy)
+            }
+        }
+    };
 }
 
-impl Settings {
-    fn apply_to(self, mut policy: Policy) -> Result<Policy, SettingError> {
-        if let Some(targets) = self.targets {
-            policy = policy.with_targets(targets)?;
-        }
-        if let Some(markers) = self.context_markers {
-            policy = policy.with_context_markers(markers);
-        }
-        if let Some(phrases) = self.plan_phrases {
-            policy = policy.with_plan_phrases(phrases);
-        }
-        Ok(Policy {
-            preset: self.preset.unwrap_or(policy.preset),
-            surface: self.surface.map_or(policy.surface, |surface| surface.0),
-            persona: self.persona.map(Persona).or(policy.persona),
-            first_prompt: self.first_prompt.unwrap_or(policy.first_prompt),
-            later_prompt: self.later_prompt.or(policy.later_prompt),
-            promote_on: self.promote_on.or(policy.promote_on),
-            output_cap: self.output_cap.unwrap_or(policy.output_cap),
-            any_catalog: self.any_catalog.unwrap_or(policy.any_catalog),
-            shell_tool: self.shell_tool.or(policy.shell_tool),
-            ..policy
-        })
-    }
+/// `None` leaves the key unwritten, so that a saved policy can change its preset.
+type Get<T> = fn(&Policy) -> Option<T>;
+type Set<T> = fn(Policy, T) -> Result<Policy, SettingError>;
+
+// A row gives its key to files, to variables and to the lists in errors.
+settings! {
+    preset: Preset,
+        |policy| Some(policy.preset),
+        |policy, preset| Ok(policy.with_preset(preset));
+    targets: Vec<String>,
+        |policy| Some(policy.targets.patterns().map(String::from).collect()),
+        Policy::with_targets;
+    surface: SurfaceSetting,
+        |policy| Some(SurfaceSetting(policy.surface.clone())),
+        |policy, SurfaceSetting(surface)| Ok(Policy { surface, ..policy });
+    persona: String,
+        |policy| policy.persona.clone().map(|persona| persona.0),
+        |policy, text| Ok(Policy { persona: Some(Persona(text)), ..policy });
+    first_prompt: FirstPrompt,
+        |policy| Some(policy.first_prompt),
+        |policy, first_prompt| Ok(Policy { first_prompt, ..policy });
+    later_prompt: LaterPrompt,
+        |policy| policy.later_prompt,
+        |policy, prompt| Ok(Policy { later_prompt: Some(prompt), ..policy });
+    promote_on: PromoteOn,
+        |policy| policy.promote_on,
+        |policy, rule| Ok(Policy { promote_on: Some(rule), ..policy });
+    output_cap: u32,
+        |policy| Some(policy.output_cap),
+        |policy, output_cap| Ok(Policy { output_cap, ..policy });
+    any_catalog: bool,
+        |policy| Some(policy.any_catalog),
+        |policy, any_catalog| Ok(Policy { any_catalog, ..policy });
+    shell_tool: ShellName,
+        |policy| policy.shell_tool.clone(),
+        |policy, tool| Ok(Policy { shell_tool: Some(tool), ..policy });
+    context_markers: Vec<(String, String)>,
+        |policy| Some(policy.injected.markers.clone()),
+        |policy, markers| Ok(policy.with_context_markers(markers));
+    plan_phrases: Vec<String>,
+        |policy| Some(policy.injected.plan_phrases.clone()),
+        |policy, phrases| Ok(policy.with_plan_phrases(phrases));
 }
 
 impl<'de> Deserialize<'de> for Policy {
@@ -92,21 +87,7 @@ impl<'de> Deserialize<'de> for Policy {
 
 impl Serialize for Policy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let settings = Settings {
-            preset: Some(self.preset),
-            targets: Some(self.targets.patterns().map(String::from).collect()),
-            surface: Some(SurfaceSetting(self.surface.clone())),
-            persona: self.persona.clone().map(|persona| persona.0),
-            first_prompt: Some(self.first_prompt),
-            later_prompt: self.later_prompt,
-            promote_on: self.promote_on,
-            output_cap: Some(self.output_cap),
-            any_catalog: Some(self.any_catalog),
-            shell_tool: self.shell_tool.clone(),
-            context_markers: Some(self.injected.markers.clone()),
-            plan_phrases: Some(self.injected.plan_phrases.clone()),
-        };
-        settings.serialize(serializer)
+        Settings::of(self).serialize(serializer)
     }
 }
 
@@ -175,74 +156,37 @@ impl Policy {
     ///
     /// # Errors
     ///
-    /// A `DSH_MIMIC_*` variable is unknown, or its value is not valid.
+    /// A value is not valid, or a `DSH_MIMIC_*` name is close to one of the policy's without being
+    /// it. Any other name is left to the rest of the program; [`Variables`] can refuse those too.
     pub fn with_env(self) -> Result<Self, SettingError> {
-        self.with_variables(std::env::vars_os())
+        self.with_shared_variables(Variables::from_env())
     }
 
-    fn with_variables(
-        mut self,
-        environment: impl IntoIterator<Item = (OsString, OsString)>,
-    ) -> Result<Self, SettingError> {
-        for variable in Variable::all(PREFIX, environment) {
-            let (key, text) = (variable.key.as_str(), variable.value.as_str());
-            let value: Value = match key {
-                _ if COMMAND_KEYS.contains(&key) => continue,
-                // Kubernetes again. A bare number is a user's attempt at `listen`.
-                "port" if text.contains("://") => continue,
-                _ if FOREIGN_PREFIXES
-                    .iter()
-                    .any(|prefix| key.starts_with(prefix)) =>
-                {
-                    continue;
-                }
-                _ if !KEYS.contains(&key) => {
-                    return Err(variable.unknown(&[&KEYS[..], &COMMAND_KEYS].concat()));
-                }
-                "persona" => text.into(),
-                "targets" if !text.starts_with('[') => split_globs(text).collect(),
-                _ if text.starts_with(['[', '{']) => variable.parse()?,
-                "plan_phrases" => text.split(',').map(str::trim).collect(),
-                "output_cap" | "any_catalog" => {
-                    text.to_lowercase().parse().unwrap_or_else(|_| text.into())
-                }
-                _ => text.into(),
-            };
-            let settings = Settings::deserialize(json!({key: value}))
-                .map_err(|cause| variable.invalid(cause))?;
-            self = settings
-                .apply_to(self)
-                .map_err(|cause| variable.invalid(cause))?;
-        }
-        Ok(self)
+    /// As [`with_env`](Self::with_env), for a program that has variables of its own.
+    ///
+    /// # Errors
+    ///
+    /// A value is not valid.
+    pub fn with_variables(self, variables: &mut Variables) -> Result<Self, SettingError> {
+        variables.apply(self, |policy, setting: Settings| setting.apply_to(policy))
     }
-}
 
-/// A comma inside braces is the glob's own.
-fn split_globs(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0_usize;
-    text.split(move |letter| {
-        match letter {
-            '{' => depth += 1,
-            '}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        letter == ',' && depth == 0
-    })
-    .map(str::trim)
+    fn with_shared_variables(self, mut variables: Variables) -> Result<Self, SettingError> {
+        let policy = self.with_variables(&mut variables)?;
+        variables.deny_mistyped()?;
+        Ok(policy)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::variables::PREFIX;
 
     fn load(key: &str, value: &str) -> Result<Value, String> {
-        let variables = [(
-            format!("{PREFIX}{}", key.to_uppercase()).into(),
-            value.into(),
-        )];
+        let name = format!("{PREFIX}{}", key.to_uppercase());
         let policy = Policy::default()
-            .with_variables(variables)
+            .with_shared_variables(Variables::under(PREFIX, [(name.into(), value.into())]))
             .map_err(|error| error.to_string())?;
         Ok(json!(policy)[key].clone())
     }
@@ -250,33 +194,50 @@ mod tests {
     #[test]
     fn every_key_has_a_variable() {
         let cases = [
-            ("Anchor_Restore", json!("anchor-restore")),
-            ("a, b/*", json!(["a", "b/*"])),
-            (r#"["bash","read"]"#, json!(["bash", "read"])),
-            ("[Be brief.]", json!("[Be brief.]")),
-            ("trimmed", json!("trimmed")),
-            ("replayed", json!("replayed")),
-            ("never", json!("never")),
-            ("1024", json!(1024)),
-            ("TRUE", json!(true)),
+            ("preset", "Anchor_Restore", json!("anchor-restore")),
+            ("targets", "a, b/*", json!(["a", "b/*"])),
+            ("surface", r#"["bash","read"]"#, json!(["bash", "read"])),
+            ("persona", "[Be brief.]", json!("[Be brief.]")),
+            ("first_prompt", "trimmed", json!("trimmed")),
+            ("later_prompt", "replayed", json!("replayed")),
+            ("promote_on", "never", json!("never")),
+            ("output_cap", "1024", json!(1024)),
+            ("any_catalog", "TRUE", json!(true)),
             (
+                "shell_tool",
                 r#"{"name":"run","argument":"script"}"#,
                 json!({"name": "run", "argument": "script"}),
             ),
-            (r#"[["<a>","</a>"]]"#, json!([["<a>", "</a>"]])),
-            ("Read Only", json!(["read only"])),
+            (
+                "context_markers",
+                r#"[["<a>","</a>"]]"#,
+                json!([["<a>", "</a>"]]),
+            ),
+            ("plan_phrases", "Read Only", json!(["read only"])),
         ];
-        for (key, (text, expected)) in KEYS.into_iter().zip(cases) {
+        for (key, text, expected) in cases {
             assert_eq!(load(key, text), Ok(expected));
         }
     }
 
     #[test]
     fn a_bad_variable_is_named_with_what_is_valid() {
+        for slip in [
+            "present",
+            "pesret",
+            "target",
+            "promote",
+            "cap",
+            "outputcap",
+            "default_preset",
+        ] {
+            let error = load(slip, "x").unwrap_err();
+            assert!(error.contains("DSH_MIMIC_PRESET, DSH_MIMIC_TARGETS"));
+        }
         assert!(
-            load("present", "x")
+            load("targets", "a{")
                 .unwrap_err()
-                .contains("DSH_MIMIC_PRESET, DSH_MIMIC_TARGETS")
+                .contains("DSH_MIMIC_TARGETS: target")
         );
         assert!(
             load("preset", "x")
@@ -289,16 +250,13 @@ mod tests {
                 .contains("pair, shell-only")
         );
         assert!(load("any_catalog", "yes").unwrap_err().contains("boolean"));
-        assert!(
-            load("port", "9000")
-                .unwrap_err()
-                .contains("DSH_MIMIC_LISTEN")
-        );
     }
 
     #[test]
-    fn the_guards_variables_and_those_of_kubernetes_are_left_alone() {
-        for key in ["guard_mode", "service_host", "port", "port_8787_tcp"] {
+    fn other_parts_variables_are_left_alone() {
+        let others = "listen allow_remote upstream provider journal guard_mode \
+            guard_default_timeout_seconds guard_max_timeout_seconds service_host port port_8787_tcp";
+        for key in others.split(' ') {
             assert_eq!(load(key, "tcp://127.0.0.1:8787"), Ok(Value::Null));
         }
     }

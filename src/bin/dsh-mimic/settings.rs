@@ -1,21 +1,15 @@
 //! Settings: the user's file, then `--config`, then variables, then flags.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use dsh_mimic::{Policy, Preset, Provider, provider::Endpoint};
+use dsh_mimic::{Policy, Preset, Provider, Variables, provider::Endpoint};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use crate::input;
 
-/// The command's own keys. Every other key is the policy's.
-const KEYS: [&str; 5] = ["listen", "allow_remote", "upstream", "provider", "journal"];
 const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
 const DEFAULT_PROVIDER: Provider = Provider::DeepSeek;
 
@@ -25,67 +19,44 @@ pub(crate) fn provider_help() -> String {
     format!("One of {names} [default: by the upstream's host, else {DEFAULT_PROVIDER}]")
 }
 
-/// The settings that have flags, as one source gives them.
-#[derive(Default, clap::Args, Serialize, Deserialize)]
-pub(crate) struct Overrides {
+macro_rules! overrides {
+    ($($(#[$attribute:meta])* $key:ident: Option<$type:ty>,)+) => {
+        /// The settings that have flags, as one source gives them.
+        #[derive(Clone, Default, clap::Args, Serialize, Deserialize)]
+        pub(crate) struct Overrides {
+            $($(#[$attribute])* pub(crate) $key: Option<$type>,)+
+        }
+
+        impl Overrides {
+            const KEYS: &[&str] = &[$(stringify!($key)),+];
+
+            fn over(self, under: Self) -> Self {
+                Self { $($key: self.$key.or(under.$key),)+ }
+            }
+        }
+    };
+}
+
+// Each field is a flag, a variable and a key in a file. Every other key is the policy's.
+overrides! {
     /// mimic, anchor, anchor-restore, minimal or native
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing)]
-    pub(crate) preset: Option<Preset>,
+    preset: Option<Preset>,
     /// The address to listen on [default: 127.0.0.1:8787]
     #[arg(long, value_name = "ADDR")]
-    pub(crate) listen: Option<String>,
+    listen: Option<String>,
     /// Allow an address other than loopback. The proxy has no TLS and no login
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
-    pub(crate) allow_remote: Option<bool>,
+    allow_remote: Option<bool>,
     /// The URL that each request's path and query are appended to [default: the provider's]
     #[arg(long, value_name = "URL")]
-    pub(crate) upstream: Option<String>,
+    upstream: Option<String>,
     #[arg(long, value_name = "NAME", help = provider_help())]
-    pub(crate) provider: Option<Provider>,
+    provider: Option<Provider>,
     /// Append each decision and reply to this file
     #[arg(long, value_name = "FILE")]
-    pub(crate) journal: Option<PathBuf>,
-}
-
-impl Overrides {
-    fn over(self, under: Self) -> Self {
-        Self {
-            preset: self.preset.or(under.preset),
-            listen: self.listen.or(under.listen),
-            allow_remote: self.allow_remote.or(under.allow_remote),
-            upstream: self.upstream.or(under.upstream),
-            provider: self.provider.or(under.provider),
-            journal: self.journal.or(under.journal),
-        }
-    }
-
-    fn from_env() -> Result<Self> {
-        Ok(Self {
-            preset: variable("DSH_MIMIC_PRESET", str::parse)?,
-            listen: variable("DSH_MIMIC_LISTEN", str::parse)?,
-            allow_remote: variable("DSH_MIMIC_ALLOW_REMOTE", |text| {
-                bool::from_str(&text.to_lowercase())
-            })?,
-            upstream: variable("DSH_MIMIC_UPSTREAM", str::parse)?,
-            provider: variable("DSH_MIMIC_PROVIDER", str::parse)?,
-            journal: variable("DSH_MIMIC_JOURNAL", str::parse)?,
-        })
-    }
-}
-
-fn variable<T, E: std::fmt::Display>(
-    name: &str,
-    parse: impl Fn(&str) -> Result<T, E>,
-) -> Result<Option<T>> {
-    let text = match env::var(name) {
-        Err(env::VarError::NotPresent) => return Ok(None),
-        text => text.with_context(|| name.to_owned())?,
-    };
-    let text = Some(text.trim()).filter(|text| !text.is_empty());
-    text.map(parse)
-        .transpose()
-        .map_err(|cause| anyhow!("{name}: {cause}"))
+    journal: Option<PathBuf>,
 }
 
 pub(crate) struct Settings {
@@ -114,8 +85,14 @@ impl Settings {
             chosen = own.over(chosen);
             policy.extend(of_policy);
         }
-        let policy = policy.try_into::<Policy>()?.with_env()?;
-        let chosen = flags.over(Overrides::from_env()?.over(chosen));
+        let mut variables = Variables::from_env();
+        let policy = policy
+            .try_into::<Policy>()?
+            .with_variables(&mut variables)?;
+        let chosen = variables.apply(chosen, |chosen, set: Overrides| Ok(set.over(chosen)))?;
+        // The command has no guard, but the agent beside it may have one.
+        variables.deny_unknown(&["guard_"])?;
+        let chosen = flags.over(chosen);
         let endpoint = match (&chosen.upstream, chosen.provider) {
             (None, provider) => {
                 Endpoint::of(provider.unwrap_or(DEFAULT_PROVIDER)).context("set --upstream")?
@@ -158,7 +135,6 @@ impl Settings {
     /// What is in force, as a settings file.
     pub(crate) fn to_toml(&self) -> Result<String> {
         let mut table = Table::try_from(Overrides {
-            preset: None,
             listen: Some(self.listen().into()),
             allow_remote: Some(self.chosen.allow_remote == Some(true)),
             upstream: self
@@ -166,8 +142,7 @@ impl Settings {
                 .upstream
                 .as_ref()
                 .map(|_| self.shown_upstream().into()),
-            provider: self.chosen.provider,
-            journal: self.chosen.journal.clone(),
+            ..self.chosen.clone()
         })?;
         table.extend(Table::try_from(&self.policy)?);
         let mut notes: String = self
@@ -201,12 +176,13 @@ fn parse(bytes: &[u8], file: &Path) -> Result<(Overrides, Table)> {
     own.journal = own
         .journal
         .map(|journal| file.with_file_name("").join(journal));
-    table.retain(|key, _| !KEYS.contains(&key));
+    table.retain(|key, _| !Overrides::KEYS.contains(&key));
     table.clone().try_into::<Policy>().map_err(|error| {
         let message = error.to_string();
         let is_top_level = message.starts_with("unknown field") && message.contains("`preset`");
         let own_keys = if is_top_level {
-            KEYS.map(|key| format!(", `{key}`")).concat()
+            let keys = Overrides::KEYS.iter().map(|key| format!(", `{key}`"));
+            keys.filter(|key| key != ", `preset`").collect()
         } else {
             String::new()
         };

@@ -2,13 +2,12 @@
 
 use std::{ffi::OsString, time::Duration};
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de::Error as _};
 
 use super::{Guard, GuardMode};
-use crate::{
-    SettingError,
-    variables::{GUARD_PREFIX, Variable},
-};
+use crate::{SettingError, Variables};
+
+const GUARD_PREFIX: &str = "DSH_MIMIC_GUARD_";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "the guard's settings")]
@@ -18,37 +17,34 @@ struct Settings {
     max_timeout_seconds: Option<Seconds>,
 }
 
-#[derive(Deserialize)]
-#[serde(try_from = "f64")]
+impl Settings {
+    fn apply_to(self, guard: Guard) -> Guard {
+        let or = |seconds: Option<Seconds>, old| seconds.map_or(old, |seconds| seconds.0);
+        Guard {
+            mode: self.mode.unwrap_or(guard.mode),
+            default_timeout: or(self.default_timeout_seconds, guard.default_timeout),
+            max_timeout: or(self.max_timeout_seconds, guard.max_timeout),
+            ..guard
+        }
+    }
+}
+
 struct Seconds(Duration);
 
-impl TryFrom<f64> for Seconds {
-    type Error = &'static str;
-
-    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
-        let timeout = Duration::try_from_secs_f64(seconds)
-            .ok()
-            .filter(|timeout| !timeout.is_zero());
-        timeout
-            .map(Self)
-            .ok_or("a timeout must be a number of seconds above 0")
+impl<'de> Deserialize<'de> for Seconds {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match f64::deserialize(deserializer).map(Duration::try_from_secs_f64) {
+            Ok(Ok(timeout)) if !timeout.is_zero() => Ok(Self(timeout)),
+            _ => Err(D::Error::custom(
+                "a timeout must be a number of seconds above 0",
+            )),
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for Guard {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let settings = Settings::deserialize(deserializer)?;
-        let guard = Self::strict();
-        Ok(Self {
-            mode: settings.mode.unwrap_or(guard.mode),
-            default_timeout: settings
-                .default_timeout_seconds
-                .map_or(guard.default_timeout, |s| s.0),
-            max_timeout: settings
-                .max_timeout_seconds
-                .map_or(guard.max_timeout, |s| s.0),
-            ..guard
-        })
+        Ok(Settings::deserialize(deserializer)?.apply_to(Self::strict()))
     }
 }
 
@@ -64,28 +60,14 @@ impl Guard {
     }
 
     fn with_variables(
-        mut self,
+        self,
         environment: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Result<Self, SettingError> {
-        for variable in Variable::all(GUARD_PREFIX, environment) {
-            let seconds = || {
-                let number = variable.value.parse().unwrap_or(f64::NAN);
-                Seconds::try_from(number).map_err(|cause| variable.invalid(cause))
-            };
-            match variable.key.as_str() {
-                "mode" => self.mode = variable.parse()?,
-                "default_timeout_seconds" => self.default_timeout = seconds()?.0,
-                "max_timeout_seconds" => self.max_timeout = seconds()?.0,
-                _ => {
-                    return Err(variable.unknown(&[
-                        "mode",
-                        "default_timeout_seconds",
-                        "max_timeout_seconds",
-                    ]));
-                }
-            }
-        }
-        Ok(self)
+        let mut variables = Variables::under(GUARD_PREFIX, environment);
+        let guard =
+            variables.apply(self, |guard, setting: Settings| Ok(setting.apply_to(guard)))?;
+        variables.deny_unknown(&[])?;
+        Ok(guard)
     }
 }
 

@@ -1,6 +1,6 @@
 //! `rewrite`, `stats` and `config`.
 
-use dsh_mimic::MimicLayer;
+use dsh_mimic::{MimicLayer, Provider};
 use serde_json::json;
 
 use super::Home;
@@ -30,6 +30,7 @@ async fn rewrite_prints_the_layers_exact_bytes_in_either_format() {
         "rewrite --preset native",
         "rewrite --provider openrouter",
         "DSH_MIMIC_PRESET=native rewrite",
+        "DSH_MIMIC_preset=native rewrite",
     ] {
         let ran = home.run(line, first_request().to_string()).await;
         assert_eq!(
@@ -132,6 +133,54 @@ async fn settings_come_from_files_then_variables_then_flags() {
                 .unwrap()
                 .ends_with(".config/dsh-mimic/j.jsonl")
         );
+    }
+}
+
+#[tokio::test]
+async fn every_variable_that_is_accepted_takes_effect() {
+    let home = Home::new();
+    for (key, text, value) in [
+        ("preset", "native", json!("native")),
+        ("output_cap", "7", json!(7)),
+        ("listen", "[::1]:1", json!("[::1]:1")),
+        ("allow_remote", "TRUE", json!(true)),
+        (
+            "upstream",
+            "http://127.0.0.1:1",
+            json!("http://127.0.0.1:1"),
+        ),
+        ("provider", "OpenRouter", json!("openrouter")),
+        ("journal", "1", json!("1")),
+    ] {
+        for name in [key.to_owned(), key.to_uppercase()] {
+            let ran = home
+                .run(&format!("DSH_MIMIC_{name}={text} config"), "")
+                .await;
+            let shown: toml::Table = ran.stdout.parse().unwrap();
+            assert_eq!(json!(shown)[key], value, "{ran:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_unknown_variable_is_refused_unless_it_is_the_guards_or_from_kubernetes() {
+    let home = Home::new();
+    for name in ["LISTN", "PORT", "NOTHING_LIKE_A_KEY"] {
+        home.run(&format!("DSH_MIMIC_{name}=9000 config"), "")
+            .await
+            .assert_fails_saying(&[name, "DSH_MIMIC_TARGETS", "DSH_MIMIC_LISTEN"]);
+    }
+    for name in ["GUARD_MODE", "SERVICE_HOST", "PORT", "PORT_8787_TCP"] {
+        let line = format!("DSH_MIMIC_{name}=tcp://127.0.0.1:8787 config");
+        assert_eq!(home.run(&line, "").await.code, Some(0));
+    }
+}
+
+#[tokio::test]
+async fn help_lists_every_provider() {
+    for line in ["serve --help", "probe --help"] {
+        let help = Home::new().run(line, "").await.stdout;
+        assert!(Provider::all().all(|provider| help.contains(provider.as_str())));
     }
 }
 
