@@ -1,13 +1,11 @@
 //! Chooses a wire format by path, and hands each job to it.
 
-use bytes::Bytes;
-
 use crate::{
     Dialect, chat,
     completion::{Asked, Completion},
     ids::Ids,
     messages,
-    playback::{EVENT_STREAM, Payload},
+    playback::{EVENT_STREAM, Failure, Payload},
     refusal::Refusal,
     rules::Rules,
 };
@@ -29,6 +27,11 @@ impl Format {
             let message = format!("The mock serves only paths that end in {paths}");
             Err(Refusal::gateway(404, message))
         }
+    }
+
+    /// Whether the key may come as `x-api-key`, and not only as a bearer.
+    pub(crate) fn takes_api_key(self) -> bool {
+        self == Self::Messages
     }
 
     pub(crate) fn accept(self, body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
@@ -60,15 +63,17 @@ impl Format {
     }
 
     /// What [`Fault::Error`](crate::Fault::Error) sends: an event, or a whole body.
-    pub(crate) fn fault(self, dialect: Dialect, message: &str, stream: bool) -> Bytes {
-        let (name, error) = match self {
-            Self::Chat => ("", dialect.envelope(500, None, message)),
-            Self::Messages => ("event: error\n", messages::error(message)),
-        };
-        if stream {
-            format!("{name}data: {error}\n\n").into()
-        } else {
-            error.into()
-        }
+    pub(crate) fn failure(self, _: Completion, dialect: Dialect, stream: bool) -> Failure {
+        Box::new(move |message, _| {
+            let (name, error) = match self {
+                Self::Chat => ("", dialect.envelope(500, None, message)),
+                Self::Messages => ("event: error\n", messages::error(message)),
+            };
+            if stream {
+                format!("{name}data: {error}\n\n").into()
+            } else {
+                error.into()
+            }
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Dialect, RecordedRequest, format::Format, refusal::Refusal};
+use crate::{Dialect, RecordedRequest, refusal::Refusal};
 
 const MISSING_SESSION: &str = "Error from provider (Console Go): Request is missing \
     x-opencode-session and cannot be routed efficiently. Please see \
@@ -33,11 +33,13 @@ impl Rules {
     pub(crate) fn check_headers(
         &self,
         request: &RecordedRequest,
-        format: Format,
+        takes_api_key: bool,
     ) -> Result<(), Refusal> {
-        let api_key = request
-            .header("x-api-key")
-            .filter(|_| format == Format::Messages);
+        let api_key = if takes_api_key {
+            request.header("x-api-key")
+        } else {
+            None
+        };
         let bearer = bearer(request);
         if self.key.is_some() && ![api_key, bearer].contains(&self.key.as_deref()) {
             return Err(self.wrong_key(api_key.or(bearer).unwrap_or_default()));

@@ -17,7 +17,6 @@ use super::{
     Delivery, Flush, Payload,
     steps::{Step, Steps, plan},
 };
-use crate::{Dialect, format::Format};
 
 /// Events with no wait between them go out in writes of about this size.
 const BATCH_BYTES: usize = 64 * 1024;
@@ -48,8 +47,6 @@ impl ReplyBody {
     pub(crate) fn new(
         payload: Payload,
         delivery: Delivery,
-        format: Format,
-        dialect: Dialect,
         flush: Flush,
         open: &OpenReplies,
     ) -> Self {
@@ -57,7 +54,7 @@ impl ReplyBody {
         flush.buffered();
         Self {
             frame_size: delivery.frame_size,
-            steps: plan(payload, delivery, format, dialect).peekable(),
+            steps: plan(payload, delivery).peekable(),
             unsent: Bytes::new(),
             due: Instant::now(),
             sleep: None,

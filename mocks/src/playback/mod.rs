@@ -44,11 +44,16 @@ pub(crate) struct Delivery {
 
 pub(crate) type Events = Box<dyn Iterator<Item = Bytes> + Send>;
 
+/// Writes what [`Fault::Error`] sends, from its message and the number of events before it.
+pub(crate) type Failure = Box<dyn FnOnce(&str, usize) -> Bytes + Send>;
+
 /// A reply in its wire format, not yet delivered.
 pub(crate) struct Payload {
     pub(crate) status: u16,
     pub(crate) content_type: String,
     pub(crate) events: Events,
+    /// Only a scripted reply has one.
+    pub(crate) failure: Option<Failure>,
 }
 
 impl Payload {
@@ -57,6 +62,7 @@ impl Payload {
             status,
             content_type: content_type.to_owned(),
             events,
+            failure: None,
         }
     }
 
@@ -73,7 +79,7 @@ impl Payload {
         Self::new(200, JSON, Box::new(pieces))
     }
 
-    fn is_stream(&self) -> bool {
+    pub(crate) fn is_stream(&self) -> bool {
         let media_type = self.content_type.split(';').next().unwrap_or_default();
         media_type.trim().eq_ignore_ascii_case("text/event-stream")
     }

@@ -4,8 +4,7 @@ use std::{iter, time::Duration};
 
 use bytes::Bytes;
 
-use super::{Delivery, Events, Fault, Payload};
-use crate::{Dialect, format::Format};
+use super::{Delivery, Events, Failure, Fault, Payload};
 
 #[derive(Clone)]
 pub(super) enum Step {
@@ -17,12 +16,7 @@ pub(super) enum Step {
 
 pub(super) type Steps = Box<dyn Iterator<Item = Step> + Send>;
 
-pub(super) fn plan(
-    payload: Payload,
-    delivery: Delivery,
-    format: Format,
-    dialect: Dialect,
-) -> Steps {
+pub(super) fn plan(payload: Payload, delivery: Delivery) -> Steps {
     let stream = payload.is_stream();
     let bom = delivery.bom.then(|| Step::Send("\u{feff}".into()));
 
@@ -31,7 +25,7 @@ pub(super) fn plan(
     let keep_alives = iter::repeat_n([keep_alive, Step::Wait(interval)], count).flatten();
 
     let (events, ending) = match delivery.fault {
-        Some((after, fault)) => break_after(payload, after, fault, format, dialect),
+        Some((after, fault)) => break_after(payload, after, fault),
         None => (payload.events, None),
     };
     let pace = delivery.pace;
@@ -48,26 +42,29 @@ pub(super) fn plan(
     )
 }
 
-fn break_after(
-    payload: Payload,
-    after: usize,
-    fault: Fault,
-    format: Format,
-    dialect: Dialect,
-) -> (Events, Option<Step>) {
+fn break_after(payload: Payload, after: usize, fault: Fault) -> (Events, Option<Step>) {
     let stream = payload.is_stream();
     let earlier = payload.events.take(after);
     match fault {
         Fault::Stall => (Box::new(earlier), Some(Step::Stall)),
         Fault::Reset => (Box::new(earlier), Some(Step::Reset)),
         Fault::Cut => (Box::new(earlier), None),
-        Fault::Error(message) => {
-            let error = format.fault(dialect, &message, stream);
-            if stream {
-                (Box::new(earlier.chain([error])), None)
-            } else {
-                (Box::new(iter::once(error)), None)
-            }
-        }
+        Fault::Error(message) if stream => (fail_after(earlier, payload.failure, message), None),
+        Fault::Error(message) => (fail_after(iter::empty(), payload.failure, message), None),
     }
+}
+
+fn fail_after(
+    mut earlier: impl Iterator<Item = Bytes> + Send + 'static,
+    mut failure: Option<Failure>,
+    message: String,
+) -> Events {
+    let mut sent = 0;
+    Box::new(iter::from_fn(move || match earlier.next() {
+        Some(event) => {
+            sent += 1;
+            Some(event)
+        }
+        None => failure.take().map(|write| write(&message, sent)),
+    }))
 }

@@ -33,8 +33,6 @@ struct Answer {
     payload: Payload,
     headers: Vec<(String, String)>,
     delivery: Delivery,
-    /// The format of a scripted [`Fault::Error`](crate::Fault::Error).
-    format: Format,
 }
 
 impl Handler {
@@ -73,7 +71,7 @@ impl Handler {
         if request.method() != "POST" {
             return Err(Refusal::gateway(405, "The mock serves only POST"));
         }
-        self.rules.check_headers(request, format)?;
+        self.rules.check_headers(request, format.takes_api_key())?;
         let asked = format.accept(request.body(), &self.rules, &self.ids)?;
 
         let MockReply {
@@ -83,8 +81,9 @@ impl Handler {
             delivery,
         } = self.script.answer(request)?;
         let dialect = self.rules.dialect;
-        let payload = match kind {
-            Kind::Turn => format.render(&Completion::new(turn, asked, &self.ids), dialect),
+        let completion = Completion::new(turn, asked, &self.ids);
+        let mut payload = match kind {
+            Kind::Turn => format.render(&completion, dialect),
             Kind::Error { status, message } => dialect.error(status, None, &message),
             Kind::Raw {
                 status,
@@ -92,11 +91,11 @@ impl Handler {
                 body,
             } => Payload::single(status, &content_type, body),
         };
+        payload.failure = Some(format.failure(completion, dialect, payload.is_stream()));
         Ok(Answer {
             payload,
             headers,
             delivery,
-            format,
         })
     }
 
@@ -105,23 +104,14 @@ impl Handler {
             payload: refusal.render(self.rules.dialect),
             headers: Vec::new(),
             delivery: Delivery::default(),
-            format: Format::Chat,
         }
     }
 
     fn respond(&self, answer: Answer, flush: Flush) -> Response<ReplyBody> {
         match head(&answer) {
-            Ok(head) => head.map(|()| {
-                let dialect = self.rules.dialect;
-                ReplyBody::new(
-                    answer.payload,
-                    answer.delivery,
-                    answer.format,
-                    dialect,
-                    flush,
-                    &self.open,
-                )
-            }),
+            Ok(head) => {
+                head.map(|()| ReplyBody::new(answer.payload, answer.delivery, flush, &self.open))
+            }
             // A refusal's head is always valid, so this recurses once.
             Err(part) => {
                 let message = format!("The mock's scripted reply has an invalid {part}");
