@@ -2,6 +2,8 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use serde_json::{Map, Value};
+
 use crate::{
     fragments::Fragments,
     ids::Ids,
@@ -17,6 +19,8 @@ pub(crate) struct Asked {
     pub(crate) include_usage: bool,
     pub(crate) thinking: bool,
     pub(crate) body_len: usize,
+    /// The request's fields that its format repeats in a reply.
+    pub(crate) echoed: Map<String, Value>,
 }
 
 pub(crate) struct Completion {
@@ -26,7 +30,7 @@ pub(crate) struct Completion {
     pub(crate) created: u64,
     /// How many pieces of reasoning, text and tool calls a stream of it has.
     pub(crate) fragments: u64,
-    pub(crate) reasoning_fragments: u64,
+    reasoning_fragments: u64,
     call_ids: Vec<String>,
 }
 
@@ -48,6 +52,11 @@ impl Completion {
             asked,
             turn,
         }
+    }
+
+    /// The reasoning's share of the completion tokens.
+    pub(crate) fn reasoning_tokens(&self) -> u64 {
+        self.reasoning_fragments.min(self.usage().completion)
     }
 
     pub(crate) fn calls(&self) -> impl Iterator<Item = (&String, &Call)> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::{
     ReasoningRule,
-    ids::Ids,
+    ids::{self, Ids},
     refusal::{Refusal, refuse_if},
 };
 
@@ -62,6 +62,69 @@ fn pairing(entries: &[Entry], wording: &Wording) -> Result<(), Refusal> {
         }
     }
     refuse_if(!waiting.is_empty(), wording.unanswered_call)
+}
+
+/// What decides which assistant turns must carry their reasoning.
+pub(crate) struct PassBack<'a> {
+    /// The format's name for reasoning.
+    pub(crate) field: &'static str,
+    pub(crate) has_tools: bool,
+    /// Whether turns before the last user message count, given tools.
+    pub(crate) every_turn: bool,
+    /// The server's ids, if it remembers the reasoning of calls that it made.
+    pub(crate) remembered: Option<&'a Ids>,
+}
+
+impl<'a> PassBack<'a> {
+    pub(crate) fn new(
+        field: &'static str,
+        has_tools: bool,
+        rule: ReasoningRule,
+        ids: &'a Ids,
+    ) -> Self {
+        Self {
+            field,
+            has_tools,
+            every_turn: rule == ReasoningRule::Stated,
+            remembered: (rule == ReasoningRule::Measured).then_some(ids),
+        }
+    }
+
+    /// For a request that thinks.
+    pub(crate) fn check(&self, entries: &[Entry]) -> Result<(), Refusal> {
+        let last_user = entries
+            .iter()
+            .rposition(|entry| matches!(entry, Entry::User));
+        let start = if self.every_turn && self.has_tools {
+            0
+        } else {
+            last_user.unwrap_or(0)
+        };
+        if entries[start..].iter().any(|entry| self.lacks(entry)) {
+            return Err(Refusal::upstream(format!(
+                "The `{}` in the thinking mode must be passed back to the API.",
+                self.field
+            )));
+        }
+        Ok(())
+    }
+
+    fn lacks(&self, entry: &Entry) -> bool {
+        let Entry::Assistant {
+            reasoned: false,
+            calls,
+        } = entry
+        else {
+            return false;
+        };
+        if calls.is_empty() {
+            return self.has_tools;
+        }
+        let remembered = self
+            .remembered
+            .is_some_and(|ids| calls.iter().all(|id| ids.issued(id)));
+        !remembered && !calls.iter().any(|id| ids::had_no_reasoning(id))
+    }
 }
 
 fn lacks_reasoning(entries: &[Entry], rule: ReasoningRule, ids: &Ids) -> bool {

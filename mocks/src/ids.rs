@@ -5,6 +5,19 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
+/// Follows `call_00_` in the ids of a turn that thought nothing, and so has nothing to pass back.
+const NO_REASONING: &str = "ET_";
+
+pub(crate) fn mark_no_reasoning(call_id: &str) -> String {
+    call_id.replacen("call_00_", &format!("call_00_{NO_REASONING}"), 1)
+}
+
+/// DeepSeek looks only at the mark's place, which is earlier in an id that lost its underscores.
+pub(crate) fn had_no_reasoning(call_id: &str) -> bool {
+    call_id.is_ascii()
+        && (call_id.get(8..11) == Some(NO_REASONING) || call_id.get(6..8) == Some("ET"))
+}
+
 pub(crate) struct Ids {
     // Random, so a server knows its own call ids without keeping a list that grows.
     tag: u32,

@@ -1,7 +1,7 @@
 //! A scripted, strict DeepSeek provider on loopback, for testing agents.
 //!
-//! [`MockProvider`] is a real HTTP/1.1 server. It answers chat completions and
-//! Anthropic Messages with the [`MockReply`] values you give it, and keeps
+//! [`MockProvider`] is a real HTTP/1.1 server. It answers chat completions, Responses
+//! and Anthropic Messages with the [`MockReply`] values you give it, and keeps
 //! each request as a [`RecordedRequest`]. It refuses what DeepSeek refuses, so a
 //! history that would get a 400 in production gets one in your test.
 //!
@@ -44,17 +44,22 @@ mod format;
 mod fragments;
 mod history;
 mod ids;
+mod image;
 mod json;
 mod messages;
+mod model;
 mod playback;
 mod provider;
 mod recorded;
 mod refusal;
 mod reply;
+mod responses;
 mod rules;
+mod schema;
 mod script;
 mod server;
 mod settings;
+mod tools;
 
 pub use builder::MockBuilder;
 pub use dialect::Dialect;

@@ -60,14 +60,25 @@ impl RecordedRequest {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
-    /// The names of the tools on offer, in order, in either format. Tools with no name are left out.
+    /// The names of the tools on offer, in order, in any format. Tools with no name are left out.
+    ///
+    /// A Responses namespace gives each tool in it, as `namespace::name`.
     pub fn tool_names(&self) -> Vec<String> {
         let body = self.json();
-        let tools = body["tools"].as_array().into_iter().flatten();
-        tools
-            .filter_map(|tool| tool.get("function").unwrap_or(tool)["name"].as_str())
-            .map(str::to_owned)
-            .collect()
+        let mut names = Vec::new();
+        for tool in body["tools"].as_array().into_iter().flatten() {
+            let Some(name) = tool.get("function").unwrap_or(tool)["name"].as_str() else {
+                continue;
+            };
+            if tool["type"] == "namespace" {
+                let members = tool["tools"].as_array().into_iter().flatten();
+                let members = members.filter_map(|member| member["name"].as_str());
+                names.extend(members.map(|member| format!("{name}::{member}")));
+            } else {
+                names.push(name.to_owned());
+            }
+        }
+        names
     }
 
     /// The error message, if the mock refused the request or had no reply left.

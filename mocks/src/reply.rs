@@ -82,6 +82,9 @@ impl MockReply {
     }
 
     /// A reply that calls one tool. The arguments are sent as given, valid JSON or not.
+    ///
+    /// In Responses, `namespace::name` calls a tool in a namespace, and a custom tool gets the
+    /// `input` member of the arguments, or all of them if they have none.
     pub fn tool_call(name: impl Into<String>, arguments_json: impl Into<String>) -> Self {
         Self::empty().with_tool_call(name, arguments_json)
     }
@@ -136,6 +139,7 @@ impl MockReply {
     /// Sets the finish reason. By default it is `tool_calls` if there are any, else `stop`.
     ///
     /// Messages gives `stop` as `end_turn`, `tool_calls` as `tool_use` and `length` as `max_tokens`.
+    /// Responses is `incomplete` for any reason but `stop` and `tool_calls`.
     pub fn with_finish_reason(mut self, reason: impl Into<String>) -> Self {
         self.turn.finish_reason = Some(reason.into());
         self
@@ -190,7 +194,7 @@ impl MockReply {
 
     /// Breaks the reply after this many events, or at its end if it has fewer.
     ///
-    /// Every `data:` event counts, starting with chat's role event or `message_start`.
+    /// Every `data:` event counts, starting with the one that opens the reply.
     /// Keep-alives don't. A raw or error body is one event. An unstreamed reply sends
     /// the same share of its bytes as the stream would have sent of its events.
     pub fn with_fault(mut self, after_events: usize, fault: Fault) -> Self {

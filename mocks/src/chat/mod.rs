@@ -5,12 +5,12 @@ mod request;
 mod stream;
 mod whole;
 
+use serde_json::Map;
+
 use crate::{completion::Asked, ids::Ids, json, refusal::Refusal, rules::Rules};
 use request::Request;
 pub(crate) use stream::{event_count, events};
 pub(crate) use whole::to_json;
-
-pub(crate) const PATH: &str = "/chat/completions";
 
 pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
     let request: Request = json::parse(body)?;
@@ -21,5 +21,6 @@ pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Ref
         thinking: request.thinks(),
         model: request.model,
         body_len: body.len(),
+        echoed: Map::new(),
     })
 }

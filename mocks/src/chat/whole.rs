@@ -17,7 +17,7 @@ pub(super) fn usage_json(completion: &Completion) -> Value {
         "prompt_cache_miss_tokens": usage.cache_miss(),
     });
     if completion.asked.thinking {
-        let tokens = completion.reasoning_fragments.min(usage.completion);
+        let tokens = completion.reasoning_tokens();
         json["completion_tokens_details"] = json!({"reasoning_tokens": tokens});
     }
     json

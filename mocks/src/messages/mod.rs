@@ -6,12 +6,12 @@ mod request;
 mod stream;
 mod whole;
 
+use serde_json::Map;
+
 use crate::{completion::Asked, ids::Ids, json, refusal::Refusal, rules::Rules};
 use request::Request;
 pub(crate) use stream::{event_count, events};
 pub(crate) use whole::{error, to_json};
-
-pub(crate) const PATH: &str = "/v1/messages";
 
 pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
     let request: Request = json::parse(body)?;
@@ -22,5 +22,6 @@ pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Ref
         thinking: request.thinks(),
         model: request.model,
         body_len: body.len(),
+        echoed: Map::new(),
     })
 }
