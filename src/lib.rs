@@ -18,6 +18,11 @@
 //! With no features the crate needs no runtime, HTTP client or TLS.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
+// No part knows the features of those that use it, so some of it is unused while one is off.
+#![cfg_attr(
+    not(all(feature = "client", feature = "async-openai", feature = "trajectory")),
+    allow(dead_code, unreachable_pub, unused_imports)
+)]
 
 #[cfg(feature = "reqwest")]
 pub mod adapters;
@@ -26,6 +31,7 @@ pub mod client;
 mod conversation;
 pub mod layer;
 mod names;
+mod plumbing;
 mod policy;
 pub mod provider;
 mod route;

@@ -25,7 +25,7 @@ impl Service<http::Request<Bytes>> for Transport {
         // It would keep a second copy of the body alive until the reply begins.
         request
             .extensions_mut()
-            .remove::<crate::layer::outgoing::CallerBody>();
+            .remove::<crate::plumbing::outgoing::CallerBody>();
         let pending = reqwest::Request::try_from(request).map(|request| self.0.execute(request));
         Box::pin(async move {
             let response = pending?.await?;

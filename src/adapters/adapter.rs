@@ -1,8 +1,8 @@
 use bytes::Bytes;
-use tower::{Layer, ServiceExt};
+use tower::ServiceExt;
 
 use crate::transport::Transport;
-use crate::{Conversation, MimicLayer, Provider, layer::ResponseBody, provider::ProviderLayer};
+use crate::{Conversation, MimicLayer, Provider, layer::ResponseBody, provider::stack};
 
 /// The bootstrap and provider layers over a `reqwest::Client`. See the [module docs](super).
 #[derive(Clone)]
@@ -71,8 +71,8 @@ impl Adapter {
         &self,
         request: http::Request<Bytes>,
     ) -> reqwest::Result<http::Response<ResponseBody<reqwest::Body>>> {
-        let fitted = ProviderLayer::new().layer(Transport(self.http.clone()));
-        self.layer.layer(fitted).oneshot(request).await
+        let transport = Transport(self.http.clone());
+        stack(&self.layer, transport).oneshot(request).await
     }
 }
 

@@ -10,7 +10,8 @@ use tower::ServiceExt;
 use super::{Client, Error, ErrorKind, Event, HttpBody, Reply, classify};
 use crate::{
     Decision,
-    layer::{ResponseBody, outgoing},
+    layer::ResponseBody,
+    plumbing::outgoing,
     wire::{
         Format,
         reply::{Part, ReplyReader, Transcript},

@@ -7,7 +7,7 @@ use tower::{BoxError, Layer, Service};
 use super::{Client, Error, ErrorKind, HttpService, Retry};
 use crate::{
     MimicLayer,
-    provider::{Endpoint, ProviderLayer},
+    provider::{Endpoint, stack},
     transport::Transport,
 };
 
@@ -107,7 +107,7 @@ impl ClientBuilder {
             .rfold(transport, |inner, wrap| wrap(inner));
         Ok(Client {
             endpoint: self.endpoint,
-            service: self.mimic.layer(ProviderLayer::new().layer(inner)),
+            service: stack(&self.mimic, inner),
             retry: self.retry,
             first_output_timeout: self.first_output_timeout,
             idle_timeout: self.idle_timeout,

@@ -1,34 +1,15 @@
 //! The handle that ties requests to one conversation.
 
 pub(crate) mod saved;
+mod stage;
 
 use std::{
     fmt,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use crate::names::named;
-
-/// How far a conversation has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Stage {
-    /// No request has been rewritten yet.
-    Fresh,
-    /// Request 1 has gone out, and no reply has promoted it.
-    Bootstrap,
-    /// Promoted: the caller's own tools are back.
-    Execute,
-    /// Never touched: it was under way before the layer saw it, or is exempt.
-    Native,
-}
-
-named!(Stage, "stage", {
-    Fresh => "fresh",
-    Bootstrap => "bootstrap",
-    Execute => "execute",
-    Native => "native",
-});
+pub(crate) use stage::Event;
+pub use stage::Stage;
 
 /// One conversation's id and stage. Put a clone in the extensions of each of its requests.
 ///
@@ -51,7 +32,6 @@ struct Shared {
     id: String,
     state: Mutex<State>,
     /// What other parts keep for as long as the conversation lives. It is never saved.
-    #[cfg(feature = "async-openai")]
     attachments: Mutex<http::Extensions>,
 }
 
@@ -89,7 +69,6 @@ impl Conversation {
                 route,
                 epoch: 0,
             }),
-            #[cfg(feature = "async-openai")]
             attachments: Mutex::default(),
         }))
     }
@@ -110,7 +89,7 @@ impl Conversation {
     /// If an assistant message is left, the next request makes the conversation native.
     pub fn reset(&self) {
         let mut state = self.state();
-        state.stage = Stage::Fresh;
+        state.stage = state.stage.after(Event::Reset);
         state.route = None;
         state.epoch += 1;
     }
@@ -142,14 +121,13 @@ impl Conversation {
     }
 
     /// A copy to try a turn on, and the ticket that takes its result back.
-    #[cfg(feature = "client")]
     pub(crate) fn fork(&self) -> (Self, Ticket) {
         let state = self.state();
         let copy = Self::starting(Some(self.0.id.clone()), state.stage, state.route.clone());
         (copy, self.ticket(&state))
     }
 
-    #[cfg(feature = "async-openai")]
+    /// The one value of this type that lives with the conversation.
     pub(crate) fn attachment<T: Clone + Default + Send + Sync + 'static>(&self) -> T {
         let attachments = self.0.attachments.lock();
         let mut attachments = attachments.unwrap_or_else(PoisonError::into_inner);
@@ -182,14 +160,15 @@ pub(crate) struct Ticket {
 impl Ticket {
     pub(crate) fn promote(self) {
         let mut state = self.conversation.state();
-        if state.epoch == self.epoch && state.stage == Stage::Bootstrap {
-            state.stage = Stage::Execute;
+        let next = state.stage.after(Event::PromotingReply);
+        if state.epoch == self.epoch && next != state.stage {
+            state.stage = next;
             drop(state);
             tracing::debug!(conversation = self.conversation.id(), "promoted");
         }
     }
 
-    #[cfg(feature = "client")]
+    /// Takes on the stage that a fork has reached.
     pub(crate) fn adopt(self, fork: &Conversation) {
         let State { stage, route, .. } = fork.state().clone();
         let mut state = self.conversation.state();

@@ -1,4 +1,5 @@
-use super::{tap::tapped_body, watch::Watch};
+use super::watch::Watch;
+use crate::plumbing::tap::tapped_body;
 
 tapped_body! {
     /// The response body of [`Mimic`](super::Mimic). Reading it is what promotes a conversation.

@@ -7,8 +7,8 @@ use std::{
 use http_body::Body;
 use pin_project_lite::pin_project;
 
-use super::{ResponseBody, tap, watch::Watch};
-use crate::Decision;
+use super::{ResponseBody, watch::Watch};
+use crate::{Decision, plumbing::tap};
 
 pin_project! {
     /// The response future of [`Mimic`](super::Mimic).

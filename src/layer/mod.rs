@@ -43,9 +43,7 @@ mod body;
 mod future;
 #[expect(clippy::module_inception, reason = "tower's layout for a middleware")]
 mod layer;
-pub(crate) mod outgoing;
 mod service;
-pub(crate) mod tap;
 mod watch;
 
 pub use body::ResponseBody;

@@ -4,9 +4,10 @@ use bytes::Bytes;
 use http_body::Body;
 use tower_service::Service;
 
-use super::{MimicLayer, ResponseBody, ResponseFuture, outgoing, watch::Watch};
+use super::{MimicLayer, ResponseBody, ResponseFuture, watch::Watch};
 use crate::{
     Conversation, Decision, Provider, Reason,
+    plumbing::{accessors, outgoing},
     policy::{Findings, Obstacle},
     route::Route,
     wire::{Format, request::Request},
@@ -18,6 +19,8 @@ pub struct Mimic<S> {
     pub(super) inner: S,
     pub(super) layer: MimicLayer,
 }
+
+accessors!(Mimic);
 
 impl<S, B> Service<http::Request<Bytes>> for Mimic<S>
 where
@@ -88,7 +91,7 @@ impl<S> Mimic<S> {
             Some(conversation) => {
                 let (ticket, plan) = conversation.advance(&route_name, |stage| {
                     let plan = policy.decide(&read, route, Some(stage));
-                    (plan.findings.stage.unwrap_or(stage), plan)
+                    (plan.next_stage.unwrap_or(stage), plan)
                 });
                 if let Some(rule) = plan.promote_on {
                     watch.promote(format, rule, ticket);
@@ -103,6 +106,7 @@ impl<S> Mimic<S> {
             watch.translate(format, map);
         }
         let mut findings = plan.findings;
+        findings.stage = plan.next_stage;
         findings.route = Some(route_name);
         findings
     }

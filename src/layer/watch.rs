@@ -2,10 +2,10 @@
 
 use bytes::Bytes;
 
-use super::tap::Tap;
 use crate::{
     PromoteOn,
     conversation::Ticket,
+    plumbing::tap::Tap,
     wire::{
         CallMap, Format,
         reply::{ReplyReader, Translator},

@@ -2,7 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::wire::request::{Request, Role};
+use crate::wire::request::{Kind, Request, Shortened};
+
+/// How Codex opens and closes the parts of the context that it sends as a user's message.
+const CONTEXT_PARTS: [(&str, &str); 2] = [
+    ("# AGENTS.md instructions", "</INSTRUCTIONS>"),
+    ("<environment_context>", "</environment_context>"),
+];
 
 #[derive(Clone, Debug)]
 pub(super) struct Injected {
@@ -41,8 +47,8 @@ pub(super) fn as_phrase(text: &str) -> String {
 #[derive(Debug, Default)]
 pub(super) struct Context {
     pub(super) blocks: Vec<String>,
-    /// By a message's position, what is left of each of its texts; `None` is all of it.
-    pub(super) shortened: HashMap<usize, Vec<Option<String>>>,
+    /// By a user text's position, what is left of it.
+    pub(super) shortened: HashMap<usize, Shortened>,
 }
 
 impl Injected {
@@ -55,35 +61,50 @@ impl Injected {
 
     pub(super) fn find(&self, request: &Request<'_>) -> Context {
         let mut context = Context::default();
-        for (at, message) in request
-            .opening()
-            .iter()
-            .enumerate()
-            .filter(|(_, m)| m.role == Role::User)
-        {
-            let texts = message.texts();
-            let mut blocks = Vec::new();
-            let left: Vec<_> = texts
-                .iter()
-                .map(|text| self.strip(text, &mut blocks))
-                .collect();
-            let has_words = left.iter().any(|text| !text.trim().is_empty());
-            if !blocks.is_empty() && (has_words || message.has_attachment()) {
-                let changed = left
-                    .iter()
-                    .zip(&texts)
-                    .map(|(left, all)| (left != all).then(|| (*left).to_owned()));
-                context.shortened.insert(at, changed.collect());
+        let mut has_task = false;
+        for (at, item) in request.opening().iter().enumerate() {
+            if item.kind != Kind::UserText {
+                continue;
+            }
+            let known = context.blocks.len();
+            let mut has_words = item.has_attachment();
+            let mut changed = Vec::new();
+            for text in item.texts() {
+                let mut blocks = Vec::new();
+                let left = self.strip(&text, &mut blocks);
+                has_words |= !left.trim().is_empty();
+                changed.push((left != text).then(|| left.to_owned()));
                 context.blocks.extend(blocks.into_iter().map(String::from));
             }
+            has_task |= has_words;
+            if context.blocks.len() > known {
+                let left = if has_words {
+                    Shortened::To(changed)
+                } else {
+                    Shortened::ToNothing
+                };
+                context.shortened.insert(at, left);
+            }
         }
-        context
+        // Where nothing else is left, the blocks are the task.
+        if has_task {
+            context
+        } else {
+            Context::default()
+        }
     }
 
     /// The text without the blocks that stand before and after it.
     ///
     /// A block inside a line or in the middle of a text is the task quoting one, and stays.
     fn strip<'t>(&self, mut text: &'t str, blocks: &mut Vec<&'t str>) -> &'t str {
+        let whole = text.trim();
+        let is_context =
+            |(open, close): &(&str, &str)| whole.starts_with(open) && whole.ends_with(close);
+        if CONTEXT_PARTS.iter().any(is_context) {
+            blocks.push(whole);
+            return "";
+        }
         while let Some((block, rest)) = self.leading_block(text) {
             blocks.push(block);
             text = rest;

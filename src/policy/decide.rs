@@ -6,18 +6,20 @@ use super::{
 };
 use crate::{
     Stage,
+    conversation::Event,
     route::Route,
     wire::{
         CallMap,
         reply::Answer,
-        request::{Request, Role, rewrite::Rewrite},
+        request::{BETWEEN_TEXTS, Kind, Later, Request, Rewrite, Turn},
     },
 };
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
-    /// Its stage is set only where the request decides it.
     pub(crate) findings: Findings,
+    /// The stage that the request puts its conversation in. One that passes moves none.
+    pub(crate) next_stage: Option<Stage>,
     pub(crate) rewrite: Option<Rewrite<'a>>,
     /// Set where the reply may promote.
     pub(crate) promote_on: Option<PromoteOn>,
@@ -28,6 +30,7 @@ impl From<Findings> for Plan<'_> {
     fn from(findings: Findings) -> Self {
         Self {
             findings,
+            next_stage: None,
             rewrite: None,
             promote_on: None,
             translation: None,
@@ -52,6 +55,9 @@ impl Policy {
             pass(Reason::Disabled)
         } else if !self.targets.contains(route) {
             pass(Reason::NotTargeted)
+        } else if let Some(key) = request.stored_history() {
+            Findings::from(Obstacle::new(Reason::StoredHistory).with_detail(format!("`{key}`")))
+                .into()
         } else if !(request.has_tools() || self.any_catalog) {
             pass(Reason::SideRequest)
         } else if request.constrains_reply() {
@@ -71,41 +77,64 @@ impl Policy {
         request: &Request<'a>,
         stage: Option<Stage>,
     ) -> Result<Plan<'a>, Obstacle> {
-        let is_promoted = match stage {
-            Some(Stage::Native) => return Err(Obstacle::new(Reason::NativeConversation)),
-            Some(Stage::Fresh) if !request.history().is_empty() => {
-                return Ok(Findings::new(Reason::AlreadyUnderWay)
-                    .with_stage(Stage::Native)
-                    .into());
-            }
-            Some(Stage::Execute) => true,
-            _ => self.is_promoted_by_history(request),
-        };
-
+        if stage == Some(Stage::Native) {
+            return Err(Obstacle::new(Reason::NativeConversation));
+        }
+        // With no handle, every history is taken to have begun with a bootstrap.
+        let next = stage.unwrap_or(Stage::Bootstrap).after(self.event(request));
         let host = Host::new(self, request);
-        if is_promoted && stage.is_some() {
+        let plan = if next == Stage::Native {
+            Findings::new(Reason::AlreadyUnderWay).into()
+        } else if next == Stage::Execute && stage.is_some() {
             // A handle remembers its bootstrap, so only a rule that is hidden right now can stop it.
             let plan = self.later(request, &host);
-            let says_plan_mode = |withheld: &Withheld| matches!(withheld, Withheld::SystemPrompt(text) if self.injected.says_plan_mode(text));
-            if plan.findings.withheld.iter().any(says_plan_mode) {
+            if self.withholds_plan_mode(&plan.findings) {
                 return Ok(Plan {
                     translation: plan.translation,
                     ..Findings::new(Reason::PlanMode).into()
                 });
             }
-            return Ok(plan);
-        }
-
-        // With no handle, whatever stops a bootstrap must stop its later rewrites too.
-        let tools = host.surface()?;
-        let context = self.injected.find(request);
-        if self.would_hide_plan_mode(request, &context) {
-            return Err(Obstacle::new(Reason::PlanMode));
-        }
-        Ok(if is_promoted {
-            self.later(request, &host)
+            plan
         } else {
-            self.first(request, &host, tools, context)
+            // With no handle, whatever stops a bootstrap must stop its later rewrites too.
+            let tools = host.surface()?;
+            let context = self.injected.find(request);
+            if self.would_hide_plan_mode(request, &context) {
+                return Err(Obstacle::new(Reason::PlanMode));
+            }
+            if next == Stage::Execute {
+                self.later(request, &host)
+            } else {
+                self.first(request, &host, tools, context)
+            }
+        };
+        Ok(Plan {
+            next_stage: Some(next),
+            ..plan
+        })
+    }
+
+    /// What a request is to the stage table.
+    fn event(&self, request: &Request<'_>) -> Event {
+        let Some(first) = request.history().first() else {
+            return Event::FirstRequest;
+        };
+        // A history that opens with a result has lost its call to compaction.
+        let lost = (first.kind == Kind::Result).then_some(Answer::ToolCall);
+        let mut answers = lost
+            .into_iter()
+            .chain(request.turns().filter_map(Turn::answer));
+        if answers.any(|answer| self.promote_on().is_met_by(answer)) {
+            Event::PromotedHistory
+        } else {
+            Event::UnpromotedHistory
+        }
+    }
+
+    fn withholds_plan_mode(&self, findings: &Findings) -> bool {
+        findings.withheld.iter().any(|withheld| match withheld {
+            Withheld::SystemPrompt(text) => self.injected.says_plan_mode(text),
+            _ => false,
         })
     }
 
@@ -120,57 +149,37 @@ impl Policy {
             FirstPrompt::Caller => false,
         };
         context.blocks.iter().any(|block| says(block))
-            || request.opening_system().iter().any(|text| hides(text))
-    }
-
-    fn is_promoted_by_history(&self, request: &Request<'_>) -> bool {
-        let rule = self.promote_on();
-        request
-            .history()
-            .iter()
-            .enumerate()
-            .any(|(at, message)| match message.role {
-                Role::Assistant if request.calls(message).is_empty() => {
-                    rule.is_met_by(Answer::Message)
-                }
-                Role::Assistant => rule.is_met_by(Answer::ToolCall),
-                // A history that opens with a result has lost its call to compaction.
-                _ => at == 0 && rule.is_met_by(Answer::ToolCall),
-            })
+            || request
+                .opening_instructions()
+                .iter()
+                .any(|text| hides(text))
     }
 
     fn later<'a>(&'a self, request: &Request<'_>, host: &Host<'_>) -> Plan<'a> {
-        let mut findings = Findings::new(Reason::Promoted).with_stage(Stage::Execute);
+        let mut findings = Findings::new(Reason::Promoted);
         let own = request.prompt();
         let has_own = own.iter().any(|text| !text.trim().is_empty());
         let with_persona = |replay| {
-            Some(Rewrite::Later {
-                prompt: self.persona(),
-                replay,
-            })
+            let prompt = self.persona();
+            Some(Later { prompt, replay })
         };
-        let rewrite = match self.later_prompt() {
+        let later = match self.later_prompt() {
             _ if !has_own => with_persona(None),
             LaterPrompt::Restored => None,
-            LaterPrompt::Replayed => with_persona(Some(own.join("\n\n"))),
+            LaterPrompt::Replayed => with_persona(Some(own.join(BETWEEN_TEXTS))),
             LaterPrompt::Withheld => {
-                findings.withheld.extend(
-                    own.into_iter()
-                        .map(|text| Withheld::SystemPrompt(text.into())),
-                );
+                let texts = own.into_iter().map(String::from);
+                findings.withheld.extend(texts.map(Withheld::SystemPrompt));
                 with_persona(None)
             }
         };
-        if let Some(Rewrite::Later { prompt, replay }) = &rewrite {
-            findings
-                .added
-                .push(Added::Persona(Persona((*prompt).into())));
-            findings
-                .added
-                .extend(replay.as_ref().map(|_| Added::Replay));
+        if let Some(Later { prompt, replay }) = &later {
+            let added = &mut findings.added;
+            added.push(Added::Persona(Persona((*prompt).into())));
+            added.extend(replay.as_ref().map(|_| Added::Replay));
         }
         Plan {
-            rewrite,
+            rewrite: later.map(Rewrite::Later),
             translation: host.translation(Stage::Execute),
             ..findings.into()
         }

@@ -45,13 +45,11 @@ pub(crate) struct Findings {
     pub(crate) conversation_id: Option<String>,
     pub(crate) stage: Option<Stage>,
     pub(crate) withheld: Vec<Withheld>,
-    #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
     pub(crate) added: Vec<Added>,
 }
 
 /// Something that the model got and the caller did not write there.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
 pub(crate) enum Added {
     Persona(Persona),
     Tool(String),
@@ -71,11 +69,6 @@ impl Findings {
             withheld: Vec::new(),
             added: Vec::new(),
         }
-    }
-
-    pub(crate) fn with_stage(mut self, stage: Stage) -> Self {
-        self.stage = Some(stage);
-        self
     }
 
     pub(crate) fn into_decision(self) -> Decision {
@@ -149,10 +142,7 @@ impl Decision {
     pub fn withheld(&self) -> &[Withheld] {
         &self.0.withheld
     }
-}
 
-#[cfg(feature = "trajectory")]
-impl Decision {
     pub(crate) fn added(&self) -> &[Added] {
         &self.0.added
     }

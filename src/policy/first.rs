@@ -8,10 +8,7 @@ use super::{
 };
 use crate::{
     Stage,
-    wire::request::{
-        Request, Role,
-        rewrite::{DROPPED_KEYS, First, Rewrite, Tools},
-    },
+    wire::request::{BETWEEN_TEXTS, DROPPED_KEYS, First, Kind, Request, Rewrite, Tools},
 };
 
 impl Policy {
@@ -28,21 +25,23 @@ impl Policy {
         } else {
             Reason::NotPromoted
         };
-        let mut findings = Findings::new(reason).with_stage(Stage::Bootstrap);
+        let mut findings = Findings::new(reason);
         let withheld = &mut findings.withheld;
 
         let prompt = self.first_prompt_text(request, &host.not_offered(&tools), withheld);
-        let mut kept_system = Vec::new();
-        for (at, message) in request
-            .messages
+        let mut kept_instructions = Vec::new();
+        for (at, item) in request
+            .items
             .iter()
             .enumerate()
             .skip(request.opening().len())
         {
-            match (message.role == Role::System).then(|| message.text()) {
+            match (item.kind == Kind::Instruction).then(|| item.text()) {
                 // Plan mode may begin at any turn, and the model must see that and its end.
-                Some(text) if !kept_system.is_empty() || self.injected.says_plan_mode(&text) => {
-                    kept_system.push(at)
+                Some(text)
+                    if !kept_instructions.is_empty() || self.injected.says_plan_mode(&text) =>
+                {
+                    kept_instructions.push(at)
                 }
                 Some(text) => withheld.push(Withheld::SystemPrompt(text.into())),
                 None => {}
@@ -64,7 +63,7 @@ impl Policy {
         withheld.extend(dropped.map(|key| Withheld::Field(key.into())));
 
         let output_cap = Some(self.output_cap)
-            .filter(|&cap| cap > 0 && is_request_1 && request.is_lowered_by(cap));
+            .filter(|&cap| cap > 0 && is_request_1 && !request.limits_above(cap).is_empty());
         let added = &mut findings.added;
         added.extend(
             (prompt == self.persona()).then(|| Added::Persona(Persona(self.persona().into()))),
@@ -75,17 +74,17 @@ impl Policy {
         added.extend(output_cap.map(Added::OutputCap));
 
         Plan {
-            findings,
             rewrite: Some(Rewrite::First(First {
                 prompt,
                 tools,
-                kept_system,
+                kept_instructions,
                 shortened: context.shortened,
                 output_cap,
                 past_calls: host.past_calls(),
             })),
             promote_on: Some(self.promote_on()).filter(|&rule| rule != PromoteOn::Never),
             translation: host.translation(Stage::Bootstrap),
+            ..findings.into()
         }
     }
 
@@ -95,7 +94,7 @@ impl Policy {
         not_offered: &HashSet<&str>,
         withheld: &mut Vec<Withheld>,
     ) -> Cow<'_, str> {
-        let own = request.opening_system();
+        let own = request.opening_instructions();
         if self.first_prompt == FirstPrompt::Persona {
             withheld.extend(
                 own.into_iter()
@@ -103,7 +102,7 @@ impl Policy {
             );
             return self.persona().into();
         }
-        let own = own.join("\n\n");
+        let own = own.join(BETWEEN_TEXTS);
         let is_trimmed = |line: &&str| {
             let listed = line
                 .trim_start()

@@ -50,6 +50,8 @@ pub enum Reason {
     AlreadyUnderWay,
     /// The conversation is [`Stage::Native`](crate::Stage::Native).
     NativeConversation,
+    /// The request leans on a history that the provider has stored, which the layer can't see.
+    StoredHistory,
 }
 
 named!(Reason, "reason", {
@@ -68,6 +70,7 @@ named!(Reason, "reason", {
     PlanMode => "plan-mode",
     AlreadyUnderWay => "already-under-way",
     NativeConversation => "native-conversation",
+    StoredHistory => "stored-history",
 });
 
 impl Reason {
@@ -104,6 +107,7 @@ impl Reason {
             Self::PlanMode => "plan mode is active, and the model must see that rule",
             Self::AlreadyUnderWay => "the model has spoken, so there can be no first request",
             Self::NativeConversation => "the conversation is native",
+            Self::StoredHistory => "the history is stored at the provider",
         }
     }
 }

@@ -151,10 +151,7 @@ impl Endpoint {
     fn key(&self) -> Option<&str> {
         self.key.as_ref().map(ExposeSecret::expose_secret)
     }
-}
 
-#[cfg(any(feature = "client", feature = "trajectory"))]
-impl Endpoint {
     /// A provider's message as it may be shown: they quote the key that they refuse, and a gateway
     /// may answer with a whole web page.
     pub(crate) fn redact(&self, message: &mut String) {
@@ -174,7 +171,6 @@ impl Endpoint {
         }
     }
 
-    #[cfg(feature = "client")]
     pub(crate) fn missing_key_variable(&self) -> Option<&'static str> {
         self.provider.key_variable().filter(|_| self.key.is_none())
     }

@@ -1,4 +1,7 @@
+use tower_layer::Layer;
+
 use super::Fit;
+use crate::{MimicLayer, layer::Mimic};
 
 /// Fits requests to DeepSeek and OpenCode Go. See the [module docs](crate::provider).
 #[derive(Clone, Debug, Default)]
@@ -12,10 +15,15 @@ impl ProviderLayer {
     }
 }
 
-impl<S> tower_layer::Layer<S> for ProviderLayer {
+impl<S> Layer<S> for ProviderLayer {
     type Service = Fit<S>;
 
     fn layer(&self, inner: S) -> Fit<S> {
         Fit { inner }
     }
+}
+
+/// Both layers over `inner`, in their order: `mimic`, and a [`ProviderLayer`] inside it.
+pub fn stack<S>(mimic: &MimicLayer, inner: S) -> Mimic<Fit<S>> {
+    mimic.layer(ProviderLayer::new().layer(inner))
 }

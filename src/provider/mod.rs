@@ -1,13 +1,13 @@
 //! Where each provider is, and a layer that fits requests to its quirks.
 //!
-//! [`ProviderLayer`] changes requests to DeepSeek and OpenCode Go only, and leaves a body that
+//! [`ProviderLayer`] changes only bodies that DeepSeek's server will read, and leaves one that
 //! already fits as it is. [`Endpoint`] holds a provider's address and key.
 //!
 //! # Hazards
 //!
 //! - Behind a gateway or a mock the host says nothing, so put the [`Provider`](crate::Provider) in
 //!   the request's extensions.
-//! - Reasoning that the caller dropped is filled with `""`. The request is accepted, but the model
+//! - Reasoning that the caller dropped is filled with a blank. The request is accepted, but the model
 //!   has lost that reasoning.
 //!
 //! # Example
@@ -28,11 +28,11 @@
 //! ```
 
 mod endpoint;
-pub(crate) mod fit;
 mod layer;
 mod service;
 mod session;
 
 pub use endpoint::Endpoint;
-pub use layer::ProviderLayer;
+pub use layer::{ProviderLayer, stack};
 pub use service::Fit;
+pub(crate) use service::Fitted;

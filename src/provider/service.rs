@@ -3,22 +3,28 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use tower_service::Service;
 
-use super::{
-    fit::{self, Fitted},
-    session,
-};
+use super::session;
 use crate::{
-    Provider,
-    layer::outgoing,
+    Action, Decision, Provider,
+    plumbing::{accessors, outgoing},
     route::Route,
-    wire::{Format, request::Request},
+    wire::{
+        Format,
+        request::{Request, repair::Tally},
+    },
 };
+
+/// What the provider layer changed. It rides on the request's extensions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fitted(pub(crate) Tally);
 
 /// The service that [`ProviderLayer`](super::ProviderLayer) makes.
 #[derive(Clone, Debug)]
 pub struct Fit<S> {
     pub(super) inner: S,
 }
+
+accessors!(Fit);
 
 impl<S: Service<http::Request<Bytes>>> Service<http::Request<Bytes>> for Fit<S> {
     type Response = S::Response;
@@ -31,21 +37,29 @@ impl<S: Service<http::Request<Bytes>>> Service<http::Request<Bytes>> for Fit<S> 
 
     fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
         let provider = Provider::of(&request);
-        let mut fitted = Fitted::default();
+        let mut fitted = Tally::new();
         if let Some(header) = provider.session_header() {
             session::identify(&mut request, header);
-            fitted.note("session");
+            fitted.insert("session", 1);
         }
-        if provider.may_have_deepseek_quirks()
-            && Format::of(&request) == Some(Format::Chat)
-            && let Ok(read) = Request::read(Format::Chat, request.body())
-            && let model = &read.model
-            && (Route { provider, model }).has_deepseek_quirks()
-            && let Some(body) = fit::to_deepseek(&read, &mut fitted)
-        {
+        if let Some((body, repairs)) = repaired(&request, provider) {
             outgoing::replace_body(&mut request, body);
+            fitted.extend(repairs);
         }
-        request.extensions_mut().insert(fitted);
+        request.extensions_mut().insert(Fitted(fitted));
         self.inner.call(request)
     }
+}
+
+fn repaired(request: &http::Request<Bytes>, provider: Provider) -> Option<(String, Tally)> {
+    if !provider.may_have_deepseek_quirks() {
+        return None;
+    }
+    let read = Request::read(Format::of(request)?, request.body()).ok()?;
+    let model = &read.model;
+    if !(Route { provider, model }).has_deepseek_quirks() {
+        return None;
+    }
+    let action = request.extensions().get().map(Decision::action);
+    read.repaired(action == Some(Action::Bootstrap))
 }

@@ -6,10 +6,10 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     Conversation,
-    layer::outgoing::CallerBody,
+    plumbing::outgoing::CallerBody,
     wire::{
         Format,
-        request::{Request, Role},
+        request::{Kind, Request},
     },
 };
 
@@ -43,9 +43,14 @@ fn session_id(request: &http::Request<Bytes>) -> Option<String> {
         .extensions()
         .get()
         .map_or(request.body(), |CallerBody(body)| body);
-    let task = Request::read(format, body)
-        .ok()
-        .and_then(|read| Some(read.messages.iter().find(|m| m.role == Role::User)?.text()));
+    let task = Request::read(format, body).ok().and_then(|read| {
+        Some(
+            read.items
+                .iter()
+                .find(|item| item.kind == Kind::UserText)?
+                .text(),
+        )
+    });
     Some(digest(&task.unwrap_or_default()))
 }
 

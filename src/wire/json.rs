@@ -26,6 +26,15 @@ impl<'a> Raw<'a> {
         self.0 == "null"
     }
 
+    pub(crate) fn is_list(self) -> bool {
+        self.0.starts_with('[')
+    }
+
+    /// Whether it is a list that is not empty.
+    pub(crate) fn has_items(self) -> bool {
+        self.is_list() && self.0[1..].trim_start() != "]"
+    }
+
     /// The inside of a string, still escaped.
     pub(crate) fn escaped(self) -> Option<&'a str> {
         self.0.strip_prefix('"')?.strip_suffix('"')
@@ -57,7 +66,7 @@ impl<'a> Raw<'a> {
 
     /// A list's items; none for any other value.
     pub(crate) fn items(self) -> Vec<Raw<'a>> {
-        if !self.0.starts_with('[') {
+        if !self.is_list() {
             return Vec::new();
         }
         serde_json::from_str(self.0).unwrap_or_default()
@@ -105,11 +114,14 @@ impl<'a> Object<'a> {
         self.position(name).map(|at| self.members[at])
     }
 
+    /// A member's value, even if it is null.
+    pub(crate) fn nullable(&self, name: &str) -> Option<Raw<'a>> {
+        self.member(name).map(|member| member.value)
+    }
+
     /// A member's value. Null counts as absent.
     pub(crate) fn get(&self, name: &str) -> Option<Raw<'a>> {
-        self.member(name)
-            .map(|member| member.value)
-            .filter(|value| !value.is_null())
+        self.nullable(name).filter(|value| !value.is_null())
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<Cow<'a, str>> {

@@ -36,29 +36,44 @@ impl<'a> Splice<'a> {
         self.replace_range(span(self.source, part), with);
     }
 
+    pub(crate) fn insert_before(&mut self, part: &str, text: impl Into<Cow<'a, str>>) {
+        self.replace(&part[..0], text);
+    }
+
+    pub(crate) fn insert_after(&mut self, part: &str, text: impl Into<Cow<'a, str>>) {
+        self.replace(&part[part.len()..], text);
+    }
+
     /// Replaces a member's value, or adds the member at the end of an object that is not empty.
     pub(crate) fn set(&mut self, object: &Object<'_>, name: &str, value: impl Into<Cow<'a, str>>) {
         if let Some(member) = object.member(name) {
             self.replace(member.value.0, value);
         } else if let Some(last) = object.members.last() {
-            let end = span(self.source, last.value.0).end;
-            self.replace_range(end..end, format!(",\"{name}\":{}", value.into()));
+            self.insert_after(last.value.0, format!(",\"{name}\":{}", value.into()));
         }
     }
 
-    /// Removes a member and one comma. At most one member of an object may be removed.
-    pub(crate) fn remove(&mut self, object: &Object<'_>, name: &str) {
-        let Some(at) = object.position(name) else {
-            return;
-        };
-        let start_of = |at: usize| span(self.source, object.members[at].key.0).start;
-        let end_of = |at: usize| span(self.source, object.members[at].value.0).end;
-        let range = match (at, object.members.len()) {
-            (0, 1) => start_of(0)..end_of(0),
-            (0, _) => start_of(0)..start_of(1),
-            _ => end_of(at - 1)..end_of(at),
-        };
-        self.replace_range(range, "");
+    /// Removes these members, each with one comma. Call it once for an object, and leave it a member.
+    pub(crate) fn remove(&mut self, object: &Object<'_>, names: &[&str]) {
+        let source = self.source;
+        let mut is_any_kept = false;
+        for (at, member) in object.members.iter().enumerate() {
+            if !names.iter().any(|name| member.key.is_text(name)) {
+                is_any_kept = true;
+                continue;
+            }
+            let (start, end) = (
+                span(source, member.key.0).start,
+                span(source, member.value.0).end,
+            );
+            let range = if is_any_kept {
+                span(source, object.members[at - 1].value.0).end..end
+            } else {
+                let next = object.members.get(at + 1);
+                start..next.map_or(end, |next| span(source, next.key.0).start)
+            };
+            self.replace_range(range, "");
+        }
     }
 
     /// The edited text, or `None` when nothing changed.

@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 
 use super::{
     Format,
-    json::{Object, Raw},
+    json::{Object, Raw, quote},
 };
 
 /// What the model is told about a tool.
@@ -13,7 +13,7 @@ pub struct ToolDefinition {
     name: String,
     description: String,
     parameters: String,
-    pub(super) strict: Option<bool>,
+    strict: Option<bool>,
 }
 
 impl ToolDefinition {
@@ -64,18 +64,42 @@ impl ToolDefinition {
     pub fn parameters(&self) -> &str {
         &self.parameters
     }
+
+    /// The members that both of OpenAI's formats write for a function, without braces.
+    pub(super) fn function_members(&self) -> String {
+        let strict = self.strict.map(|flag| format!(r#","strict":{flag}"#));
+        format!(
+            r#""name":{},"description":{},"parameters":{}{}"#,
+            quote(&self.name),
+            quote(&self.description),
+            self.parameters,
+            strict.unwrap_or_default(),
+        )
+    }
 }
 
 /// One entry of a request's `tools`, borrowed from it.
 #[derive(Debug)]
 pub(crate) struct CatalogEntry<'a> {
+    /// Its type, where it has no name.
     pub(crate) name: String,
     pub(crate) raw: Raw<'a>,
-    pub(super) function: Object<'a>,
-    pub(super) schema: Option<Raw<'a>>,
+    function: Object<'a>,
+    schema: Option<Raw<'a>>,
 }
 
-impl CatalogEntry<'_> {
+impl<'a> CatalogEntry<'a> {
+    pub(super) fn read(format: Format, raw: Raw<'a>) -> Option<Self> {
+        let function = format.shape().function_of(raw)?;
+        let name = function.text("name").or_else(|| function.text("type"))?;
+        Some(Self {
+            name: name.into(),
+            raw,
+            schema: function.get(format.words().schema),
+            function,
+        })
+    }
+
     pub(crate) fn description(&self) -> String {
         self.function.text("description").unwrap_or_default().into()
     }
@@ -131,7 +155,7 @@ pub(crate) fn read_definitions(tools: &str) -> Vec<ToolDefinition> {
     let entries = Raw(tools)
         .items()
         .into_iter()
-        .filter_map(|raw| Format::Chat.read_tool(raw));
+        .filter_map(|raw| CatalogEntry::read(Format::Chat, raw));
     entries
         .map(|entry| ToolDefinition {
             description: entry.description(),
@@ -193,4 +217,15 @@ pub(crate) struct Renamed {
     pub(crate) name: String,
     /// A JSON object.
     pub(crate) arguments: String,
+}
+
+impl Renamed {
+    /// The arguments as a JSON value: a string that holds them, or the object itself.
+    pub(super) fn written_arguments(&self, is_quoted: bool) -> String {
+        if is_quoted {
+            quote(&self.arguments)
+        } else {
+            self.arguments.clone()
+        }
+    }
 }

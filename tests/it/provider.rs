@@ -41,7 +41,7 @@ fn messages_are_fitted_and_fit_stays_put() {
         ),
         (
             r#""role":"assistant","content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"reasoning":"r""#,
-            r#""role":"assistant","content":"a\nb","reasoning_content":"r""#,
+            r#""role":"assistant","content":"a\n\nb","reasoning_content":"r""#,
         ),
         (
             r#""reasoning":"r","role":"assistant","content":[],"reasoning_content":"kept""#,

@@ -6,14 +6,10 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use crate::{
-    provider::fit::has_reasoning,
-    wire::{
-        json::quote,
-        reply::Transcript,
-        request::{Message, Request, Role},
-        splice::Splice,
-    },
+use crate::wire::{
+    reply::Transcript,
+    request::{Item, Request},
+    splice::Splice,
 };
 
 /// How a reply is known again in a history.
@@ -29,11 +25,6 @@ impl Key {
             Some(id) => Self::FirstCall(id),
             None => Self::Text(fingerprint(text.trim())),
         }
-    }
-
-    fn of<'a>(request: &Request<'a>, message: &Message<'a>) -> Self {
-        let id = request.calls(message).first().and_then(|call| call.id());
-        Self::new(id.map(Into::into), &message.text())
     }
 }
 
@@ -59,21 +50,18 @@ impl Memory {
         let is_thinking = request.is_thinking();
         // A server that never sent the field may refuse it.
         let is_deepseek = request.model.to_ascii_lowercase().contains("deepseek");
-        for (at, message) in request.messages.iter().enumerate() {
-            if message.role != Role::Assistant || has_reasoning(message) {
-                continue;
-            }
-            let key = Key::of(request, message);
+        for turn in request.turns().filter(|turn| !turn.has_reasoning()) {
+            let key = Key::new(turn.call_ids().next().map(Into::into), &turn.text());
             let entry = unclaimed
                 .get_mut(&key)
                 .filter(|all| !all.is_empty())
                 .map(|all| {
-                    let answered = last_fingerprint(&request.messages[..at]);
+                    let answered = last_fingerprint(&request.items[..turn.at]);
                     all.remove(all.iter().position(|e| e.answered == answered).unwrap_or(0))
                 });
             let reasoning = entry.as_ref().map_or("", |entry| &entry.reasoning);
             if is_thinking && (is_deepseek || !reasoning.is_empty()) {
-                splice.set(&message.fields, "reasoning_content", quote(reasoning));
+                turn.add_reasoning(&mut splice, reasoning);
             }
             if let Some(entry) = entry {
                 entries.entry(key).or_default().push(entry);
@@ -88,21 +76,21 @@ impl Memory {
         splice.finish()
     }
 
-    pub(super) fn next_turn(&self, request: &Request<'_>) -> Turn {
-        Turn {
+    pub(super) fn next_place(&self, request: &Request<'_>) -> Place {
+        Place {
             memory: self.clone(),
-            answered: last_fingerprint(&request.messages),
+            answered: last_fingerprint(&request.items),
         }
     }
 }
 
 /// A place in the memory for the reply that is on its way.
-pub(super) struct Turn {
+pub(super) struct Place {
     memory: Memory,
     answered: u64,
 }
 
-impl Turn {
+impl Place {
     pub(super) fn remember(self, reply: Transcript) {
         let first_call_id = reply.calls.named().next().map(|call| call.id().to_owned());
         let key = Key::new(first_call_id, &reply.text);
@@ -113,8 +101,8 @@ impl Turn {
     }
 }
 
-fn last_fingerprint(messages: &[Message<'_>]) -> u64 {
-    fingerprint(messages.last().map_or("", |message| message.source))
+fn last_fingerprint(items: &[Item<'_>]) -> u64 {
+    fingerprint(items.last().map_or("", |item| item.source))
 }
 
 fn fingerprint(text: &str) -> u64 {

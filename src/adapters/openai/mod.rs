@@ -17,7 +17,7 @@ use tower::{Layer, service_fn};
 use super::Adapter;
 use crate::{
     Conversation,
-    layer::{outgoing, tap},
+    plumbing::{outgoing, tap},
     wire::{Format, request::Request},
 };
 
@@ -27,7 +27,7 @@ impl Adapter {
     /// Attach a clone of one client to each conversation. async-openai's default retry stays in
     /// place. Each reply's reasoning is remembered on the handle and put back in later requests,
     /// since the typed messages drop it. That memory is not saved: after a resume, earlier turns go
-    /// out with `""`.
+    /// out without their reasoning.
     pub fn attach<C: Config>(&self, client: Client<C>, conversation: &Conversation) -> Client<C> {
         let (adapter, conversation) = (self.clone(), conversation.clone());
         let service = service_fn(move |factory: HttpRequestFactory| {
@@ -48,24 +48,24 @@ impl Adapter {
         mut request: http::Request<Bytes>,
         memory: Memory,
     ) -> reqwest::Result<http::Response<reqwest::Body>> {
-        if Format::of(&request) != Some(Format::Chat) {
+        let Some(format) = Format::of(&request) else {
             return Ok(self.send(request).await?.map(reqwest::Body::wrap));
-        }
+        };
         let body = request.body().clone();
-        let mut turn = None;
+        let mut place = None;
         // Without tools the provider ignores reasoning, and a title request must not wipe it.
-        if let Ok(read) = Request::read(Format::Chat, &body)
+        if let Ok(read) = Request::read(format, &body)
             && read.has_tools()
         {
             if let Some(restored) = memory.restore(&read) {
                 outgoing::replace_body(&mut request, restored);
             }
-            turn = Some(memory.next_turn(&read));
+            place = Some(memory.next_place(&read));
         }
         outgoing::ask_uncompressed(&mut request);
         let response = self.send(request).await?;
         Ok(if tap::is_readable(&response) {
-            tap::attach(response, ReplyFilter::new(turn)).map(reqwest::Body::wrap)
+            tap::attach(response, ReplyFilter::new(format, place)).map(reqwest::Body::wrap)
         } else {
             response.map(reqwest::Body::wrap)
         })

@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 
-use super::memory::Turn;
+use super::memory::Place;
 use crate::{
-    layer::tap::Tap,
+    plumbing::tap::Tap,
     wire::{
         Format,
         json::Object,
@@ -16,15 +16,15 @@ use crate::{
 };
 
 pub(super) struct ReplyFilter {
-    notes: Option<(ReplyReader, Transcript, Turn)>,
+    notes: Option<(ReplyReader, Transcript, Place)>,
     splitter: Splitter,
     has_begun: bool,
 }
 
 impl ReplyFilter {
-    pub(super) fn new(turn: Option<Turn>) -> Self {
+    pub(super) fn new(format: Format, place: Option<Place>) -> Self {
         Self {
-            notes: turn.map(|turn| (ReplyReader::new(Format::Chat), Transcript::default(), turn)),
+            notes: place.map(|place| (ReplyReader::new(format), Transcript::default(), place)),
             splitter: Splitter::new(),
             has_begun: false,
         }
@@ -37,8 +37,8 @@ impl Tap for ReplyFilter {
             reader.read(&frame, |part| transcript.add(&part));
             reader.is_over()
         });
-        if let Some((_, transcript, turn)) = ended {
-            turn.remember(transcript);
+        if let Some((_, transcript, place)) = ended {
+            place.remember(transcript);
         }
         let mut kept = Vec::with_capacity(frame.len());
         self.splitter
@@ -77,7 +77,10 @@ fn is_cost_frame(payload: &Payload) -> bool {
     !payload.is_whole
         && payload.data.contains("cost\"")
         && Object::parse(&payload.data).is_some_and(|chunk| {
-            ["id", "error"].iter().all(|key| chunk.get(key).is_none())
+            chunk.get("cost").is_some()
+                && ["id", "error", "response"]
+                    .iter()
+                    .all(|key| chunk.get(key).is_none())
                 && chunk.items("choices").is_empty()
         })
 }

@@ -18,7 +18,7 @@ use crate::{
     Stage, ToolDefinition,
     wire::{
         CallMap,
-        request::{CatalogEntry, Request, rewrite::Tools},
+        request::{CatalogEntry, Request, Tools},
     },
 };
 

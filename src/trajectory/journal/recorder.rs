@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     Decision, Withheld,
-    layer::tap::Tap,
+    plumbing::tap::Tap,
     policy::Added,
-    provider::fit::Fitted,
+    provider::Fitted,
     wire::{
         Format,
         reply::{Answer, Finish, Flaw, Part, ReplyReader, Transcript},

@@ -14,8 +14,8 @@ use super::{
     recorder::{Recorder, record_request},
 };
 use crate::{
-    layer::{
-        outgoing,
+    plumbing::{
+        accessors, outgoing,
         tap::{self, tapped_body},
     },
     wire::Format,
@@ -27,6 +27,8 @@ pub struct Journaled<S> {
     pub(super) inner: S,
     pub(super) journal: Journal,
 }
+
+accessors!(Journaled);
 
 impl<S, B> Service<http::Request<Bytes>> for Journaled<S>
 where

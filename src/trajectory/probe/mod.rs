@@ -13,11 +13,11 @@ use class::Class;
 use http_body::Body;
 use report::Arm;
 pub use report::ProbeReport;
-use tower::{BoxError, Service, ServiceBuilder};
+use tower::{BoxError, Service};
 
 use crate::{
     Action, Conversation, MimicLayer, Policy, Preset, Stage,
-    provider::{Endpoint, ProviderLayer},
+    provider::{Endpoint, stack},
     route::Route,
     wire::{Format, request::Request, splice::Splice},
 };
@@ -91,10 +91,7 @@ impl Probe {
             self.trials / self.layers.len(),
             self.trials % self.layers.len(),
         );
-        let service = ServiceBuilder::new()
-            .layer(&self.layers[arm])
-            .layer(ProviderLayer::new())
-            .service(transport);
+        let service = stack(&self.layers[arm], transport);
         let request = self
             .endpoint
             .post("chat/completions")

@@ -8,7 +8,7 @@ use http_body_util::{BodyExt, Limited};
 use tower::{BoxError, Service, ServiceExt};
 
 use crate::{
-    layer::outgoing,
+    plumbing::outgoing,
     wire::{
         Format,
         reply::{ApiError, Flaw, ReplyReader, Transcript},

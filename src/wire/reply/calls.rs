@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::CallFragment;
+use super::{CallFragment, Extent};
 use crate::wire::{ToolCall, json::Raw};
 
 #[derive(Debug, Default)]
@@ -28,7 +28,7 @@ struct Draft {
 impl Calls {
     pub(super) fn add(&mut self, fragment: &CallFragment<'_>) {
         let slot = self.place(fragment);
-        self.add_arguments(slot, fragment.arguments);
+        self.add_arguments(slot, fragment);
     }
 
     /// Says which call a fragment belongs to, and keeps all of it but its arguments.
@@ -54,18 +54,27 @@ impl Calls {
         slot
     }
 
-    pub(super) fn add_arguments(&mut self, slot: usize, arguments: Option<Raw<'_>>) {
+    pub(super) fn add_arguments(&mut self, slot: usize, fragment: &CallFragment<'_>) {
         let draft = &mut self.drafts[slot];
-        if let Some(arguments) = arguments {
-            draft.has_text_arguments |= arguments.escaped().is_some();
-            match arguments.escaped() {
-                Some(escaped) => draft.escaped_arguments.push_str(escaped),
-                None => draft.whole_arguments = Some(arguments.0.to_owned()),
-            }
+        let Some(arguments) = fragment.arguments.filter(|raw| !raw.is_null()) else {
+            return;
+        };
+        match fragment.extent {
+            Extent::Opening => return,
+            Extent::Restated if arguments.0 != "\"\"" => draft.escaped_arguments.clear(),
+            Extent::Restated | Extent::Piece => {}
+        }
+        draft.has_text_arguments |= arguments.escaped().is_some();
+        match arguments.escaped() {
+            Some(escaped) => draft.escaped_arguments.push_str(escaped),
+            None => draft.whole_arguments = Some(arguments.0.to_owned()),
         }
     }
 
     fn find(&mut self, fragment: &CallFragment<'_>) -> Option<usize> {
+        if fragment.extent == Extent::Restated {
+            return self.find_restated(fragment);
+        }
         if let Some(index) = fragment.index {
             return self
                 .slot_of(index)
@@ -86,6 +95,20 @@ impl Calls {
         Some(last)
     }
 
+    /// The id counts for more than the index, as a summary may leave out items that were streamed.
+    fn find_restated(&self, fragment: &CallFragment<'_>) -> Option<usize> {
+        let placed = match fragment.index {
+            Some(index) => self.slot_of(index),
+            None => self.drafts.len().checked_sub(1),
+        };
+        let Some(id) = fragment.id() else {
+            return placed;
+        };
+        let agrees = |slot: &usize| [id.as_ref(), ""].contains(&self.drafts[*slot].id.as_str());
+        let by_id = self.by_id.get(id.as_ref()).copied();
+        placed.filter(agrees).or(by_id)
+    }
+
     /// Whether a fragment names a tool and opens new arguments, where a call's have already closed.
     fn starts_over(&self, slot: usize, fragment: &CallFragment<'_>) -> bool {
         let draft = &self.drafts[slot];
@@ -100,10 +123,6 @@ impl Calls {
         self.is_ambiguous
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.drafts.len()
-    }
-
     pub(super) fn slot_of(&self, index: u64) -> Option<usize> {
         self.by_index.get(&index).copied()
     }
@@ -112,8 +131,11 @@ impl Calls {
         &self.drafts[slot].name
     }
 
-    pub(super) fn has_text_arguments(&self, slot: usize) -> bool {
-        self.drafts[slot].has_text_arguments
+    /// Whether a call's arguments came as text or as an object. `None` if none came.
+    pub(super) fn quotes_arguments(&self, slot: usize) -> Option<bool> {
+        let draft = &self.drafts[slot];
+        (draft.has_text_arguments || draft.whole_arguments.is_some())
+            .then_some(draft.has_text_arguments)
     }
 
     pub(super) fn get(&self, slot: usize) -> ToolCall {
@@ -138,5 +160,6 @@ impl Calls {
 fn arguments_text<'a>(fragment: &CallFragment<'a>) -> Option<&'a str> {
     fragment
         .arguments
+        .filter(|raw| !raw.is_null())
         .map(|raw| raw.escaped().unwrap_or(raw.0).trim())
 }

@@ -10,7 +10,7 @@ mod translate;
 mod usage;
 
 pub(crate) use deframe::{BOM, Payload};
-pub(crate) use part::{ApiError, CallFragment, Finish, Part};
+pub(crate) use part::{ApiError, CallFragment, Extent, Finish, Part};
 pub(crate) use reader::{Answer, Flaw, ReplyReader};
 pub(crate) use transcript::Transcript;
 pub(crate) use translate::Translator;

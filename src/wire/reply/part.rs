@@ -9,6 +9,11 @@ use crate::wire::json::{Object, Raw};
 pub(crate) enum Part<'a> {
     Reasoning(Cow<'a, str>),
     Text(Cow<'a, str>),
+    /// All of the prose once more. A reader hands on only what the stream had left out.
+    Recap {
+        reasoning: String,
+        text: String,
+    },
     Call(CallFragment<'a>),
     /// The block with this index is whole.
     BlockEnd(u64),
@@ -39,8 +44,23 @@ pub(crate) struct CallFragment<'a> {
     pub(crate) index: Option<u64>,
     pub(crate) id: Option<Raw<'a>>,
     pub(crate) name: Option<Raw<'a>>,
-    /// A string with more of the arguments' text, or the arguments themselves.
+    /// A string with more of the arguments' text, or the arguments themselves. It may be null.
     pub(crate) arguments: Option<Raw<'a>>,
+    pub(crate) extent: Extent,
+    /// Whether the tool is custom or nested, and so another than the function of that name.
+    pub(crate) is_special: bool,
+}
+
+/// How much of a call's arguments a fragment holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// The next piece.
+    #[default]
+    Piece,
+    /// None: they follow in other events.
+    Opening,
+    /// All of them, whatever came before.
+    Restated,
 }
 
 impl<'a> CallFragment<'a> {
@@ -59,6 +79,13 @@ pub(crate) enum Finish {
     ToolCalls,
     Length,
     Other(String),
+}
+
+impl Finish {
+    /// The reply ended without the reason that its format requires.
+    pub(crate) fn unstated() -> Self {
+        Self::Other("none".into())
+    }
 }
 
 /// A provider's error object.

@@ -29,6 +29,7 @@ pub(crate) enum Flaw {
 pub(crate) struct ReplyReader {
     format: Format,
     deframer: Deframer,
+    has_reasoning: bool,
     has_text: bool,
     has_call: bool,
     verdict: Option<Verdict>,
@@ -42,6 +43,7 @@ impl ReplyReader {
         Self {
             format,
             deframer: Deframer::new(),
+            has_reasoning: false,
             has_text: false,
             has_call: false,
             verdict: None,
@@ -73,19 +75,30 @@ impl ReplyReader {
                 Some(Ok(payload)) => payload,
                 Some(Err(_)) => return self.give_up(Flaw::TooLarge),
             };
-            let Some(parts) = self.format.read_parts(&payload) else {
+            let Some(parts) = self.format.shape().read_parts(&payload) else {
                 return self.give_up(Flaw::Malformed);
             };
             for part in parts {
-                self.is_over |= matches!(part, Part::Done | Part::Error(_));
-                if self.verdict.is_none() {
-                    self.verdict = self.judge(&part);
-                    on_part(part);
-                } else if matches!(part, Part::Usage(_)) {
-                    on_part(part);
-                }
+                self.take(part, &mut on_part);
             }
             self.is_over |= payload.is_whole || (self.verdict.is_some() && !self.reads_usage);
+        }
+    }
+
+    fn take(&mut self, part: Part<'_>, on_part: &mut impl FnMut(Part<'_>)) {
+        self.is_over |= matches!(part, Part::Done | Part::Error(_));
+        if let Part::Recap { reasoning, text } = part {
+            if !self.has_reasoning && !reasoning.is_empty() {
+                self.take(Part::Reasoning(reasoning.into()), on_part);
+            }
+            if !self.has_text && !text.trim().is_empty() {
+                self.take(Part::Text(text.into()), on_part);
+            }
+        } else if self.verdict.is_none() {
+            self.verdict = self.judge(&part);
+            on_part(part);
+        } else if matches!(part, Part::Usage(_)) {
+            on_part(part);
         }
     }
 
@@ -98,7 +111,8 @@ impl ReplyReader {
         match part {
             Part::Text(text) => self.has_text |= !text.trim().is_empty(),
             Part::Call(fragment) => self.has_call |= fragment.name().is_some(),
-            Part::Reasoning(_) | Part::BlockEnd(_) | Part::Usage(_) => {}
+            Part::Reasoning(_) => self.has_reasoning = true,
+            Part::Recap { .. } | Part::BlockEnd(_) | Part::Usage(_) => {}
             Part::Error(error) => return Some(Err(Flaw::Error(error.clone()))),
             Part::Finish(finish) => return Some(self.judge_ending(finish)),
             Part::Done => return Some(self.judge_ending(&Finish::Stop)),

@@ -6,7 +6,7 @@ use super::{BOM, MAX_PAYLOAD, Payload, deframe::Deframer};
 #[derive(Debug)]
 pub(crate) enum Piece<'a> {
     Event(&'a [u8], Payload),
-    /// A comment or a blank line between events.
+    /// A comment, a blank line between events, or an event with no data.
     Filler(&'a [u8]),
     /// Bytes that are no longer read: an event too large, and all after it.
     Unread(&'a [u8]),
@@ -53,11 +53,14 @@ impl Splitter {
                     self.pending.clear();
                     self.in_event = false;
                 }
-                None if line_end.is_some() && !self.in_event => {
+                None if line_end.is_some() && !deframer.is_whole() => {
                     let line = self.pending.strip_prefix(BOM).unwrap_or(&self.pending);
-                    self.in_event = deframer.is_whole()
-                        || line.starts_with(b"data")
-                        || line.starts_with(b"event");
+                    self.in_event = if self.in_event {
+                        // An event with no data ends like any other, but gives no payload.
+                        !matches!(line, [.., b'\n', b'\n' | b'\r'] | [.., b'\r', b'\r'])
+                    } else {
+                        line.starts_with(b"data") || line.starts_with(b"event")
+                    };
                     if !self.in_event {
                         on_piece(Piece::Filler(&self.pending));
                         self.pending.clear();

@@ -19,7 +19,7 @@ impl Transcript {
             Part::Call(fragment) => self.calls.add(fragment),
             Part::Usage(usage) => self.usage.update(*usage),
             Part::Finish(finish) => self.finish = Some(finish.clone()),
-            Part::BlockEnd(_) | Part::Error(_) | Part::Done => {}
+            Part::Recap { .. } | Part::BlockEnd(_) | Part::Error(_) | Part::Done => {}
         }
     }
 }

@@ -1,16 +1,25 @@
-//! A request body, read in one borrowed pass.
+//! A request body, read in one borrowed pass as a list of items.
 
-mod message;
+mod first;
+mod item;
+mod later;
 mod read;
-pub(crate) mod rewrite;
+pub(crate) mod repair;
 mod scan;
+mod turn;
 
 use std::borrow::Cow;
 
-pub(crate) use message::{Message, Role, join_text_parts};
+pub(crate) use first::{DROPPED_KEYS, First, Shortened, Tools};
+pub(crate) use item::{BETWEEN_TEXTS, Item, Kind};
+pub(crate) use later::Later;
+pub(crate) use turn::Turn;
 
 pub(crate) use super::tool::CatalogEntry;
-use super::{Format, json::Object, reply::CallFragment};
+use super::{
+    Format,
+    json::{Object, Raw, quote},
+};
 
 #[derive(Debug)]
 pub(crate) struct Request<'a> {
@@ -18,75 +27,91 @@ pub(crate) struct Request<'a> {
     pub(crate) source: &'a str,
     pub(crate) root: Object<'a>,
     pub(crate) model: Cow<'a, str>,
-    pub(crate) messages: Vec<Message<'a>>,
+    pub(crate) items: Vec<Item<'a>>,
+    /// The system prompt, in a format where it is no item.
+    prompt_field: Option<Item<'a>>,
     opening_length: usize,
+    has_lone_surrogate: bool,
 }
 
 impl<'a> Request<'a> {
     pub(crate) fn has_tools(&self) -> bool {
-        let list = self.root.get("tools").and_then(|t| t.0.strip_prefix('['));
-        list.is_some_and(|rest| rest.trim_start() != "]")
+        self.root.get("tools").is_some_and(Raw::has_items)
     }
 
-    /// The named tools on offer.
+    /// The tools on offer.
     pub(crate) fn catalog(&self) -> Vec<CatalogEntry<'a>> {
         let tools = self.root.items("tools").into_iter();
-        tools.filter_map(|raw| self.format.read_tool(raw)).collect()
+        let entries = tools.filter_map(|raw| CatalogEntry::read(self.format, raw));
+        entries.collect()
     }
 
     /// Whether the caller forces or forbids a tool, or asks for structured output.
     pub(crate) fn constrains_reply(&self) -> bool {
-        self.format.constrains_reply(&self.root)
+        self.format.shape().constrains_reply(&self.root)
     }
 
-    /// DeepSeek thinks unless told not to, and `thinking` outranks the effort.
     pub(crate) fn is_thinking(&self) -> bool {
-        match self.root.object("thinking") {
-            Some(thinking) => !thinking.has_type("disabled"),
-            None => self.root.text("reasoning_effort").as_deref() != Some("none"),
-        }
+        self.format.shape().is_thinking(&self.root)
     }
 
-    /// The messages before the model first spoke.
-    pub(crate) fn opening(&self) -> &[Message<'a>] {
-        &self.messages[..self.opening_length]
+    /// The key by which it leans on a history that the provider has stored.
+    pub(crate) fn stored_history(&self) -> Option<&'static str> {
+        let mut keys = self.format.words().stored_history.iter().copied();
+        keys.find(|key| self.root.get(key).is_some_and(|id| id.0 != "\"\""))
     }
 
-    /// The tool calls in one of the messages.
-    pub(crate) fn calls(&self, message: &Message<'a>) -> Vec<CallFragment<'a>> {
-        self.format.calls(&message.fields)
+    /// The items before the model first spoke.
+    pub(crate) fn opening(&self) -> &[Item<'a>] {
+        &self.items[..self.opening_length]
     }
 
-    /// The messages from the model's first on.
-    pub(crate) fn history(&self) -> &[Message<'a>] {
-        &self.messages[self.opening().len()..]
+    /// The items from the model's first on.
+    pub(crate) fn history(&self) -> &[Item<'a>] {
+        &self.items[self.opening_length..]
     }
 
-    /// The system and developer messages that come before any other.
-    pub(crate) fn leading_system(&self) -> &[Message<'a>] {
-        let run = self.messages.iter().take_while(|m| m.role == Role::System);
-        &self.messages[..run.count()]
+    /// The instructions that come before any other item.
+    fn leading_instructions(&self) -> &[Item<'a>] {
+        let is_instruction = |item: &&Item<'_>| item.kind == Kind::Instruction;
+        &self.items[..self.items.iter().take_while(is_instruction).count()]
     }
 
     /// The caller's system prompt: its own field if the format has one, and the leading run.
     pub(crate) fn prompt(&self) -> Vec<Cow<'a, str>> {
-        self.system_texts(self.leading_system())
+        self.instruction_texts(self.leading_instructions())
     }
 
-    /// The prompt, and every other system message before the model first spoke.
-    pub(crate) fn opening_system(&self) -> Vec<Cow<'a, str>> {
-        self.system_texts(self.opening())
+    /// The prompt, and every other instruction before the model first spoke.
+    pub(crate) fn opening_instructions(&self) -> Vec<Cow<'a, str>> {
+        self.instruction_texts(self.opening())
     }
 
-    fn system_texts(&self, messages: &[Message<'a>]) -> Vec<Cow<'a, str>> {
-        let field = self.format.prompt_key().and_then(|key| self.root.get(key));
-        let system = messages
-            .iter()
-            .filter(|message| message.role == Role::System);
-        field
-            .map(message::content_text)
-            .into_iter()
-            .chain(system.map(Message::text))
-            .collect()
+    fn instruction_texts(&self, items: &[Item<'a>]) -> Vec<Cow<'a, str>> {
+        let instructions = items.iter().filter(|item| item.kind == Kind::Instruction);
+        let all = self.prompt_field.iter().chain(instructions);
+        all.map(Item::text).collect()
     }
+}
+
+/// What to do to a request, in no format's terms.
+#[derive(Debug)]
+pub(crate) enum Rewrite<'a> {
+    First(First<'a>),
+    Later(Later<'a>),
+}
+
+impl Rewrite<'_> {
+    /// The body to send, or `None` when it is the caller's own.
+    pub(crate) fn apply(&self, request: &Request<'_>) -> Option<String> {
+        match self {
+            Self::First(first) => Some(first.apply(request)),
+            Self::Later(later) => later.apply(request),
+        }
+    }
+}
+
+/// Every format takes a message of this form.
+fn text_message(role: &str, text: &str) -> String {
+    format!(r#"{{"role":"{role}","content":{}}}"#, quote(text))
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Message, Request, Role, scan::Cursor};
-use crate::wire::{Format, json::Raw};
+use super::{Item, Kind, Request, item::ContentPart, scan::Cursor};
+use crate::wire::{
+    Format,
+    json::{Object, Raw},
+};
 
-const NOT_A_REQUEST: &str = "expected an object with a string `model` and `messages`";
-const NOT_MESSAGES: &str = "expected `messages` to list one or more objects, each with a `role`";
 /// Readers disagree on which of the two counts, so no rewrite is safe.
 const REPEATED_KEY: &str = "a top-level key appears twice";
 
@@ -34,57 +35,130 @@ impl<'a> Request<'a> {
             // Broken JSON is the first thing to report, and serde_json words it well.
             match serde_json::from_str::<Raw<'_>>(source) {
                 Err(error) => Unreadable(error.to_string()),
-                Ok(_) => Unreadable::after(&body[..cursor.position()], cause),
+                Ok(_) => Unreadable::after(&body[..cursor.position()], &cause),
             }
         })
     }
 
-    fn scan(
-        format: Format,
-        source: &'a str,
-        cursor: &mut Cursor<'a>,
-    ) -> Result<Self, &'static str> {
-        let mut cause = NOT_A_REQUEST;
+    fn scan(format: Format, source: &'a str, cursor: &mut Cursor<'a>) -> Result<Self, String> {
+        let words = format.words();
+        let not_a_request = || {
+            let items = words.items;
+            format!("expected an object with a string `model` and `{items}`")
+        };
+        let mut cause = None;
         let mut names = HashSet::new();
-        let mut messages = Vec::new();
+        let (mut items, mut prompt_field) = (Vec::new(), None);
         let root = cursor.object(|cursor, key| {
-            if !names.insert(key.text()) {
-                cause = REPEATED_KEY;
-                return None;
+            let name = key.text()?;
+            if !names.insert(name.clone()) {
+                cause = Some(REPEATED_KEY);
+                None
+            } else if name == words.items {
+                cause = Some(words.expected_items);
+                read_items(format, cursor, &mut items)
+            } else if Some(name.as_ref()) == words.prompt {
+                let prompt = read_bare(format, cursor, Kind::Instruction)?;
+                let raw = Raw(prompt.source);
+                prompt_field = (!raw.is_null()).then_some(prompt);
+                Some(raw)
+            } else {
+                cursor.value()
             }
-            if !key.is_text("messages") {
+        });
+        let (_, root) = root.ok_or_else(|| cause.map_or_else(not_a_request, String::from))?;
+        let model = root.text("model").filter(|_| cursor.peek().is_none());
+        let first_of_history = items.iter().position(|item| item.kind.is_history());
+        let request = Self {
+            format,
+            source,
+            root,
+            model: model.ok_or_else(not_a_request)?,
+            opening_length: first_of_history.unwrap_or(items.len()),
+            items,
+            prompt_field,
+            has_lone_surrogate: !cursor.lone_surrogates().is_empty(),
+        };
+        if request.items.is_empty() && request.stored_history().is_none() {
+            return Err(cause.map_or_else(not_a_request, String::from));
+        }
+        Ok(request)
+    }
+
+    /// Whether one string stands for the list of items.
+    pub(super) fn has_bare_task(&self) -> bool {
+        matches!(&self.items[..], [task] if task.source.starts_with('"'))
+    }
+}
+
+fn read_items<'a>(
+    format: Format,
+    cursor: &mut Cursor<'a>,
+    items: &mut Vec<Item<'a>>,
+) -> Option<Raw<'a>> {
+    if format.words().takes_bare_task && cursor.peek()? == b'"' {
+        let task = read_bare(format, cursor, Kind::UserText)?;
+        let raw = Raw(task.source);
+        items.push(task);
+        return Some(raw);
+    }
+    cursor.sequence(*b"[]", |cursor| {
+        let mut parts = Vec::new();
+        let (whole, fields) = cursor.object(|cursor, key| {
+            if !key.is_text("content") {
                 return cursor.value();
             }
-            cause = NOT_MESSAGES;
-            let list = cursor.sequence(*b"[]", |cursor| {
-                let (whole, fields) = cursor.object(|cursor, _| cursor.value())?;
-                messages.push(Message {
-                    role: Role::from_name(&fields.text("role")?),
-                    source: whole.0,
-                    fields,
-                });
-                Some(())
-            });
-            list.filter(|_| !messages.is_empty())
-        });
-        let (_, root) = root.ok_or(cause)?;
-        let is_history = |message: &Message<'_>| {
-            matches!(message.role, Role::Assistant | Role::Tool)
-                || format.holds_tool_block(&message.fields)
+            parts.clear();
+            read_content(format, cursor, &mut parts)
+        })?;
+        let mut item = Item {
+            kind: Kind::Other,
+            source: whole.0,
+            content: fields.get("content"),
+            fields,
+            parts,
         };
-        match root.text("model") {
-            Some(model) if !messages.is_empty() && cursor.peek().is_none() => Ok(Self {
-                format,
-                source,
-                root,
-                model,
-                opening_length: messages
-                    .iter()
-                    .position(is_history)
-                    .unwrap_or(messages.len()),
-                messages,
-            }),
-            _ => Err(NOT_A_REQUEST),
-        }
+        item.kind = format.shape().kind_of(&item)?;
+        items.push(item);
+        Some(())
+    })
+}
+
+/// An item that is nothing but its content.
+fn read_bare<'a>(format: Format, cursor: &mut Cursor<'a>, kind: Kind) -> Option<Item<'a>> {
+    let mut parts = Vec::new();
+    let content = read_content(format, cursor, &mut parts)?;
+    Some(Item {
+        kind,
+        source: content.0,
+        fields: Object::default(),
+        content: Some(content),
+        parts,
+    })
+}
+
+fn read_content<'a>(
+    format: Format,
+    cursor: &mut Cursor<'a>,
+    parts: &mut Vec<ContentPart<'a>>,
+) -> Option<Raw<'a>> {
+    if cursor.peek()? != b'[' {
+        return cursor.value();
     }
+    cursor.sequence(*b"[]", |cursor| {
+        let (whole, fields) = if cursor.peek()? == b'{' {
+            cursor.object(|cursor, _| cursor.value())?
+        } else {
+            (cursor.value()?, Object::default())
+        };
+        let mut text_types = format.words().text_parts.iter();
+        let is_text = text_types.any(|kind| fields.has_type(kind));
+        let text = fields.get("text");
+        parts.push(ContentPart {
+            source: whole.0,
+            text: text.filter(|text| is_text && text.escaped().is_some()),
+            fields,
+        });
+        Some(())
+    })
 }

@@ -11,11 +11,21 @@ const BLOCK: usize = 32;
 pub(super) struct Cursor<'a> {
     source: &'a str,
     at: usize,
+    lone_surrogates: Vec<&'a str>,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(source: &'a str) -> Self {
-        Self { source, at: 0 }
+        Self {
+            source,
+            at: 0,
+            lone_surrogates: Vec::new(),
+        }
+    }
+
+    /// The escapes read so far that are half of a character.
+    pub(super) fn lone_surrogates(&self) -> &[&'a str] {
+        &self.lone_surrogates
     }
 
     pub(super) fn position(&self) -> usize {
@@ -177,16 +187,30 @@ impl<'a> Cursor<'a> {
                         b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't',
                         ..,
                     ] => 2,
-                    [b'\\', b'u', a, b, c, d, ..]
-                        if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) =>
-                    {
-                        6
-                    }
+                    [b'\\', b'u', ..] => self.unicode_escape_length(at)?,
                     [] | [b'\\' | 0..0x20, ..] => return None,
                     _ => 1,
                 };
             }
         }
+    }
+
+    /// The bytes that the `\u` escape at `at` takes, with its second half if it has one.
+    fn unicode_escape_length(&mut self, at: usize) -> Option<usize> {
+        const LENGTH: usize = 6;
+        let unit_at = |at: usize| {
+            let digits = self.source.get(at..at + LENGTH)?.strip_prefix("\\u")?;
+            let mut digits = digits.chars().map(|digit| digit.to_digit(16));
+            digits.try_fold(0, |unit, digit| Some(unit * 16 + digit?))
+        };
+        match unit_at(at)? {
+            0xd800..0xdc00 if matches!(unit_at(at + LENGTH), Some(0xdc00..0xe000)) => {
+                return Some(2 * LENGTH);
+            }
+            0xd800..0xe000 => self.lone_surrogates.push(&self.source[at..at + LENGTH]),
+            _ => {}
+        }
+        Some(LENGTH)
     }
 }
 

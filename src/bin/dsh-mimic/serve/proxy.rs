@@ -11,13 +11,13 @@ use axum::{
 use bytes::Bytes;
 use dsh_mimic::{
     MimicLayer,
-    provider::{Endpoint, ProviderLayer},
+    provider::{Endpoint, stack},
     trajectory::Journal,
 };
 use http::{HeaderMap, Method, StatusCode, header};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use tower::{Layer, ServiceBuilder, ServiceExt, util::BoxCloneSyncService};
+use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
     refusal::Refusal,
@@ -50,15 +50,12 @@ impl Proxy {
         };
         let tally = Arc::new(Tally::new());
         let counter = tally.clone();
-        let stack = ServiceBuilder::new()
-            .map_response(IntoResponse::into_response)
-            .layer(MimicLayer::new(settings.policy.clone()).stateless())
-            .layer(ProviderLayer::new())
-            .map_request(move |request: http::Request<Bytes>| {
-                counter.count(request.extensions());
-                request
-            })
-            .service(transport);
+        let counted = transport.map_request(move |request: http::Request<Bytes>| {
+            counter.count(request.extensions());
+            request
+        });
+        let mimic = MimicLayer::new(settings.policy.clone()).stateless();
+        let stack = stack(&mimic, counted).map_response(IntoResponse::into_response);
         Ok(Self {
             endpoint: settings.endpoint.clone(),
             stack: Stack::new(stack),

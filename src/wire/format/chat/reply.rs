@@ -1,6 +1,6 @@
 //! Reads a chat completion, or one chunk of it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::wire::{
     json::{Object, Raw},
@@ -48,15 +48,21 @@ struct Call<'a> {
 struct Function<'a> {
     #[serde(borrow)]
     name: Option<Raw<'a>>,
+    #[serde(default, deserialize_with = "even_null")]
     arguments: Option<Raw<'a>>,
 }
 
-pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
+fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Raw<'de>>, D::Error> {
+    Raw::deserialize(deserializer).map(Some)
+}
+
+pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
     if payload.data.trim() == "[DONE]" {
         return Some(vec![Part::Done]);
     }
     if payload.event.as_deref() == Some("error") {
-        return Some(vec![Part::Error(ApiError::from_body(&payload.data))]);
+        let usage = Object::parse(&payload.data).and_then(|event| event.get("usage"));
+        return Some(failure(usage, ApiError::from_body(&payload.data)));
     }
     let chunk: Chunk<'_> = serde_json::from_str(&payload.data).ok()?;
     let has_choices = chunk.choices.is_some();
@@ -66,7 +72,7 @@ pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
         .error
         .or(choice.as_ref().and_then(|choice| choice.error));
     if let Some(error) = error.filter(|error| !matches!(error.0, "\"\"" | "false")) {
-        return Some(vec![Part::Error(ApiError::read(error))]);
+        return Some(failure(chunk.usage, ApiError::read(error)));
     }
 
     if payload.is_whole && !has_choices {
@@ -76,7 +82,13 @@ pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
     let mut parts = Vec::new();
     parts.extend(chunk.usage.and_then(read_usage).map(Part::Usage));
     if let Some(choice) = choice {
-        if let Some(delta) = choice.delta.or(choice.message) {
+        // Some servers send both, with the one that does not apply left empty.
+        let delta = if payload.is_whole {
+            choice.message.or(choice.delta)
+        } else {
+            choice.delta.or(choice.message)
+        };
+        if let Some(delta) = delta {
             read_delta(delta, payload.is_whole, &mut parts);
         }
         let reason = choice.finish_reason.and_then(Raw::text);
@@ -87,6 +99,12 @@ pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
         parts.push(Part::Done);
     }
     Some(parts)
+}
+
+/// An attempt that failed may still be billed.
+fn failure(usage: Option<Raw<'_>>, error: ApiError) -> Vec<Part<'static>> {
+    let usage = usage.and_then(read_usage).map(Part::Usage);
+    usage.into_iter().chain([Part::Error(error)]).collect()
 }
 
 fn read_delta<'a>(delta: Delta<'a>, is_whole: bool, parts: &mut Vec<Part<'a>>) {
@@ -100,6 +118,7 @@ fn read_delta<'a>(delta: Delta<'a>, is_whole: bool, parts: &mut Vec<Part<'a>>) {
             id: call.id,
             name: function.name,
             arguments: function.arguments,
+            ..CallFragment::default()
         }));
     }
 }
@@ -127,7 +146,7 @@ fn read_usage(raw: Raw<'_>) -> Option<Usage> {
 }
 
 /// A chunk that has both prose and calls, as one with the prose and one with the calls.
-pub(crate) fn separate_prose(data: &str) -> Option<[String; 2]> {
+pub(super) fn separate_prose(data: &str) -> Option<[String; 2]> {
     let mut choices = Object::parse(data)?
         .items("choices")
         .into_iter()
@@ -135,7 +154,7 @@ pub(crate) fn separate_prose(data: &str) -> Option<[String; 2]> {
     let choice = choices.find(|choice| choice.number("index").unwrap_or(0) == 0)?;
     let delta = choice.object("delta")?;
     let (mut prose, mut calls) = (Splice::new(data), Splice::new(data));
-    prose.remove(&delta, "tool_calls");
+    prose.remove(&delta, &["tool_calls"]);
     for text in ["content", "reasoning_content", "reasoning"]
         .into_iter()
         .filter_map(|key| delta.get(key))

@@ -5,13 +5,14 @@ use crate::wire::{
     reply::{ApiError, CallFragment, Finish, Part, Payload, Usage},
 };
 
-pub(crate) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
+pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
     let event = Object::parse(&payload.data)?;
     if event.get("error").is_some()
         || event.has_type("error")
         || payload.event.as_deref() == Some("error")
     {
-        return Some(vec![Part::Error(ApiError::from_body(&payload.data))]);
+        let error = Part::Error(ApiError::from_body(&payload.data));
+        return Some(read_usage(&event).into_iter().chain([error]).collect());
     }
 
     let mut parts = Vec::new();
@@ -63,7 +64,10 @@ pub(super) fn read_call<'a>(block: &Object<'a>, index: Option<u64>) -> CallFragm
         index,
         id: block.get("id"),
         name: block.get("name"),
-        arguments: block.get("input").or_else(|| block.get("partial_json")),
+        arguments: block
+            .get("partial_json")
+            .or_else(|| block.nullable("input")),
+        ..CallFragment::default()
     }
 }
 
@@ -77,7 +81,7 @@ fn read_stop(holder: &Object<'_>) -> Option<Part<'static>> {
 }
 
 fn no_stop_reason() -> Part<'static> {
-    Part::Finish(Finish::Other("none".into()))
+    Part::Finish(Finish::unstated())
 }
 
 fn read_usage(holder: &Object<'_>) -> Option<Part<'static>> {

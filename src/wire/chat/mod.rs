@@ -1,4 +1,0 @@
-//! The chat completions format.
-
-pub(super) mod reply;
-pub(super) mod request;

@@ -1,0 +1,119 @@
+//! The chat completions format.
+
+mod repair;
+mod reply;
+
+use super::{Shape, Words, forces_tool, is_structured, kind_by_role};
+use crate::wire::{
+    ToolDefinition,
+    json::{Object, Raw, quote},
+    reply::{CallFragment, Part, Payload},
+    request::{Item, Kind, Request, repair::Repairs},
+    splice::Splice,
+};
+
+pub(super) struct Chat;
+
+const WORDS: Words = Words {
+    path_endings: &["/chat/completions"],
+    items: "messages",
+    takes_bare_task: false,
+    expected_items: "expected `messages` to list one or more objects, each with a `role`",
+    prompt: None,
+    key_order: &[
+        "model",
+        "messages",
+        "stream",
+        "stream_options",
+        "thinking",
+        "reasoning_effort",
+        "tools",
+        "max_tokens",
+    ],
+    limits: &["max_tokens", "max_completion_tokens"],
+    stored_history: &[],
+    text_parts: &["text"],
+    schema: "parameters",
+    arguments: "arguments",
+    quotes_arguments: true,
+    call_marker: "\"tool_calls\"",
+};
+
+impl Shape for Chat {
+    fn words(&self) -> &'static Words {
+        &WORDS
+    }
+
+    fn kind_of(&self, item: &Item<'_>) -> Option<Kind> {
+        let kind = kind_by_role(&item.fields)?;
+        let has_calls = || item.fields.get("tool_calls").is_some_and(Raw::has_items);
+        if kind == Kind::Answer && has_calls() {
+            return Some(Kind::Call);
+        }
+        Some(kind)
+    }
+
+    fn continues_reply(&self, _: &Item<'_>, _: &Item<'_>) -> bool {
+        false
+    }
+
+    fn calls<'a>(&self, item: &Item<'a>) -> Vec<CallFragment<'a>> {
+        let calls = item.fields.items("tool_calls").into_iter();
+        calls
+            .filter_map(Raw::object)
+            .map(|call| {
+                let function = call.object("function").unwrap_or_default();
+                CallFragment {
+                    id: call.get("id"),
+                    name: function.get("name"),
+                    arguments: function.get("arguments"),
+                    ..CallFragment::default()
+                }
+            })
+            .collect()
+    }
+
+    fn has_reasoning(&self, item: &Item<'_>) -> bool {
+        let names = ["reasoning_content", "reasoning"];
+        names.iter().any(|name| item.fields.get(name).is_some())
+    }
+
+    fn add_reasoning(&self, splice: &mut Splice<'_>, item: &Item<'_>, reasoning: &str) {
+        splice.set(&item.fields, "reasoning_content", quote(reasoning));
+    }
+
+    fn constrains_reply(&self, root: &Object<'_>) -> bool {
+        forces_tool(root) || is_structured(root.get("response_format"))
+    }
+
+    /// `thinking` outranks the effort.
+    fn is_thinking(&self, root: &Object<'_>) -> bool {
+        match root.object("thinking") {
+            Some(thinking) => !thinking.has_type("disabled"),
+            None => !root.has_word("reasoning_effort", "none"),
+        }
+    }
+
+    fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>> {
+        let entry = entry.object()?;
+        // A tool that the server runs has a type and nothing else.
+        Some(entry.object("function").unwrap_or(entry))
+    }
+
+    fn write_tool(&self, tool: &ToolDefinition) -> String {
+        let members = tool.function_members();
+        format!(r#"{{"type":"function","function":{{{members}}}}}"#)
+    }
+
+    fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>) {
+        repair::repair(request, repairs);
+    }
+
+    fn read_parts<'a>(&self, payload: &'a Payload) -> Option<Vec<Part<'a>>> {
+        reply::read_parts(payload)
+    }
+
+    fn separate_prose(&self, data: &str) -> Option<[String; 2]> {
+        reply::separate_prose(data)
+    }
+}

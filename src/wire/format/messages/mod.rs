@@ -1,0 +1,128 @@
+//! The Anthropic Messages format.
+
+mod reply;
+
+use super::{Shape, Words, kind_by_role};
+use crate::wire::{
+    ToolDefinition,
+    json::{Object, Raw, quote},
+    reply::{CallFragment, Part, Payload},
+    request::{Item, Kind, Request, repair::Repairs},
+    splice::Splice,
+};
+
+pub(super) struct Messages;
+
+const WORDS: Words = Words {
+    path_endings: &["/v1/messages", "/anthropic/messages"],
+    items: "messages",
+    takes_bare_task: false,
+    expected_items: "expected `messages` to list one or more objects, each with a `role`",
+    prompt: Some("system"),
+    key_order: &[
+        "model",
+        "stream",
+        "messages",
+        "max_tokens",
+        "thinking",
+        "output_config",
+        "system",
+        "tools",
+    ],
+    limits: &["max_tokens"],
+    stored_history: &[],
+    text_parts: &["text"],
+    schema: "input_schema",
+    arguments: "input",
+    quotes_arguments: false,
+    call_marker: "\"tool_use\"",
+};
+
+impl Shape for Messages {
+    fn words(&self) -> &'static Words {
+        &WORDS
+    }
+
+    fn kind_of(&self, item: &Item<'_>) -> Option<Kind> {
+        let holds = |kind| item.parts_of_type(kind).next().is_some();
+        Some(match kind_by_role(&item.fields)? {
+            Kind::Answer if holds("tool_use") => Kind::Call,
+            Kind::UserText if holds("tool_result") || holds("tool_use") => Kind::Result,
+            kind => kind,
+        })
+    }
+
+    fn continues_reply(&self, _: &Item<'_>, _: &Item<'_>) -> bool {
+        false
+    }
+
+    fn calls<'a>(&self, item: &Item<'a>) -> Vec<CallFragment<'a>> {
+        let blocks = item.parts_of_type("tool_use");
+        blocks.map(|block| reply::read_call(block, None)).collect()
+    }
+
+    fn has_reasoning(&self, item: &Item<'_>) -> bool {
+        item.parts_of_type("thinking").next().is_some()
+    }
+
+    fn add_reasoning(&self, splice: &mut Splice<'_>, item: &Item<'_>, reasoning: &str) {
+        let reasoning = quote(reasoning);
+        let block = format!(r#"{{"type":"thinking","thinking":{reasoning},"signature":""}}"#);
+        if let Some(first) = item.parts.first() {
+            splice.insert_before(first.source, block + ",");
+        } else if let Some(text) = item.content.filter(|content| content.escaped().is_some()) {
+            splice.insert_before(text.0, format!(r#"[{block},{{"type":"text","text":"#));
+            splice.insert_after(text.0, "}]");
+        } else {
+            splice.set(&item.fields, "content", format!("[{block}]"));
+        }
+    }
+
+    fn constrains_reply(&self, root: &Object<'_>) -> bool {
+        let is_auto = |choice: Raw<'_>| choice.object().is_some_and(|it| it.has_type("auto"));
+        let forces_tool = root.get("tool_choice").is_some_and(|it| !is_auto(it));
+        let config = root.object("output_config").unwrap_or_default();
+        forces_tool || config.get("format").or(root.get("output_format")).is_some()
+    }
+
+    /// `thinking` outranks the effort.
+    fn is_thinking(&self, root: &Object<'_>) -> bool {
+        let config = root.object("output_config").unwrap_or_default();
+        match root.object("thinking") {
+            Some(thinking) => !thinking.has_type("disabled"),
+            None => !config.has_word("effort", "none"),
+        }
+    }
+
+    fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>> {
+        entry.object()
+    }
+
+    fn write_tool(&self, tool: &ToolDefinition) -> String {
+        format!(
+            r#"{{"name":{},"description":{},"input_schema":{}}}"#,
+            quote(tool.name()),
+            quote(tool.description()),
+            tool.parameters(),
+        )
+    }
+
+    /// An empty thinking block is accepted, and renders as a missing one does.
+    fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>) {
+        if !request.is_thinking() {
+            return;
+        }
+        for turn in request.turns().filter(|turn| !turn.has_reasoning()) {
+            turn.add_reasoning(repairs.make("thinking"), "");
+        }
+    }
+
+    fn read_parts<'a>(&self, payload: &'a Payload) -> Option<Vec<Part<'a>>> {
+        reply::read_parts(payload)
+    }
+
+    /// No event has both.
+    fn separate_prose(&self, _: &str) -> Option<[String; 2]> {
+        None
+    }
+}

@@ -1,0 +1,144 @@
+//! The API formats. Each answers the questions of [`Shape`], and nothing else tells them apart.
+
+mod chat;
+mod messages;
+mod responses;
+
+use super::{
+    ToolDefinition,
+    json::{Object, Raw},
+    reply::{CallFragment, Part, Payload},
+    request::{Item, Kind, Request, repair::Repairs},
+    splice::Splice,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Chat,
+    Messages,
+    Responses,
+}
+
+impl Format {
+    const ALL: [Self; 3] = [Self::Chat, Self::Messages, Self::Responses];
+
+    pub(super) fn shape(self) -> &'static dyn Shape {
+        match self {
+            Self::Chat => &chat::Chat,
+            Self::Messages => &messages::Messages,
+            Self::Responses => &responses::Responses,
+        }
+    }
+
+    /// The format of a request that asks a model for a reply.
+    pub(crate) fn of<B>(request: &http::Request<B>) -> Option<Self> {
+        if request.method() != http::Method::POST {
+            return None;
+        }
+        let path = request.uri().path().trim_end_matches('/');
+        Self::ALL.into_iter().find(|format| {
+            let endings = format.words().path_endings;
+            endings.iter().any(|ending| path.ends_with(ending))
+        })
+    }
+
+    pub(super) fn words(self) -> &'static Words {
+        self.shape().words()
+    }
+
+    pub(crate) fn write_tool(self, tool: &ToolDefinition) -> String {
+        self.shape().write_tool(tool)
+    }
+}
+
+/// What a format calls the things that every format has.
+pub(super) struct Words {
+    path_endings: &'static [&'static str],
+    /// The top-level key that lists the items.
+    pub(super) items: &'static str,
+    /// Whether one string may stand for that list.
+    pub(super) takes_bare_task: bool,
+    /// What to say of a body whose items can't be read.
+    pub(super) expected_items: &'static str,
+    /// The top-level key that holds the system prompt, where that is no item.
+    pub(super) prompt: Option<&'static str>,
+    /// The order of request 1's keys.
+    pub(super) key_order: &'static [&'static str],
+    /// The keys that limit the output, the usual one first.
+    pub(super) limits: &'static [&'static str],
+    /// The top-level keys that name a history which the provider has stored.
+    pub(super) stored_history: &'static [&'static str],
+    /// The types of a content part that is text.
+    pub(super) text_parts: &'static [&'static str],
+    /// The key of a tool's schema.
+    pub(super) schema: &'static str,
+    /// The key of a call's arguments.
+    pub(super) arguments: &'static str,
+    /// Whether whole arguments are a string of JSON, and not an object.
+    pub(super) quotes_arguments: bool,
+    /// Text that is in every event which opens or repeats a call. It spares parsing the prose.
+    pub(super) call_marker: &'static str,
+}
+
+/// Everything that one format knows.
+pub(super) trait Shape {
+    fn words(&self) -> &'static Words;
+
+    /// What an item is, or `None` if it can't be one.
+    fn kind_of(&self, item: &Item<'_>) -> Option<Kind>;
+
+    /// Whether an item of the model's belongs to the same reply as the one before it.
+    fn continues_reply(&self, earlier: &Item<'_>, item: &Item<'_>) -> bool;
+
+    fn calls<'a>(&self, item: &Item<'a>) -> Vec<CallFragment<'a>>;
+
+    fn has_reasoning(&self, item: &Item<'_>) -> bool;
+
+    /// Gives reasoning to the reply that starts with `item`.
+    fn add_reasoning(&self, splice: &mut Splice<'_>, item: &Item<'_>, reasoning: &str);
+
+    /// Whether the caller forces or forbids a tool, or asks for structured output.
+    fn constrains_reply(&self, root: &Object<'_>) -> bool;
+
+    /// DeepSeek thinks unless it is told not to.
+    fn is_thinking(&self, root: &Object<'_>) -> bool;
+
+    /// The object that holds a catalog entry's name and schema.
+    fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>>;
+
+    fn write_tool(&self, tool: &ToolDefinition) -> String;
+
+    /// Mends what DeepSeek would refuse or ignore in this format alone.
+    fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>);
+
+    /// What one stream event or one whole reply says, or `None` if it can't be read.
+    fn read_parts<'a>(&self, payload: &'a Payload) -> Option<Vec<Part<'a>>>;
+
+    /// An event that has both prose and calls, as one with the prose and one with the calls.
+    fn separate_prose(&self, data: &str) -> Option<[String; 2]>;
+}
+
+/// Whether `format`, a request's wish for the reply's form, is anything but text.
+fn is_structured(format: Option<Raw<'_>>) -> bool {
+    format.is_some_and(|format| !format.object().is_some_and(|it| it.has_type("text")))
+}
+
+/// Whether a `tool_choice` of OpenAI's kind is anything but `auto`.
+fn forces_tool(root: &Object<'_>) -> bool {
+    root.get("tool_choice").is_some() && !root.has_word("tool_choice", "auto")
+}
+
+/// The kind of a message by its role alone.
+fn kind_by_role(fields: &Object<'_>) -> Option<Kind> {
+    const ROLES: [(&str, Kind); 6] = [
+        ("assistant", Kind::Answer),
+        ("tool", Kind::Result),
+        ("user", Kind::UserText),
+        ("system", Kind::Instruction),
+        ("developer", Kind::Instruction),
+        ("function", Kind::Result),
+    ];
+    let role = fields.text("role")?;
+    let known = ROLES.iter().find(|row| role.eq_ignore_ascii_case(row.0));
+    Some(known.map_or(Kind::Other, |row| row.1))
+}

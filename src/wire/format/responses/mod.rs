@@ -1,0 +1,113 @@
+//! The Responses format.
+
+mod repair;
+mod reply;
+
+use super::{Shape, Words, forces_tool, is_structured, kind_by_role};
+use crate::wire::{
+    ToolDefinition,
+    json::{Object, Raw, quote},
+    reply::{CallFragment, Extent, Part, Payload},
+    request::{Item, Kind, Request, repair::Repairs},
+    splice::Splice,
+};
+
+pub(super) struct Responses;
+
+const WORDS: Words = Words {
+    path_endings: &["/responses"],
+    items: "input",
+    takes_bare_task: true,
+    expected_items: "expected `input` to be a string, or to list one or more objects, \
+                     each with a `type` or a `role`",
+    prompt: Some("instructions"),
+    key_order: &[
+        "model",
+        "instructions",
+        "input",
+        "stream",
+        "reasoning",
+        "tools",
+        "max_output_tokens",
+    ],
+    limits: &["max_output_tokens"],
+    stored_history: &["previous_response_id", "conversation"],
+    text_parts: &["input_text", "output_text"],
+    schema: "parameters",
+    arguments: "arguments",
+    quotes_arguments: true,
+    call_marker: "function_call",
+};
+
+impl Shape for Responses {
+    fn words(&self) -> &'static Words {
+        &WORDS
+    }
+
+    fn kind_of(&self, item: &Item<'_>) -> Option<Kind> {
+        Some(match item.fields.text("type").as_deref() {
+            None | Some("message") => kind_by_role(&item.fields)?,
+            Some("function_call" | "custom_tool_call") => Kind::Call,
+            Some("function_call_output" | "custom_tool_call_output") => Kind::Result,
+            Some("reasoning") => Kind::Aside,
+            // A call that the server ran itself, such as a web search.
+            Some(other) if other.ends_with("_call") => Kind::Aside,
+            Some(_) => Kind::Other,
+        })
+    }
+
+    /// Reasoning after a message or a call opens the next reply.
+    fn continues_reply(&self, earlier: &Item<'_>, item: &Item<'_>) -> bool {
+        earlier.kind == Kind::Aside || !self.has_reasoning(item)
+    }
+
+    fn calls<'a>(&self, item: &Item<'a>) -> Vec<CallFragment<'a>> {
+        Vec::from_iter(reply::read_call(&item.fields, None, Extent::Piece))
+    }
+
+    /// DeepSeek reads neither a summary nor encrypted reasoning.
+    fn has_reasoning(&self, item: &Item<'_>) -> bool {
+        let has_text = |part: &Object<'_>| part.get("text").is_some_and(|text| text.0 != "\"\"");
+        item.parts_of_type("reasoning_text").any(has_text)
+    }
+
+    fn add_reasoning(&self, splice: &mut Splice<'_>, item: &Item<'_>, reasoning: &str) {
+        // An empty item would count as none.
+        if !reasoning.is_empty() {
+            let part = format!(r#"{{"type":"reasoning_text","text":{}}}"#, quote(reasoning));
+            let added = format!(r#"{{"type":"reasoning","summary":[],"content":[{part}]}},"#);
+            splice.insert_before(item.source, added);
+        }
+    }
+
+    fn constrains_reply(&self, root: &Object<'_>) -> bool {
+        let text = root.object("text").unwrap_or_default();
+        forces_tool(root) || is_structured(text.get("format"))
+    }
+
+    fn is_thinking(&self, root: &Object<'_>) -> bool {
+        let reasoning = root.object("reasoning").unwrap_or_default();
+        !reasoning.has_word("effort", "none")
+    }
+
+    fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>> {
+        entry.object()
+    }
+
+    fn write_tool(&self, tool: &ToolDefinition) -> String {
+        format!(r#"{{"type":"function",{}}}"#, tool.function_members())
+    }
+
+    fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>) {
+        repair::repair(request, repairs);
+    }
+
+    fn read_parts<'a>(&self, payload: &'a Payload) -> Option<Vec<Part<'a>>> {
+        reply::read_parts(payload)
+    }
+
+    /// Only the last event has both, and nothing is held after it.
+    fn separate_prose(&self, _: &str) -> Option<[String; 2]> {
+        None
+    }
+}

@@ -1,0 +1,47 @@
+//! A later request's prompt.
+
+use super::{Item, Request, text_message};
+use crate::wire::{
+    json::quote,
+    splice::{Splice, span},
+};
+
+#[derive(Debug)]
+pub(crate) struct Later<'a> {
+    pub(crate) prompt: &'a str,
+    /// A user message to put straight after the prompt.
+    pub(crate) replay: Option<String>,
+}
+
+impl Later<'_> {
+    pub(super) fn apply(&self, request: &Request<'_>) -> Option<String> {
+        let mut splice = Splice::new(request.source);
+        let mut leading = Vec::new();
+        match request.format.words().prompt {
+            Some(key) => splice.set(&request.root, key, quote(self.prompt)),
+            None => leading.push(text_message("system", self.prompt)),
+        }
+        leading.extend(self.replay.iter().map(|text| text_message("user", text)));
+        let leading = leading.join(",");
+
+        let bounds = |item: &Item<'_>| span(request.source, item.source);
+        let first = request.items.first()?;
+        let start = bounds(first).start;
+        let run = request.leading_instructions();
+        match (run.last(), request.items.get(run.len())) {
+            (_, Some(next)) if leading.is_empty() => {
+                splice.replace_range(start..bounds(next).start, "");
+            }
+            (Some(last), _) => splice.replace_range(start..bounds(last).end, leading),
+            (None, _) if request.has_bare_task() => {
+                let task = first.source;
+                splice.replace(
+                    task,
+                    format!(r#"[{leading},{{"role":"user","content":{task}}}]"#),
+                );
+            }
+            (None, _) => splice.insert_before(first.source, leading + ","),
+        }
+        splice.finish()
+    }
+}
