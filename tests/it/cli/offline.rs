@@ -41,6 +41,30 @@ async fn rewrite_prints_the_layers_exact_bytes_in_either_format() {
 }
 
 #[tokio::test]
+async fn rewrite_reads_responses_by_flag_or_by_its_shape() {
+    let home = Home::new();
+    let parameters = json!({"type": "object", "properties": {"command": {"type": "string"}}});
+    let request = json!({
+        "model": MODEL,
+        "instructions": "Never push.",
+        "input": [{"role": "user", "content": "fix it"}],
+        "tools": [{"type": "function", "name": "bash", "parameters": parameters}],
+    })
+    .to_string();
+    let ran = home.run("rewrite", &request).await;
+    assert!(
+        ran.stderr.starts_with("bootstrap (first-request)"),
+        "{ran:?}"
+    );
+    assert!(ran.stderr.contains("Never push.") && !ran.stdout.contains("Never push."));
+    assert_eq!(ran.json()["tools"][1]["name"], "str_replace_editor");
+    assert_eq!(home.run("rewrite --format responses", &request).await, ran);
+    home.run("rewrite --format chat", &request)
+        .await
+        .assert_fails_saying(&["messages"]);
+}
+
+#[tokio::test]
 async fn rewrite_names_where_its_input_went_wrong() {
     let home = Home::new();
     for (input, says) in [
