@@ -283,3 +283,47 @@ fn a_bad_line_is_named() {
             .contains("64 MiB")
     );
 }
+
+#[test]
+fn repairs_are_recorded_and_so_is_the_usage_of_a_failed_reply() {
+    let history = json!([
+        {"role": "user", "content": "x"},
+        {"type": "function_call", "call_id": "a", "name": "t", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "a", "output": "x"},
+    ]);
+    let tools = json!([{"type": "function", "name": "t", "parameters": {}}]);
+    let body = json!({"model": MODEL, "input": history, "tools": tools});
+    let error = json!({"message": "overloaded"});
+    let usage = json!({"input_tokens": 9, "output_tokens": 3});
+    let failed = json!({"status": "failed", "error": error, "usage": usage, "output": []});
+    let responses = "https://api.deepseek.com/responses";
+    let of_chat = json!({"error": error, "usage": {"prompt_tokens": 9, "completion_tokens": 3}});
+    for (url, reply) in [
+        (responses, failed.to_string()),
+        (
+            responses,
+            event(json!({"type": "response.failed", "response": failed})),
+        ),
+        (
+            Api::Messages.url(),
+            event(json!({"type": "error", "error": error, "usage": usage})),
+        ),
+        (CHAT, of_chat.to_string()),
+        (CHAT, format!("event: error\ndata: {of_chat}\n\n")),
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let journal = Journal::open(file.path()).unwrap();
+        record(&journal, Preset::Native, url, &body, Ok(ok(reply)));
+        let [request, reply] = &lines(file.path())[..] else {
+            panic!("expected two lines");
+        };
+        assert_eq!(reply["stopReason"], "error");
+        assert_eq!(
+            [&reply["tokens"]["input"], &reply["tokens"]["output"]],
+            [9, 3]
+        );
+        if url == responses {
+            assert_eq!(request["fitted"], json!({"reasoning": 1, "schema-type": 1}));
+        }
+    }
+}

@@ -1,5 +1,7 @@
 #[cfg(feature = "async-openai")]
 mod openai;
+#[cfg(feature = "async-openai")]
+mod responses;
 
 use dsh_mimic::{Action, Conversation, Decision, MimicLayer, Stage, adapters::Adapter};
 use dsh_mimic_mock::{MockProvider, MockReply};

@@ -1,3 +1,4 @@
+mod readers;
 pub(crate) mod replies;
 mod requests;
 mod stages;

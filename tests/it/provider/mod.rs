@@ -1,5 +1,7 @@
 //! The provider layer and endpoints.
 
+mod repairs;
+
 use std::convert::Infallible;
 
 use bytes::Bytes;
