@@ -23,30 +23,13 @@ pub(crate) enum Entry<'a> {
 
 /// A format's words for a broken history.
 pub(crate) struct Wording {
-    pub(crate) reasoning_field: &'static str,
+    pub(crate) repeated_call: &'static str,
     pub(crate) unanswered_call: &'static str,
     pub(crate) stray_result: &'static str,
 }
 
-/// `rule` is `None` for a request that needn't pass reasoning back.
-pub(crate) fn check(
-    entries: &[Entry],
-    rule: Option<ReasoningRule>,
-    ids: &Ids,
-    wording: &Wording,
-) -> Result<(), Refusal> {
-    pairing(entries, wording)?;
-    if rule.is_some_and(|rule| lacks_reasoning(entries, rule, ids)) {
-        return Err(Refusal::upstream(format!(
-            "The `{}` in the thinking mode must be passed back to the API.",
-            wording.reasoning_field
-        )));
-    }
-    Ok(())
-}
-
 /// Each call needs one result, in any order, before an entry of any other kind.
-fn pairing(entries: &[Entry], wording: &Wording) -> Result<(), Refusal> {
+pub(crate) fn pairing(entries: &[Entry], wording: &Wording) -> Result<(), Refusal> {
     let mut waiting = HashSet::<&str>::new();
     for entry in entries {
         if let Entry::Result(id) = entry {
@@ -59,6 +42,7 @@ fn pairing(entries: &[Entry], wording: &Wording) -> Result<(), Refusal> {
         refuse_if(!waiting.is_empty(), wording.unanswered_call)?;
         if let Entry::Assistant { calls, .. } = entry {
             waiting.extend(calls);
+            refuse_if(waiting.len() < calls.len(), wording.repeated_call)?;
         }
     }
     refuse_if(!waiting.is_empty(), wording.unanswered_call)
@@ -124,29 +108,5 @@ impl<'a> PassBack<'a> {
             .remembered
             .is_some_and(|ids| calls.iter().all(|id| ids.issued(id)));
         !remembered && !calls.iter().any(|id| ids::had_no_reasoning(id))
-    }
-}
-
-fn lacks_reasoning(entries: &[Entry], rule: ReasoningRule, ids: &Ids) -> bool {
-    let lacks = |entry: &Entry| {
-        matches!(
-            entry,
-            Entry::Assistant {
-                reasoned: false,
-                ..
-            }
-        )
-    };
-    let remembered = |entry: &Entry| {
-        matches!(entry, Entry::Assistant { calls, .. }
-            if !calls.is_empty() && calls.iter().all(|id| ids.issued(id)))
-    };
-    match rule {
-        ReasoningRule::Stated => entries.iter().any(lacks),
-        ReasoningRule::Measured => entries
-            .iter()
-            .rev()
-            .take_while(|entry| !matches!(entry, Entry::User))
-            .any(|entry| lacks(entry) && !remembered(entry)),
     }
 }

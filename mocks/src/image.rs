@@ -47,7 +47,7 @@ pub(crate) fn data_url(url: &str) -> Result<(), Refusal> {
     base64(&data.replace(|c: char| c.is_ascii_whitespace(), ""))
 }
 
-pub(crate) fn media_type(kind: &str) -> Result<(), Refusal> {
+fn media_type(kind: &str) -> Result<(), Refusal> {
     let known = matches!(
         kind.strip_prefix("image/"),
         Some("jpeg" | "jpg" | "png" | "gif" | "webp")

@@ -10,15 +10,8 @@ use serde_json::Value;
 
 use crate::refusal::Refusal;
 
-pub(crate) const WRONG_SHAPE: &str = "Failed to deserialize the JSON body into the target type";
+const WRONG_SHAPE: &str = "Failed to deserialize the JSON body into the target type";
 const NOT_JSON: &str = "Failed to parse the request body as JSON";
-
-/// An object of which only the type matters.
-#[derive(Deserialize)]
-pub(crate) struct Tagged {
-    #[serde(rename = "type")]
-    pub(crate) kind: String,
-}
 
 /// Content, which every format gives as a string or as a list.
 pub(crate) enum TextOr<T> {
@@ -78,13 +71,25 @@ pub(crate) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
     let mut reader = serde_json::Deserializer::from_str(text);
     let request = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         if error.inner().is_data() {
-            Refusal::upstream(format!("{WRONG_SHAPE}: {error}"))
+            wrong_shape(error)
         } else {
             not_json(&error)
         }
     })?;
     reader.end().map_err(|error| not_json(&error))?;
     Ok(request)
+}
+
+/// Tells a key that is null from one that is missing.
+pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+/// The refusal of a shape that serde's derived code lets through.
+pub(crate) fn wrong_shape(fault: impl fmt::Display) -> Refusal {
+    Refusal::upstream(format!("{WRONG_SHAPE}: {fault}"))
 }
 
 pub(crate) fn quote(text: &str) -> String {

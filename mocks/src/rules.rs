@@ -10,7 +10,8 @@ const MISSING_SESSION: &str = "Error from provider (Console Go): Request is miss
 
 /// Which assistant messages need a string `reasoning_content` or, in Messages, a thinking block.
 ///
-/// Either rule applies only when thinking is on and the request has tools.
+/// Either rule applies only when thinking is on. If the request has no tools, both ask it only of
+/// tool calls after the last user message. In Responses neither looks further back than that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ReasoningRule {

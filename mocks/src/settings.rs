@@ -4,8 +4,9 @@ use serde::Deserialize;
 
 use crate::refusal::{Refusal, refuse_if};
 
-const MAX_TOKENS: i64 = 393_216;
-const FORCED_TOOL: &str = "Thinking mode does not support this tool_choice";
+pub(crate) const MAX_TOKENS: i64 = 393_216;
+pub(crate) const EMPTY_STOP: &str = "Invalid 'stop': empty string.";
+const MAX_STOPS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,6 +19,35 @@ pub(crate) enum Effort {
     Xhigh,
     Ultra,
     Max,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Thinking {
+    #[serde(rename = "type")]
+    mode: Mode,
+    #[serde(rename = "budget_tokens")]
+    _budget: Option<u64>,
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Mode {
+    Adaptive,
+    Enabled,
+    Disabled,
+}
+
+/// Thinking is on by default, and `thinking` outranks the effort.
+pub(crate) fn thinks(thinking: Option<&Thinking>, effort: Option<Effort>) -> bool {
+    match thinking {
+        Some(thinking) => thinking.mode != Mode::Disabled,
+        None => effort != Some(Effort::None),
+    }
+}
+
+pub(crate) fn stops(stops: &[String]) -> Result<(), Refusal> {
+    refuse_if(stops.len() > MAX_STOPS, "Stop string array too long")?;
+    refuse_if(stops.iter().any(String::is_empty), EMPTY_STOP)
 }
 
 pub(crate) fn sampling(temperature: Option<f32>, top_p: Option<f32>) -> Result<(), Refusal> {
@@ -50,8 +80,4 @@ pub(crate) fn max_tokens(max: i64) -> Result<(), Refusal> {
     Err(Refusal::upstream(format!(
         "Invalid max_tokens value, the valid range of max_tokens is [1, {MAX_TOKENS}]"
     )))
-}
-
-pub(crate) fn tool_choice(thinks: bool, forces_a_tool: bool) -> Result<(), Refusal> {
-    refuse_if(thinks && forces_a_tool, FORCED_TOOL)
 }

@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use crate::{
     refusal::{Refusal, refuse_if},
-    schema, settings,
+    schema,
 };
 
+pub(crate) const UNKNOWN_CHOICE: &str =
+    "tool_choice: expected one of `none`, `auto`, `required` or a tool";
 const MAX_NAME_BYTES: usize = 128;
 
 /// A function as chat and Responses declare it.
@@ -111,7 +113,10 @@ pub(crate) fn check(
             )));
         }
     }
-    settings::tool_choice(thinks, choice != Choice::Auto)?;
+    refuse_if(
+        thinks && choice != Choice::Auto,
+        "Thinking mode does not support this tool_choice",
+    )?;
     if shown.iter().any(|tool| tool.strict) {
         refuse_if(
             shown.iter().any(|tool| !tool.strict),

@@ -13,7 +13,7 @@ fn history(messages: &[Value]) -> Value {
     let messages = [&[from("user", json!("Hi"))], messages].concat();
     with(
         ask_messages(false),
-        json!({"tools": [{"name": "bash"}], "messages": messages}),
+        json!({"tools": [tool("bash")], "messages": messages}),
     )
 }
 
@@ -55,7 +55,7 @@ async fn thinking_must_be_passed_back_as_the_rule_says() {
         for (body, expected) in [
             (bare.clone(), Some(PASS_BACK)),
             (unthinking(bare.clone()), None),
-            (with(bare, json!({"tools": []})), None),
+            (with(bare, json!({"tools": []})), Some(PASS_BACK)),
             (and_text, if_stated),
             (
                 history(&[from("assistant", own["content"].clone()), results(&[id])]),
@@ -92,7 +92,7 @@ async fn a_tool_cannot_be_forced_while_thinking() {
     let mock = start_calling(MockProvider::builder()).await;
     let forced = Some("Thinking mode does not support this tool_choice");
     for (kind, expected) in [
-        ("any", forced),
+        ("any", None),
         ("tool", forced),
         ("auto", None),
         ("none", None),
@@ -111,6 +111,11 @@ async fn calls_and_results_must_pair_up() {
     let mock = start_calling(MockProvider::builder()).await;
     let (unanswered, stray) = (Some("Each `tool_use`"), Some("Each `tool_result`"));
     let system = || from("system", json!("Be brief"));
+    let mut text_first = results(&["a"]);
+    text_first["content"]
+        .as_array_mut()
+        .unwrap()
+        .insert(0, json!({"type": "text", "text": "See"}));
     let misplaced = with(results(&["a"]), json!({"role": "assistant"}));
     for (messages, expected) in [
         (
@@ -125,7 +130,11 @@ async fn calls_and_results_must_pair_up() {
         (vec![calls(&["a"]), system(), results(&["a"])], unanswered),
         (vec![results(&["a"])], stray),
         (vec![calls(&["a"]), results(&["a", "a"])], stray),
-        (vec![calls(&["a"]), misplaced], stray),
+        (
+            vec![calls(&["a"]), misplaced],
+            Some("can only be in `user`"),
+        ),
+        (vec![calls(&["a"]), text_first], unanswered),
     ] {
         expect(&mock, &unthinking(history(&messages)), expected).await;
     }
@@ -137,12 +146,22 @@ async fn a_request_of_the_wrong_shape_is_told_what_is_wrong() {
     let setting = |fields| with(ask_messages(false), fields);
     let chat_tools = json!({"tools": [{"type": "function", "function": {"name": "bash"}}]});
     for (body, expected) in [
-        (ask(false), "missing field `max_tokens`"),
+        (
+            setting(json!({"tools": [{"name": "a"}]})),
+            "missing field `input_schema`",
+        ),
+        (
+            history(&[from("assistant", json!([{"type": "redacted_thinking"}]))]),
+            "unknown variant `redacted_thinking`",
+        ),
         (
             setting(json!({"max_tokens": 0})),
             "Invalid max_tokens value",
         ),
-        (setting(chat_tools), "tools[0]: missing field `name`"),
+        (
+            setting(chat_tools),
+            "tools[0]: server tools are not supported",
+        ),
         (
             history(&[from("tool", json!("ok"))]),
             "unknown variant `tool`",
@@ -157,6 +176,19 @@ async fn a_request_of_the_wrong_shape_is_told_what_is_wrong() {
         ),
     ] {
         expect(&mock, &body, Some(expected)).await;
+    }
+}
+
+#[tokio::test]
+async fn the_limit_may_be_missing_or_too_high_at_either_path() {
+    let mock = start_calling(MockProvider::builder()).await;
+    for path in [MESSAGES, "/anthropic/messages"] {
+        for body in [ask(false), with(ask(false), json!({"max_tokens": 500_000}))] {
+            assert_eq!(
+                exchange(&mock, path, &[], &body).await.json()["type"],
+                "message"
+            );
+        }
     }
 }
 

@@ -159,7 +159,7 @@ async fn one_script_serves_both_formats() {
     let path = "/anthropic/v1/messages?beta=true";
     let body = with(
         ask_messages(false),
-        json!({"tools": [{"name": "a"}, {"name": "b"}]}),
+        json!({"tools": [tool("a"), tool("b")]}),
     );
     assert_eq!(
         exchange(&mock, path, &[], &body).await.json()["content"][1]["text"],

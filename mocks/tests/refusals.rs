@@ -62,7 +62,15 @@ async fn each_reasoning_rule_refuses_its_own_cases() {
             (history(&[calls(&["a"]), result("a"), user()]), stated),
             (history(&[said(json!({})), user()]), stated),
             (history(&[calls(&[own]), result(own)]), stated),
-            (with(bare.clone(), json!({"tools": []})), false),
+            (with(bare.clone(), json!({"tools": []})), true),
+            (
+                with(history(&[said(json!({}))]), json!({"tools": []})),
+                false,
+            ),
+            (
+                history(&[calls(&["call_00_ET_a"]), result("call_00_ET_a")]),
+                false,
+            ),
             (unthinking(bare), false),
         ] {
             let message = refusal(&mock, &body).await;
@@ -102,6 +110,8 @@ async fn calls_and_results_must_pair() {
 async fn settings_are_checked() {
     let forced = Some("Thinking mode does not support this tool_choice");
     let range = Some("Invalid max_tokens value, the valid range of max_tokens is [1, 393216]");
+    let tool = json!({"type": "function", "function": {"name": "bash"}});
+    let untyped = r#"Invalid schema for function 'a': schema must be a JSON Schema of 'type: "object"', got 'type: null'."#;
     let options = Some("stream_options should be set along with stream = true");
     let mock = start_calling(MockProvider::builder()).await;
     for (fields, expected) in [
@@ -124,6 +134,15 @@ async fn settings_are_checked() {
         ),
         (json!({"stream_options": {}}), options),
         (json!({"stream_options": null}), None),
+        (json!({"messages": []}), Some("Empty input messages")),
+        (
+            json!({"tools": [tool, tool]}),
+            Some("Tool names must be unique."),
+        ),
+        (
+            json!({"tools": [{"type": "function", "function": {"name": "a", "parameters": {}}}]}),
+            Some(untyped),
+        ),
     ] {
         let body = with(history(&[]), fields);
         assert_eq!(refusal(&mock, &body).await.as_deref(), expected, "{body}");
@@ -141,7 +160,11 @@ async fn malformed_messages_are_refused_in_both_dialects() {
         for (message, expected) in [
             (json!({"role": "developer", "content": ""}), developer),
             (said(json!({"content": null})), empty),
-            (calls(&[]), empty),
+            (calls(&[]), "tool_calls': empty array"),
+            (
+                json!({"role": "tool", "tool_call_id": "a", "content": null}),
+                "content should be",
+            ),
             (
                 said(json!({"reasoning": null, "reasoning_content": ""})),
                 "duplicate field",
@@ -169,6 +192,7 @@ async fn unreadable_bodies_are_recorded_and_take_no_reply() {
         &b""[..],
         b"{",
         b"\xff",
+        br#"{"model":"m","unread":"\ud83d","messages":[{"role":"user","content":"Hi"}]}"#,
         trailing.as_bytes(),
         deep.as_bytes(),
     ] {

@@ -1,6 +1,7 @@
 //! The chat completions format: what it refuses, and how it writes a reply.
 
 mod check;
+mod message;
 mod request;
 mod stream;
 mod whole;

@@ -1,9 +1,17 @@
-//! The parts of a request that decide its fate. Unknown fields are ignored, as DeepSeek does.
+//! The settings of a chat request. Unknown fields are ignored, as DeepSeek does.
 
-use serde::{Deserialize, Deserializer, de::IgnoredAny};
+#![expect(dead_code, reason = "some fields are read only to check their types")]
+
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{history::Entry, json::Tagged};
+use super::message::Message;
+use crate::{
+    json::{TextOr, wrong_shape},
+    refusal::Refusal,
+    settings::{self, Effort, Thinking},
+    tools::{Choice, Function, UNKNOWN_CHOICE},
+};
 
 #[derive(Deserialize)]
 pub(super) struct Request {
@@ -11,11 +19,22 @@ pub(super) struct Request {
     pub(super) messages: Vec<Message>,
     pub(super) max_tokens: Option<i64>,
     pub(super) stream_options: Option<StreamOptions>,
+    pub(super) tools: Option<Vec<Tool>>,
+    pub(super) response_format: Option<OutputFormat>,
+    pub(super) stop: Option<TextOr<String>>,
+    pub(super) temperature: Option<f32>,
+    pub(super) top_p: Option<f32>,
+    pub(super) frequency_penalty: Option<f32>,
+    pub(super) presence_penalty: Option<f32>,
+    pub(super) logprobs: Option<bool>,
+    pub(super) top_logprobs: Option<u8>,
+    pub(super) n: Option<u8>,
+    pub(super) seed: Option<u64>,
     stream: Option<bool>,
-    thinking: Option<Tagged>,
-    reasoning_effort: Option<String>,
-    tools: Option<Vec<Tagged>>,
+    thinking: Option<Thinking>,
+    reasoning_effort: Option<Effort>,
     tool_choice: Option<Value>,
+    parallel_tool_calls: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -24,36 +43,27 @@ pub(super) struct StreamOptions {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Message {
-    pub(super) role: Role,
-    pub(super) content: Option<IgnoredAny>,
-    tool_call_id: Option<String>,
-    tool_calls: Option<Vec<Call>>,
-    #[serde(default, deserialize_with = "present")]
-    pub(super) reasoning_content: Option<Option<String>>,
-    #[serde(default, deserialize_with = "present")]
-    pub(super) reasoning: Option<IgnoredAny>,
-}
-
-// In DeepSeek's order, so that serde's error for `developer` is DeepSeek's word for word.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Role {
-    System,
-    User,
-    Assistant,
-    Tool,
-    LatestReminder,
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum Tool {
+    Function { function: Function },
+    DeepseekWebSearch,
+    DeepseekReadUrl,
 }
 
 #[derive(Deserialize)]
-struct Call {
-    id: String,
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum OutputFormat {
+    Text,
+    JsonObject,
+    JsonSchema { json_schema: OutputSchema },
+    Regex { regex: String },
 }
 
-/// Tells a key that is null from one that is missing.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(from).map(Some)
+#[derive(Deserialize)]
+pub(super) struct OutputSchema {
+    pub(super) schema: Value,
+    pub(super) strict: Option<bool>,
+    name: Option<String>,
 }
 
 impl Request {
@@ -67,44 +77,26 @@ impl Request {
     }
 
     pub(super) fn thinks(&self) -> bool {
-        match &self.thinking {
-            Some(thinking) => thinking.kind != "disabled",
-            None => self.reasoning_effort.as_deref() != Some("none"),
-        }
+        settings::thinks(self.thinking.as_ref(), self.reasoning_effort)
     }
 
     pub(super) fn has_tools(&self) -> bool {
         self.tools.as_ref().is_some_and(|tools| !tools.is_empty())
     }
 
-    pub(super) fn forces_a_tool(&self) -> bool {
-        // Beside DeepSeek's own web tools, `required` acts as `auto`.
-        let is_web =
-            |tool: &Tagged| matches!(&*tool.kind, "deepseek_web_search" | "deepseek_read_url");
-        self.tool_choice.as_ref().is_some_and(|choice| {
-            choice.is_object() || (choice == "required" && !self.tools.iter().flatten().any(is_web))
-        })
-    }
-}
-
-impl Message {
-    pub(super) fn entry(&self) -> Entry<'_> {
-        match self.role {
-            Role::User => Entry::User,
-            Role::Assistant => Entry::Assistant {
-                reasoned: matches!(self.reasoning_content, Some(Some(_))),
-                calls: self.call_ids().collect(),
-            },
-            Role::Tool => Entry::Result(self.tool_call_id.as_deref()),
-            Role::System | Role::LatestReminder => Entry::Other,
-        }
-    }
-
-    fn call_ids(&self) -> impl Iterator<Item = &str> {
-        self.tool_calls.iter().flatten().map(|call| &*call.id)
-    }
-
-    pub(super) fn has_calls(&self) -> bool {
-        self.call_ids().next().is_some()
+    pub(super) fn choice(&self) -> Result<Choice<'_>, Refusal> {
+        let mut tools = self.tools.iter().flatten();
+        let has_web_tool = tools.any(|tool| !matches!(tool, Tool::Function { .. }));
+        let choice = match &self.tool_choice {
+            None => Some(Choice::Auto),
+            // Beside DeepSeek's own web tools, `required` acts as `auto`.
+            Some(word) if word == "required" && has_web_tool => Some(Choice::Auto),
+            Some(Value::String(word)) => Choice::from_word(word),
+            Some(named) if named["type"] == "function" => {
+                named["function"]["name"].as_str().map(Choice::Named)
+            }
+            Some(_) => None,
+        };
+        choice.ok_or_else(|| wrong_shape(UNKNOWN_CHOICE))
     }
 }

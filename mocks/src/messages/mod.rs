@@ -2,6 +2,7 @@
 
 mod blocks;
 mod check;
+mod content;
 mod request;
 mod stream;
 mod whole;

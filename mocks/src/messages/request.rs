@@ -1,91 +1,78 @@
-//! The parts of a Messages request that decide its fate. Unknown fields and blocks are ignored.
+//! The settings of a Messages request. Unknown fields are ignored, as DeepSeek does.
 
-use std::fmt;
+#![expect(dead_code, reason = "some fields are read only to check their types")]
 
-use serde::{
-    Deserialize, Deserializer,
-    de::{Error, SeqAccess, Visitor, value::SeqAccessDeserializer},
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::content::Message;
+use crate::{
+    json::{TextOr, present},
+    settings::{self, Effort, Thinking},
 };
-
-use crate::json::Tagged;
 
 #[derive(Deserialize)]
 pub(super) struct Request {
     pub(super) model: String,
     pub(super) messages: Vec<Message>,
-    pub(super) max_tokens: i64,
+    pub(super) max_tokens: Option<u32>,
     pub(super) stream: Option<bool>,
     pub(super) tools: Option<Vec<Tool>>,
-    pub(super) tool_choice: Option<Tagged>,
-    thinking: Option<Tagged>,
+    pub(super) tool_choice: Option<ToolChoice>,
+    pub(super) stop_sequences: Option<Vec<String>>,
+    pub(super) temperature: Option<f32>,
+    pub(super) top_p: Option<f32>,
+    system: Option<TextOr<SystemBlock>>,
+    thinking: Option<Thinking>,
+    output_config: Option<OutputConfig>,
+    metadata: Option<Metadata>,
 }
 
-/// Read only so that a tool with no name, as a chat-shaped one has none, is refused.
 #[derive(Deserialize)]
 pub(super) struct Tool {
-    #[serde(rename = "name")]
-    _name: String,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Message {
-    pub(super) role: Role,
-    #[serde(deserialize_with = "content")]
-    pub(super) content: Vec<Block>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Role {
-    User,
-    Assistant,
-    System,
+    /// Only a tool that the server runs has one.
+    #[serde(rename = "type", default, deserialize_with = "present")]
+    pub(super) kind: Option<String>,
+    pub(super) name: Option<String>,
+    #[serde(default, deserialize_with = "present")]
+    pub(super) input_schema: Option<Value>,
+    pub(super) defer_loading: Option<bool>,
+    description: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(super) enum Block {
-    Thinking {
-        #[serde(rename = "thinking")]
-        _text: String,
+pub(super) enum ToolChoice {
+    None,
+    #[serde(alias = "any")]
+    Auto {
+        disable_parallel_tool_use: Option<bool>,
     },
-    ToolUse {
-        id: String,
+    Tool {
+        name: String,
+        disable_parallel_tool_use: Option<bool>,
     },
-    ToolResult {
-        tool_use_id: String,
-    },
-    #[serde(other)]
-    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum SystemBlock {
+    Text { text: String },
+}
+
+#[derive(Deserialize)]
+struct OutputConfig {
+    effort: Option<Effort>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    user_id: Option<String>,
 }
 
 impl Request {
     pub(super) fn thinks(&self) -> bool {
-        self.thinking
-            .as_ref()
-            .is_none_or(|thinking| thinking.kind != "disabled")
+        let effort = self.output_config.as_ref().and_then(|config| config.effort);
+        settings::thinks(self.thinking.as_ref(), effort)
     }
-}
-
-/// A string is one text block. An untagged enum would lose which block is wrong, and why.
-fn content<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Block>, D::Error> {
-    struct Content;
-
-    impl<'de> Visitor<'de> for Content {
-        type Value = Vec<Block>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a string or a list of blocks")
-        }
-
-        fn visit_str<E: Error>(self, _: &str) -> Result<Self::Value, E> {
-            Ok(vec![Block::Other])
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
-            Vec::deserialize(SeqAccessDeserializer::new(blocks))
-        }
-    }
-
-    from.deserialize_any(Content)
 }

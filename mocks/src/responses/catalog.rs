@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    json::WRONG_SHAPE,
+    json::wrong_shape,
     refusal::{Refusal, refuse_if},
     tools::{self, Choice, Function, Offered},
 };
@@ -136,9 +136,5 @@ pub(super) fn choice(choice: Option<&Value>) -> Result<Choice<'_>, Refusal> {
             _ => None,
         },
     };
-    read.ok_or_else(|| {
-        Refusal::upstream(format!(
-            "{WRONG_SHAPE}: tool_choice: expected one of `none`, `auto`, `required` or a tool choice object"
-        ))
-    })
+    read.ok_or_else(|| wrong_shape(tools::UNKNOWN_CHOICE))
 }

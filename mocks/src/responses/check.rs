@@ -10,7 +10,7 @@ use crate::{
     history::PassBack,
     ids::Ids,
     image,
-    json::{TextOr, WRONG_SHAPE},
+    json::{TextOr, wrong_shape},
     model,
     refusal::{Refusal, refuse_if},
     rules::Rules,
@@ -84,9 +84,9 @@ fn parts(item: &Item, flash: bool) -> Result<(), Refusal> {
     for part in item.content().into_iter().flat_map(TextOr::list) {
         match part {
             Part::OutputText { .. } if !matches!(item, Item::Message { .. }) => {
-                return Err(Refusal::upstream(format!(
-                    "{WRONG_SHAPE}: unknown variant `output_text` in a tool's output"
-                )));
+                return Err(wrong_shape(
+                    "unknown variant `output_text` in a tool's output",
+                ));
             }
             Part::InputImage {
                 image_url, file_id, ..

@@ -32,6 +32,11 @@ pub fn ask_messages(stream: bool) -> Value {
     with(ask(stream), json!({"max_tokens": 100}))
 }
 
+/// A tool as Messages declares it.
+pub fn tool(name: &str) -> Value {
+    json!({"name": name, "input_schema": {"type": "object"}})
+}
+
 /// A server that answers every accepted request with a tool call.
 pub async fn start_calling(builder: MockBuilder) -> MockProvider {
     let builder = builder.with_responder(|_| MockReply::tool_call("bash", "{}"));
