@@ -1,7 +1,7 @@
 //! Chooses a wire format by path, and hands each job to it.
 
 use crate::{
-    Dialect, chat,
+    Dialect, RecordedRequest, chat,
     completion::{Asked, Completion},
     ids::Ids,
     messages,
@@ -41,9 +41,15 @@ impl Format {
         self == Self::Messages
     }
 
-    pub(crate) fn accept(self, body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
+    pub(crate) fn accept(
+        self,
+        request: &RecordedRequest,
+        rules: &Rules,
+        ids: &Ids,
+    ) -> Result<Asked, Refusal> {
+        let body = request.body();
         match self {
-            Self::Chat => chat::accept(body, rules, ids),
+            Self::Chat => chat::accept(body, request.route().contains("/beta/"), rules, ids),
             Self::Messages => messages::accept(body, rules, ids),
             Self::Responses => responses::accept(body, rules, ids),
         }

@@ -58,7 +58,16 @@ fn media_type(kind: &str) -> Result<(), Refusal> {
     )
 }
 
-pub(crate) fn base64(data: &str) -> Result<(), Refusal> {
+/// Outside a data URL, the padding may not be left off.
+pub(crate) fn padded_base64(data: &str) -> Result<(), Refusal> {
+    refuse_if(
+        !data.ends_with('=') && !data.len().is_multiple_of(4),
+        "base64 decode error",
+    )?;
+    base64(data)
+}
+
+fn base64(data: &str) -> Result<(), Refusal> {
     let digits = data.trim_end_matches('=');
     let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
     refuse_if(

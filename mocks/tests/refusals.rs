@@ -150,6 +150,20 @@ async fn settings_are_checked() {
 }
 
 #[tokio::test]
+async fn strict_tools_are_held_to_their_rules_only_under_beta() {
+    let mock = start_calling(MockProvider::builder()).await;
+    let tool =
+        |name, strict| json!({"type": "function", "function": {"name": name, "strict": strict}});
+    let body = with(
+        history(&[]),
+        json!({"tools": [tool("a", true), tool("b", false)]}),
+    );
+    assert_eq!(refusal(&mock, &body).await, None);
+    let refused = refusal_at(&mock, "/beta/chat/completions", &body).await;
+    assert!(refused.unwrap().starts_with("Cannot use strict tool"));
+}
+
+#[tokio::test]
 async fn malformed_messages_are_refused_in_both_dialects() {
     let developer = "Failed to deserialize the JSON body into the target type: messages[1].role: \
         unknown variant `developer`, expected one of `system`, `user`, `assistant`, `tool`, \

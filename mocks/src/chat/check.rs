@@ -26,7 +26,12 @@ const STREAM_OPTIONS: &str = "stream_options should be set along with stream = t
 const NO_JSON_WORD: &str = "Prompt must contain the word 'json' in some form to use \
     'response_format' of type 'json_object'.";
 
-pub(super) fn check(request: &Request, rules: &Rules, ids: &Ids) -> Result<(), Refusal> {
+pub(super) fn check(
+    request: &Request,
+    beta: bool,
+    rules: &Rules,
+    ids: &Ids,
+) -> Result<(), Refusal> {
     refuse_if(request.messages.is_empty(), "Empty input messages")?;
     let flash = model::is_flash(&request.model);
     for (index, message) in request.messages.iter().enumerate() {
@@ -37,7 +42,7 @@ pub(super) fn check(request: &Request, rules: &Rules, ids: &Ids) -> Result<(), R
         request.stream_options.is_some() && !request.streams(),
         STREAM_OPTIONS,
     )?;
-    catalog(request)?;
+    catalog(request, beta)?;
     output(request)?;
 
     let entries: Vec<_> = request.messages.iter().map(Message::entry).collect();
@@ -84,11 +89,14 @@ fn numbers(request: &Request) -> Result<(), Refusal> {
     settings::top_logprobs(request.top_logprobs)
 }
 
-fn catalog(request: &Request) -> Result<(), Refusal> {
+fn catalog(request: &Request, beta: bool) -> Result<(), Refusal> {
     let mut offered = Vec::new();
     for (index, tool) in request.tools.iter().flatten().enumerate() {
         if let Tool::Function { function } = tool {
-            offered.push(function.offered(&format!("tools[{index}].function"))?);
+            let mut tool = function.offered(&format!("tools[{index}].function"))?;
+            // Chat enforces `strict` only under `/beta`.
+            tool.strict &= beta;
+            offered.push(tool);
         }
     }
     tools::check(

@@ -13,9 +13,9 @@ use request::Request;
 pub(crate) use stream::{event_count, events};
 pub(crate) use whole::to_json;
 
-pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
+pub(crate) fn accept(body: &[u8], beta: bool, rules: &Rules, ids: &Ids) -> Result<Asked, Refusal> {
     let request: Request = json::parse(body)?;
-    check::check(&request, rules, ids)?;
+    check::check(&request, beta, rules, ids)?;
     Ok(Asked {
         stream: request.streams(),
         include_usage: request.includes_usage(),

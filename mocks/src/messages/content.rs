@@ -210,7 +210,7 @@ impl Block {
     fn check(&self, tools: &[Offered], flash: bool) -> Result<(), Refusal> {
         match self {
             Self::Image { source } if flash => match source {
-                ImageSource::Base64 { data, .. } => image::base64(data),
+                ImageSource::Base64 { data, .. } => image::padded_base64(data),
                 ImageSource::Url { url } => image::link(url),
                 ImageSource::File { .. } => Err(Refusal::upstream(image::FILE_ID)),
             },

@@ -28,6 +28,10 @@ pub(super) fn check(request: &Request, rules: &Rules, ids: &Ids) -> Result<(), R
     has_input(request)?;
     for InputItem(item) in request.items() {
         parts(item, flash)?;
+        if flash && let Item::ToolSearchOutput { tools, .. } = item {
+            let unknown = tools.iter().any(|tool| matches!(tool, Tool::Ignored));
+            refuse_if(unknown, "A tool search found a tool of an unknown type")?;
+        }
     }
     let entries = turns::read(request.items(), flash)?;
     if request.thinks() {

@@ -72,7 +72,7 @@ impl Handler {
             return Err(Refusal::gateway(405, "The mock serves only POST"));
         }
         self.rules.check_headers(request, format.takes_api_key())?;
-        let asked = format.accept(request.body(), &self.rules, &self.ids)?;
+        let asked = format.accept(request, &self.rules, &self.ids)?;
 
         let MockReply {
             kind,
