@@ -25,7 +25,8 @@ pub(super) enum Tool {
         description: Option<String>,
         tools: Vec<Tool>,
     },
-    ToolSearch {
+    #[serde(rename = "tool_search")]
+    Search {
         execution: Option<Execution>,
         description: Option<String>,
         parameters: Option<Value>,
@@ -89,14 +90,14 @@ pub(super) fn offered<'a>(
                     offered.push(member);
                 }
             }
-            Tool::ToolSearch {
+            Tool::Search {
                 execution: Some(Execution::Client),
                 parameters,
                 ..
             } if flash => {
                 offered.push(Offered::new("tool_search", parameters.as_ref()));
             }
-            Tool::ToolSearch { .. } | Tool::WebSearch { .. } | Tool::Ignored => {}
+            Tool::Search { .. } | Tool::WebSearch { .. } | Tool::Ignored => {}
         }
     }
     Ok(offered)
