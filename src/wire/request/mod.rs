@@ -90,8 +90,23 @@ impl<'a> Request<'a> {
     fn instruction_texts(&self, items: &[Item<'a>]) -> Vec<Cow<'a, str>> {
         let instructions = items.iter().filter(|item| item.kind == Kind::Instruction);
         let all = self.prompt_field.iter().chain(instructions);
-        all.map(Item::text).collect()
+        let texts = all.map(Item::text);
+        texts.filter_map(without_billing_header).collect()
     }
+}
+
+/// An instruction without Claude Code's billing line, or `None` if it is only that.
+///
+/// DeepSeek drops the line from a system prompt, but not from a replay. It may differ in each
+/// request, and the cache would then miss every time.
+fn without_billing_header(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
+    if !text.starts_with("x-anthropic-billing-header") {
+        return Some(text);
+    }
+    // Gateways join it to the prompt with a line break, or with nothing.
+    let ends = ["\n", "You are"].map(|next| text.find(next));
+    let rest = text[ends.into_iter().flatten().min()?..].trim_start();
+    (!rest.is_empty()).then(|| rest.to_owned().into())
 }
 
 /// What to do to a request, in no format's terms.
