@@ -22,6 +22,7 @@ struct Draft {
     /// Set where the arguments came as an object and not as text.
     whole_arguments: Option<String>,
     has_text_arguments: bool,
+    has_pieces: bool,
     looks_whole: bool,
 }
 
@@ -62,7 +63,8 @@ impl Calls {
         match fragment.extent {
             Extent::Opening => return,
             Extent::Restated if arguments.0 != "\"\"" => draft.escaped_arguments.clear(),
-            Extent::Restated | Extent::Piece => {}
+            Extent::Restated => {}
+            Extent::Piece => draft.has_pieces = true,
         }
         draft.has_text_arguments |= arguments.escaped().is_some();
         match arguments.escaped() {
@@ -136,6 +138,11 @@ impl Calls {
         let draft = &self.drafts[slot];
         (draft.has_text_arguments || draft.whole_arguments.is_some())
             .then_some(draft.has_text_arguments)
+    }
+
+    /// Whether any of a call's arguments came as a piece, and not only in a restatement.
+    pub(super) fn has_pieces(&self, slot: usize) -> bool {
+        self.drafts[slot].has_pieces
     }
 
     pub(super) fn get(&self, slot: usize) -> ToolCall {

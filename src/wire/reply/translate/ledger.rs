@@ -197,7 +197,8 @@ impl Ledger {
         let own_form = self.calls.quotes_arguments(slot);
         let is_quoted = own_form.unwrap_or(words.quotes_arguments);
         let carries_arguments = match (fragment.extent, own_form) {
-            (Extent::Opening, _) => false,
+            // With no piece to carry them, a host that adds pieces up would get none.
+            (Extent::Opening, _) => !self.calls.has_pieces(slot),
             (Extent::Restated, _) => true,
             // The model wrote none, so they go beside the name.
             (Extent::Piece, None) => name.is_some() && !*is_written,
