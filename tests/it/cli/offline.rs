@@ -7,9 +7,9 @@ use super::Home;
 use crate::{api::*, support::*};
 
 #[tokio::test]
-async fn rewrite_prints_the_layers_exact_bytes_in_either_format() {
+async fn rewrite_prints_the_layers_exact_bytes_in_every_format() {
     let home = Home::new();
-    for api in BOTH {
+    for api in ALL {
         let request = api.request(
             "Never push.",
             "fix it".into(),

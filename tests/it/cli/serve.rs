@@ -191,7 +191,10 @@ async fn rewrite_with_a_provider_shows_what_the_proxy_sends() {
 
 #[tokio::test]
 async fn two_proxies_send_what_one_would() {
-    for (api, path) in BOTH.into_iter().zip(["/chat/completions", "/v1/messages"]) {
+    for (api, path) in ALL
+        .into_iter()
+        .zip(["/chat/completions", "/v1/messages", "/responses"])
+    {
         let mock = MockProvider::builder()
             .with_dialect(Dialect::OpenCodeGo)
             .with_responder(|_| MockReply::text("ok"));

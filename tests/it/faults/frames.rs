@@ -24,12 +24,13 @@ const CALLS: [(&str, &str); 6] = [
     ("", "{}"),
 ];
 
-const NOISE: [&str; 7] = [
+const NOISE: [&str; 8] = [
     ": keep-alive\n\n",
     "\n",
     "data:\n\n",
     "event: ping\n\n",
     "retry: 1\n",
+    "data: {\"type\":\"error\",\"code\":\"busy\"}\n\n",
     "data: nope\n\n",
     "data: {\"error\":1}\n\n",
 ];
@@ -87,11 +88,11 @@ fn outcome(api: Api, body: TestBody) -> (Stage, Vec<u8>) {
 }
 
 proptest! {
-    #![proptest_config(seeded(600))]
+    #![proptest_config(seeded(900))]
 
     #[test]
     fn the_verdict_and_the_translation_are_the_same(
-        (api, reply) in select(&BOTH[..]).prop_flat_map(|api| (Just(api), reply(api))),
+        (api, reply) in select(&ALL[..]).prop_flat_map(|api| (Just(api), reply(api))),
         cuts in vec(any::<Index>(), 0..30),
     ) {
         let mut cuts: Vec<_> = cuts.iter().map(|cut| cut.index(reply.len() + 1)).chain([0, reply.len()]).collect();
@@ -101,5 +102,24 @@ proptest! {
         let at_once = outcome(api, framed(&reply, usize::MAX, false));
         prop_assert_eq!(&outcome(api, StreamBody::new(futures_util::stream::iter(frames)).boxed()), &at_once);
         prop_assert_eq!(&outcome(api, framed(&reply, 1, false)), &at_once);
+    }
+
+    #[test]
+    fn every_format_gives_the_host_the_same_calls(
+        calls in vec(select(&CALLS[..5]), 0..4),
+        text in select(&["", "hi"][..]),
+        size in 1..200usize,
+    ) {
+        // Arguments that stop midway can only come last.
+        let end = calls.iter().position(|(_, arguments)| arguments.ends_with(':'));
+        let finish = if end.is_some() { "length" } else { "tool_calls" };
+        let calls = &calls[..end.map_or(calls.len(), |at| at + 1)];
+        let [chat, messages, responses] = ALL.map(|api| {
+            let reply = api.events(text, calls, finish).concat();
+            hear(&outcome(api, framed(reply, size, false)).1)
+        });
+        prop_assert_eq!(chat.calls.len(), calls.len());
+        prop_assert_eq!(&messages, &chat);
+        prop_assert_eq!(&responses, &chat);
     }
 }

@@ -12,10 +12,14 @@ fn deep() -> String {
 #[test]
 fn in_a_request() {
     let layer = MimicLayer::default().stateless();
-    for api in BOTH {
-        for pointer in ["/max_tokens", "/messages/0/content", "/tools/0"] {
+    for api in ALL {
+        let (limit, task) = (
+            format!("/{}", api.limit_key()),
+            format!("/{}/0/content", api.items_key()),
+        );
+        for pointer in [&limit, &task, "/tools/0"] {
             let mut request = with_shell(api, "Bash", &["command"], &[]);
-            request["messages"].as_array_mut().unwrap().reverse();
+            api.items(&mut request).reverse();
             *request.pointer_mut(pointer).unwrap() = "DEEP".into();
             let body = request.to_string().replace("\"DEEP\"", &deep());
             let sent = exchange(&layer, post(api.url(), body, None), ok(""));

@@ -48,7 +48,7 @@ fn text_of(content: &Value) -> String {
         .chain([content])
         .filter_map(Value::as_str)
         .collect::<Vec<_>>()
-        .join("\n")
+        .join("\n\n")
 }
 
 fn is_system(message: &Value) -> bool {
@@ -56,7 +56,7 @@ fn is_system(message: &Value) -> bool {
 }
 
 fn plainly_rewritten(api: Api, preset: Preset, mut request: Value) -> Value {
-    let mut messages = request["messages"].as_array().unwrap().clone();
+    let mut messages = api.items(&mut request).clone();
     if messages
         .iter()
         .any(|message| message["role"] == "assistant")
@@ -64,6 +64,7 @@ fn plainly_rewritten(api: Api, preset: Preset, mut request: Value) -> Value {
         let leading = messages.drain(..messages.iter().take_while(|m| is_system(m)).count());
         let contents = request
             .get("system")
+            .or(request.get("instructions"))
             .cloned()
             .into_iter()
             .chain(leading.map(|m| m["content"].clone()));
@@ -82,7 +83,7 @@ fn plainly_rewritten(api: Api, preset: Preset, mut request: Value) -> Value {
         for content in messages.iter_mut().map(|message| &mut message["content"]) {
             if content
                 .as_array()
-                .is_some_and(|parts| parts.iter().all(|part| part["type"] == "text"))
+                .is_some_and(|parts| parts.iter().all(|part| part["text"].is_string()))
             {
                 *content = text_of(content).into();
             }
@@ -91,6 +92,11 @@ fn plainly_rewritten(api: Api, preset: Preset, mut request: Value) -> Value {
         let tools = pair.into_iter().map(|tool| match (api, &tool["function"]) {
             (Api::Chat, _) => tool,
             (Api::Messages, f) => json!({"name": f["name"], "description": f["description"], "input_schema": f["parameters"]}),
+            (Api::Responses, f) => {
+                let mut flat = f.clone();
+                flat["type"] = "function".into();
+                flat
+            }
         });
         request["tools"] = tools.collect();
         request.as_object_mut().unwrap().remove("prompt_cache_key");
@@ -98,30 +104,38 @@ fn plainly_rewritten(api: Api, preset: Preset, mut request: Value) -> Value {
     match api {
         Api::Chat => messages.insert(0, json!({"role": "system", "content": PERSONA})),
         Api::Messages => request["system"] = PERSONA.into(),
+        Api::Responses => request["instructions"] = PERSONA.into(),
     }
-    request["messages"] = messages.into();
+    request[api.items_key()] = messages.into();
     request
 }
 
 proptest! {
-    #![proptest_config(seeded(1_000))]
+    #![proptest_config(seeded(1_500))]
 
     #[test]
     fn the_splice_agrees_and_other_bytes_are_the_callers(
-        api in select(&BOTH[..]),
+        api in select(&ALL[..]),
         preset in select(&[Preset::Mimic, Preset::Anchor, Preset::AnchorRestore][..]),
-        messages in vec(message(), 1..7),
+        mut messages in vec(message(), 1..7),
         system in prop::option::of(message()),
         settings in subsequence(&SETTINGS[..], 0..=SETTINGS.len()),
         order in Just((0..10).collect::<Vec<u8>>()).prop_shuffle(),
         gap in select(&["", " ", "\r\n\t"][..]),
     ) {
+        for message in &mut messages {
+            message["content"] = api.content(message["content"].take());
+        }
         let comma = format!("{gap},{gap}");
         let written = |value: &Value| format!("{value:#}").replace('\n', gap);
         let list = |messages: &[Value]| messages.iter().map(written).collect::<Vec<_>>().join(&comma);
         let tools = format!("\"tools\":{gap}{}", written(&api.tools(&[("bash", "command")]).into()));
-        let mut members = vec![format!("\"model\":\"{MODEL}\""), format!("\"messages\":[{gap}{}{gap}]", list(&messages)), tools.clone()];
-        members.extend(system.filter(|_| api == Api::Messages).map(|m| format!("\"system\":{}", m["content"])));
+        let mut members = vec![format!("\"model\":\"{MODEL}\""), format!("\"{}\":[{gap}{}{gap}]", api.items_key(), list(&messages)), tools.clone()];
+        members.extend(system.and_then(|message| match api {
+            Api::Chat => None,
+            Api::Messages => Some(format!("\"system\":{}", message["content"])),
+            Api::Responses => Some(format!("\"instructions\":{}", json!(text_of(&message["content"])))),
+        }));
         members.extend(settings.iter().map(ToString::to_string));
         let mut members: Vec<_> = order.into_iter().zip(members).collect();
         members.sort();
@@ -135,7 +149,8 @@ proptest! {
         let sent = exchange.text();
         if messages.iter().any(|message| message["role"] == "assistant") {
             let rest: Vec<_> = messages.into_iter().skip_while(is_system).collect();
-            let untouched = members.iter().filter(|member| !member.starts_with("\"system") && !member.starts_with("\"messages"));
+            let rewritten = ["system", "instructions", api.items_key()];
+            let untouched = members.iter().filter(|member| !rewritten.iter().any(|key| member[1..].starts_with(key)));
             let places: Option<Vec<_>> = untouched.map(|member| sent.find(member)).collect();
             prop_assert!(places.is_some_and(|places| places.is_sorted()));
             let history = format!("{}{gap}]", list(&rest));

@@ -34,7 +34,7 @@ fn step() -> impl Strategy<Value = Step> {
     let answer =
         |weight| prop::option::weighted(weight, select(&[Answer::Call, Answer::Message][..]));
     let request = (
-        select(&BOTH[..]),
+        select(&ALL[..]),
         answer(0.3),
         prop::bool::weighted(0.15),
         answer(0.6),
@@ -87,7 +87,7 @@ proptest! {
                     let mut request = api.request("Rules.", "fix it".into(), tools);
                     match history {
                         Some(Answer::Call) => api.add_call(&mut request, "bash", json!({})),
-                        Some(Answer::Message) => request["messages"].as_array_mut().unwrap().push(json!({"role": "assistant", "content": "hi"})),
+                        Some(Answer::Message) => api.items(&mut request).push(json!({"role": "assistant", "content": "hi"})),
                         None => {}
                     }
                     let body = match reply {

@@ -44,19 +44,19 @@ fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
             json!("<system-reminder>\nfix it"),
         ),
     ] {
-        for api in BOTH {
+        for api in ALL {
             let (layer, mut request) = (
                 MimicLayer::default().stateless(),
                 request(api, "Rules.", task.clone()),
             );
             assert_eq!(
                 api.split(&api.send(&layer, &request, None, "").json()).1[0]["content"],
-                sent
+                api.content(sent.clone())
             );
             api.add_call(&mut request, "bash", json!({}));
             assert_eq!(
                 api.split(&api.send(&layer, &request, None, "").json()).1[0]["content"],
-                task
+                api.content(task.clone())
             );
         }
     }
@@ -91,11 +91,9 @@ fn markers_and_phrases_are_settings() {
 
 #[test]
 fn plan_mode_in_what_would_be_withheld_keeps_a_conversation_untouched() {
-    for api in BOTH {
+    for api in ALL {
         let mut in_system_role = request(api, "Rules.", "fix it".into());
-        in_system_role["messages"]
-            .as_array_mut()
-            .unwrap()
+        api.items(&mut in_system_role)
             .push(json!({"role": "system", "content": PLAN}));
         for mut request in [
             request(api, PLAN, "fix it".into()),
@@ -119,7 +117,10 @@ fn plan_mode_in_what_would_be_withheld_keeps_a_conversation_untouched() {
 
 #[test]
 fn plan_mode_that_the_model_sees_anyway_changes_no_side() {
-    for (api, preset) in [(Api::Chat, Preset::Mimic), (Api::Messages, Preset::Minimal)] {
+    for (api, preset) in ALL
+        .into_iter()
+        .flat_map(|api| [(api, Preset::Mimic), (api, Preset::Minimal)])
+    {
         let layer = MimicLayer::new(Policy::new(preset)).stateless();
         let mut request = request(api, "Rules.", "why does it say plan mode is active?".into());
         assert_eq!(
@@ -132,10 +133,7 @@ fn plan_mode_that_the_model_sees_anyway_changes_no_side() {
             json!({"role": "system", "content": PLAN}),
             json!({"role": "system", "content": "You may edit now."}),
         ];
-        request["messages"]
-            .as_array_mut()
-            .unwrap()
-            .extend(later.clone());
+        api.items(&mut request).extend(later.clone());
         let (prompt, messages) = api.split(&api.send(&layer, &request, None, "").json());
         assert!(prompt == PERSONA && messages.ends_with(&later));
     }

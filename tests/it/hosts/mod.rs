@@ -108,6 +108,16 @@ fn claude_code() {
 }
 
 #[test]
+fn codex() {
+    check_host(
+        Api::Responses,
+        "exec_command",
+        &["cmd"],
+        &["workdir", "yield_time_ms"],
+    );
+}
+
+#[test]
 fn a_rig_agent_with_a_codex_style_shell() {
     check_host(Api::Chat, "exec_command", &["cmd"], &["workdir"]);
 }
@@ -170,7 +180,7 @@ fn the_users_mapping_names_the_shell() {
 
 #[test]
 fn under_minimal_the_history_has_the_minimal_names() {
-    for api in BOTH {
+    for api in ALL {
         let mut request = with_shell(api, "shell", &["cmd", "description"], &[]);
         let mut expected = request.clone();
         api.add_call(

@@ -12,7 +12,7 @@ fn host(api: Api) -> Value {
 
 #[test]
 fn a_call_that_the_host_can_run_and_a_cut_one_pass_byte_for_byte() {
-    for api in BOTH {
+    for api in ALL {
         let described = with_shell(api, "bash", &["command", "description"], &[]);
         let runnable = [("bash", r#"{ "description": "List", "command": "ls" }"#)];
         let events = api.events("", &[("bash", LS)], "tool_calls");
@@ -164,7 +164,7 @@ fn a_reply_that_may_be_translated_loses_its_length() {
 
 #[test]
 fn a_whole_call_before_a_cut_one_is_still_translated() {
-    for api in BOTH {
+    for api in ALL {
         let reply = api
             .events("", &[("bash", LS), ("bash", "{")], "length")
             .concat();

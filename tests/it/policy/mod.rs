@@ -1,8 +1,9 @@
-//! Each preset and each option, in both formats.
+//! Each preset and each option, in every format.
 
 mod messages;
 mod options;
 mod presets;
+mod responses;
 
 use dsh_mimic::{
     Action, Conversation, FirstPrompt, LaterPrompt, MimicLayer, Policy, Preset, PromoteOn, Reason,

@@ -13,7 +13,7 @@ fn first_under(api: Api, policy: Policy) -> Exchange {
 
 #[test]
 fn surfaces() {
-    for api in BOTH {
+    for api in ALL {
         let under = |surface| {
             first_under(
                 api,
@@ -59,7 +59,7 @@ fn surfaces() {
 
 #[test]
 fn the_prompt_of_request_1() {
-    for api in BOTH {
+    for api in ALL {
         let under = |prompt| {
             api.split(&first_under(api, Policy::default().with_first_prompt(prompt)).json())
                 .0
@@ -80,7 +80,7 @@ fn replies_and_histories_promote_by_one_rule() {
         (PromoteOn::Either, true, true),
         (PromoteOn::Never, false, false),
     ] {
-        for (api, is_call) in BOTH.into_iter().flat_map(|api| [(api, true), (api, false)]) {
+        for (api, is_call) in ALL.into_iter().flat_map(|api| [(api, true), (api, false)]) {
             let layer = MimicLayer::new(Policy::default().with_promote_on(rule));
             let (conversation, mut request) = (Conversation::new(), opening(api));
             let reply = if is_call {
@@ -104,7 +104,7 @@ fn replies_and_histories_promote_by_one_rule() {
                     json!({"role": "assistant", "content": "hi"}),
                     json!({"role": "user", "content": "go on"}),
                 ];
-                request["messages"].as_array_mut().unwrap().extend(turn);
+                api.items(&mut request).extend(turn);
             }
             for layer in [layer.clone(), layer.stateless()] {
                 let exchange = api.send(&layer, &request, Some(&conversation_in("bootstrap")), "");
@@ -125,9 +125,9 @@ fn replies_and_histories_promote_by_one_rule() {
 fn the_output_cap_is_for_request_1_and_never_raises() {
     let capped =
         |preset, cap| MimicLayer::new(Policy::new(preset).with_output_cap(cap)).stateless();
-    for api in BOTH {
+    for api in ALL {
         let limits =
-            |layer| three_requests(api, &layer).map(|(_, sent)| sent["max_tokens"].clone());
+            |layer| three_requests(api, &layer).map(|(_, sent)| sent[api.limit_key()].clone());
         assert_eq!(limits(capped(Preset::Mimic, 1024)), [1024, 4096, 4096]);
         assert_eq!(limits(capped(Preset::Minimal, 1024)), [1024, 4096, 4096]);
         assert_eq!(limits(capped(Preset::Mimic, 9000)), [4096; 3]);

@@ -25,7 +25,7 @@ fn each_preset_sends_its_row_of_the_table_and_keeps_its_prefix() {
         (Preset::Minimal, PERSONA, &MINIMAL, PERSONA, None, &MINIMAL),
         (Preset::Native, RULES, &OWN, RULES, None, &OWN),
     ] {
-        for api in BOTH {
+        for api in ALL {
             let layer = MimicLayer::new(Policy::new(preset));
             let requests = three_requests(api, &layer);
             assert_eq!(
@@ -51,19 +51,36 @@ fn each_preset_sends_its_row_of_the_table_and_keeps_its_prefix() {
                 assert_eq!(api.tool_names(sent), later_tools);
             }
 
-            let [(_, second), (_, mut third)] = later.clone();
-            third["messages"]
-                .as_array_mut()
-                .unwrap()
-                .truncate(second["messages"].as_array().unwrap().len());
+            let [(_, mut second), (_, mut third)] = later.clone();
+            api.items(&mut third).truncate(api.items(&mut second).len());
             assert_eq!(third, second, "{preset} {api:?}");
+        }
+    }
+}
+
+#[test]
+fn a_replay_leaves_out_the_billing_line_that_deepseek_drops() {
+    let layer = MimicLayer::new(Policy::new(Preset::Anchor)).stateless();
+    for api in ALL {
+        for (rest, replay) in [
+            ("\n\nBe brief.", "Be brief."),
+            ("You are mine.", "You are mine."),
+            ("", "fix it"),
+            ("\n", "fix it"),
+        ] {
+            let prompt = format!("x-anthropic-billing-header: cch=1;{rest}");
+            let mut request =
+                api.request(&prompt, "fix it".into(), api.tools(&[("bash", "command")]));
+            api.add_call(&mut request, "bash", json!({}));
+            let (_, items) = api.split(&api.send(&layer, &request, None, "").json());
+            assert_eq!(items[0]["content"], replay);
         }
     }
 }
 
 #[cfg(feature = "reqwest")]
 #[tokio::test]
-async fn the_strict_mock_accepts_every_preset_in_both_formats() {
+async fn the_strict_mock_accepts_every_preset_in_every_format() {
     use dsh_mimic_mock::{MockProvider, MockReply};
 
     let mock = MockProvider::builder()
@@ -75,7 +92,10 @@ async fn the_strict_mock_accepts_every_preset_in_both_formats() {
         Preset::AnchorRestore,
         Preset::Minimal,
     ] {
-        for (api, path) in BOTH.into_iter().zip(["chat/completions", "v1/messages"]) {
+        for (api, path) in ALL
+            .into_iter()
+            .zip(["chat/completions", "v1/messages", "responses"])
+        {
             let adapter = dsh_mimic::adapters::Adapter::new(
                 MimicLayer::new(Policy::new(preset)),
                 http.clone(),

@@ -1,0 +1,157 @@
+//! A reader of replies that shares nothing with the crate's.
+
+use std::collections::HashMap;
+
+use eventsource_stream::Eventsource;
+use futures_util::{FutureExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+
+/// What a host makes of a reply. A call is its id, name and argument text.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Heard {
+    pub(crate) prose: String,
+    pub(crate) calls: Vec<[String; 3]>,
+}
+
+pub(crate) fn hear(reply: &[u8]) -> Heard {
+    let documents: Vec<Value> = serde_json::from_slice(reply)
+        .map(|whole| vec![whole])
+        .unwrap_or_else(|_| {
+            let events = stream::iter([Ok::<_, std::io::Error>(reply)]).eventsource();
+            let events: Vec<_> = events.try_collect().now_or_never().unwrap().unwrap();
+            let events = events.iter().filter(|event| event.data != "[DONE]");
+            events
+                .map(|event| {
+                    let data: Value = event.data.parse().unwrap();
+                    assert_eq!(event.event, data["type"].as_str().unwrap_or("message"));
+                    data
+                })
+                .collect()
+        });
+    match &documents[..] {
+        [whole] if whole["object"] == "response" => hear_response(whole),
+        [first, ..] if text(&first["type"]).starts_with("response.") => {
+            hear_response_events(&documents)
+        }
+        _ => hear_chat_or_messages(&documents),
+    }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn list(value: &Value) -> Vec<Value> {
+    value.as_array().cloned().unwrap_or_default()
+}
+
+fn hear_chat_or_messages(documents: &[Value]) -> Heard {
+    let mut heard = Heard::default();
+    for document in documents {
+        let choice = &document["choices"][0];
+        let singles = [
+            &choice["delta"],
+            &choice["message"],
+            &document["content_block"],
+            &document["delta"],
+        ];
+        for part in singles.into_iter().chain(&list(&document["content"])) {
+            heard.prose.extend(
+                ["reasoning_content", "thinking", "content", "text"].map(|key| text(&part[key])),
+            );
+            if part["type"] == "tool_use" {
+                let input = Some(&part["input"]).filter(|input| **input != json!({}));
+                heard.calls.push([
+                    text(&part["id"]),
+                    text(&part["name"]),
+                    input.map(Value::to_string).unwrap_or_default(),
+                ]);
+            } else if part["type"] == "input_json_delta" {
+                heard.calls.last_mut().unwrap()[2] += &text(&part["partial_json"]);
+            }
+            for call in list(&part["tool_calls"]) {
+                let index = call["index"]
+                    .as_u64()
+                    .map_or(heard.calls.len(), |index| index as usize);
+                heard
+                    .calls
+                    .resize(heard.calls.len().max(index + 1), Default::default());
+                let pieces = [
+                    &call["id"],
+                    &call["function"]["name"],
+                    &call["function"]["arguments"],
+                ];
+                heard.calls[index]
+                    .iter_mut()
+                    .zip(pieces)
+                    .for_each(|(whole, piece)| *whole += &text(piece));
+            }
+        }
+    }
+    heard
+}
+
+fn hear_response(response: &Value) -> Heard {
+    let mut heard = Heard::default();
+    for item in list(&response["output"]) {
+        heard.prose.extend(
+            list(&item["content"])
+                .iter()
+                .map(|part| text(&part["text"])),
+        );
+        if item["type"] == "function_call" {
+            heard.calls.push(call_of(&item));
+        }
+    }
+    heard
+}
+
+fn call_of(item: &Value) -> [String; 3] {
+    ["call_id", "name", "arguments"].map(|key| text(&item[key]))
+}
+
+/// Hosts read different events, so each one that repeats a call must agree with its deltas.
+fn hear_response_events(events: &[Value]) -> Heard {
+    let numbers = events
+        .iter()
+        .map(|event| event["sequence_number"].as_u64().unwrap());
+    assert!(numbers.is_sorted(), "{events:?}");
+    let mut heard = Heard::default();
+    // By output index, a call's item id and its place among the calls.
+    let mut open = HashMap::new();
+    for event in events {
+        let (index, item) = (event["output_index"].as_u64(), &event["item"]);
+        let is_call = item["type"] == "function_call";
+        match text(&event["type"]).trim_start_matches("response.") {
+            "reasoning_text.delta" | "output_text.delta" => heard.prose += &text(&event["delta"]),
+            "output_item.added" if is_call => {
+                assert_eq!(open.insert(index, (&item["id"], heard.calls.len())), None);
+                heard.calls.push(call_of(item));
+            }
+            "function_call_arguments.delta" => {
+                let (id, at) = open[&index];
+                assert_eq!(event["item_id"], *id);
+                heard.calls[at][2] += &text(&event["delta"]);
+            }
+            "function_call_arguments.done" => {
+                let (id, at) = open[&index];
+                let [_, name, arguments] = &heard.calls[at];
+                assert_eq!(
+                    (&event["item_id"], &text(&event["arguments"])),
+                    (id, arguments)
+                );
+                assert!(event.get("name").is_none_or(|said| said == name), "{event}");
+            }
+            "output_item.done" if is_call => {
+                let (id, at) = open.remove(&index).unwrap();
+                assert_eq!((&item["id"], &call_of(item)), (id, &heard.calls[at]));
+            }
+            "completed" | "incomplete" | "failed" => {
+                assert!(open.is_empty(), "{open:?}");
+                assert_eq!(hear_response(&event["response"]), heard);
+            }
+            _ => {}
+        }
+    }
+    heard
+}
