@@ -9,9 +9,10 @@ use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use tower::{ServiceBuilder, ServiceExt};
 
-pub const URLS: [&str; 2] = [
+pub const URLS: [&str; 3] = [
     "https://opencode.ai/chat/completions",
     "https://opencode.ai/v1/messages",
+    "https://opencode.ai/v1/responses",
 ];
 
 pub struct Outcome {

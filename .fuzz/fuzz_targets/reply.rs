@@ -1,4 +1,4 @@
-//! Both reply readers and the translator give one result, however a reply is framed.
+//! The reply readers and the translator give one result, however a reply is framed.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -9,11 +9,11 @@ use serde_json::json;
 
 static LAYER: LazyLock<MimicLayer> = LazyLock::new(MimicLayer::default);
 
-/// Its one tool reads as a shell in both formats.
+/// Its one tool reads as a shell in every format.
 static REQUEST: LazyLock<String> = LazyLock::new(|| {
     let schema = json!({"properties": {"cmd": {"type": "string"}, "timeout": {}}, "required": ["description"]});
-    let tool = json!({"name": "shell", "input_schema": schema, "function": {"name": "shell", "parameters": schema}});
-    json!({"model": "deepseek-v4-pro", "messages": [{"role": "user"}], "tools": [tool]}).to_string()
+    let tool = json!({"type": "function", "name": "shell", "input_schema": schema, "parameters": schema, "function": {"name": "shell", "parameters": schema}});
+    json!({"model": "deepseek-v4-pro", "messages": [{"role": "user"}], "input": "hi", "tools": [tool]}).to_string()
 });
 
 libfuzzer_sys::fuzz_target!(|reply: &[u8]| {
