@@ -20,7 +20,12 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // No part knows the features of those that use it, so some of it is unused while one is off.
 #![cfg_attr(
-    not(all(feature = "client", feature = "async-openai", feature = "trajectory")),
+    not(all(
+        feature = "client",
+        feature = "editor",
+        feature = "async-openai",
+        feature = "trajectory"
+    )),
     allow(dead_code, unreachable_pub, unused_imports)
 )]
 
@@ -29,7 +34,9 @@ pub mod adapters;
 #[cfg(feature = "client")]
 pub mod client;
 mod conversation;
+mod host;
 pub mod layer;
+mod minimal;
 mod names;
 mod plumbing;
 mod policy;
@@ -45,11 +52,12 @@ mod variables;
 mod wire;
 
 pub use conversation::{Conversation, Stage};
+pub use host::Host;
 #[doc(no_inline)]
 pub use layer::MimicLayer;
 pub use policy::{
-    Action, Decision, FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Reason, Surface,
-    Withheld,
+    Action, Decision, FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Reason, Subagents,
+    Surface, Withheld,
 };
 pub use route::Provider;
 pub use variables::{SettingError, Variables};

@@ -87,10 +87,10 @@ impl<S> Mimic<S> {
         let policy = &self.layer.policy;
 
         let plan = match conversation {
-            None => policy.decide(&read, route, None),
+            None => policy.decide(&read, request.headers(), route, None),
             Some(conversation) => {
                 let (ticket, plan) = conversation.advance(&route_name, |stage| {
-                    let plan = policy.decide(&read, route, Some(stage));
+                    let plan = policy.decide(&read, request.headers(), route, Some(stage));
                     (plan.next_stage.unwrap_or(stage), plan)
                 });
                 if let Some(rule) = plan.promote_on {

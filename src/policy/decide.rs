@@ -1,12 +1,15 @@
 //! The decision for one request. It touches no state.
 
+use http::HeaderMap;
+
 use super::{
-    Added, Findings, FirstPrompt, LaterPrompt, Obstacle, Persona, Policy, Preset, PromoteOn,
-    Reason, Withheld, context::Context, host::Host,
+    Added, Findings, LaterPrompt, Obstacle, Persona, Policy, Preset, PromoteOn, Reason, Subagents,
+    Withheld, first::Opening,
 };
 use crate::{
-    Stage,
+    Action, Stage,
     conversation::Event,
+    host::{Caller, Scene},
     route::Route,
     wire::{
         CallMap,
@@ -38,74 +41,94 @@ impl From<Findings> for Plan<'_> {
     }
 }
 
+impl From<Obstacle> for Plan<'_> {
+    fn from(obstacle: Obstacle) -> Self {
+        Findings::from(obstacle).into()
+    }
+}
+
 impl Policy {
     /// Plans a request of a conversation in `stage`, or from its history alone.
     pub(crate) fn decide<'a>(
         &'a self,
         request: &Request<'a>,
+        headers: &HeaderMap,
         route: Route<'_>,
         stage: Option<Stage>,
     ) -> Plan<'a> {
-        let pass = |reason| Plan::from(Findings::new(reason));
-        let plan = || {
-            self.plan(request, stage)
-                .unwrap_or_else(|obstacle| Findings::from(obstacle).into())
-        };
+        if let Some(obstacle) = self.exemption(request, route) {
+            return obstacle.into();
+        }
+        let caller = Caller::of(request, headers, &self.tool_names);
+        let mut plan = self
+            .plan(request, &caller, stage)
+            .unwrap_or_else(Plan::from);
+        let reason = plan.findings.reason;
+        if request.constrains_reply() {
+            plan = Obstacle::new(Reason::SideRequest).into();
+        }
+
+        // A model that once saw the Minimal tools may call them, even where its request passes.
+        let has_past = stage == Some(Stage::Execute) || !request.history().is_empty();
+        let is_bootstrap = plan.findings.reason.action() == Action::Bootstrap;
+        let may_call_minimal =
+            is_bootstrap || reason == Reason::Promoted || (reason == Reason::PlanMode && has_past);
+        if may_call_minimal && self.translates() {
+            let scene = Scene {
+                shows_catalog: !is_bootstrap,
+                is_planning: reason == Reason::PlanMode || self.injected.is_planning_now(request),
+            };
+            plan.translation = caller.translation(request, scene);
+        }
+        plan.findings.host = Some(caller.report());
+        plan
+    }
+
+    /// Why the policy does not apply to a request, whoever sent it.
+    fn exemption(&self, request: &Request<'_>, route: Route<'_>) -> Option<Obstacle> {
         if self.preset == Preset::Native {
-            pass(Reason::Disabled)
+            Some(Obstacle::new(Reason::Disabled))
         } else if !self.targets.contains(route) {
-            pass(Reason::NotTargeted)
+            Some(Obstacle::new(Reason::NotTargeted))
         } else if let Some(key) = request.stored_history() {
-            Findings::from(Obstacle::new(Reason::StoredHistory).with_detail(format!("`{key}`")))
-                .into()
+            Some(Obstacle::new(Reason::StoredHistory).with_detail(format!("`{key}`")))
         } else if !(request.has_tools() || self.any_catalog) {
-            pass(Reason::SideRequest)
-        } else if request.constrains_reply() {
-            // Its bytes are the caller's, but a promoted model may still call a Minimal tool.
-            let main = Some(plan()).filter(|plan| plan.findings.reason == Reason::Promoted);
-            Plan {
-                translation: main.and_then(|plan| plan.translation),
-                ..pass(Reason::SideRequest)
-            }
+            Some(Obstacle::new(Reason::SideRequest))
         } else {
-            plan()
+            None
         }
     }
 
     fn plan<'a>(
         &'a self,
         request: &Request<'a>,
+        caller: &Caller<'a>,
         stage: Option<Stage>,
     ) -> Result<Plan<'a>, Obstacle> {
         if stage == Some(Stage::Native) {
             return Err(Obstacle::new(Reason::NativeConversation));
         }
+        if let (Some(agent), Subagents::Pass) = (caller.subagent_of, self.subagents) {
+            return Err(Obstacle::new(Reason::Subagent).with_detail(agent.into()));
+        }
         // With no handle, every history is taken to have begun with a bootstrap.
         let next = stage.unwrap_or(Stage::Bootstrap).after(self.event(request));
-        let host = Host::new(self, request);
-        let plan = if next == Stage::Native {
-            Findings::new(Reason::AlreadyUnderWay).into()
-        } else if next == Stage::Execute && stage.is_some() {
+        let plan = match (next, stage) {
+            (Stage::Native, _) => Obstacle::new(Reason::AlreadyUnderWay).into(),
             // A handle remembers its bootstrap, so only a rule that is hidden right now can stop it.
-            let plan = self.later(request, &host);
-            if self.withholds_plan_mode(&plan.findings) {
-                return Ok(Plan {
-                    translation: plan.translation,
-                    ..Findings::new(Reason::PlanMode).into()
-                });
+            (Stage::Execute, Some(_)) => {
+                self.check_plan_mode(request, None)?;
+                self.later(request)
             }
-            plan
-        } else {
             // With no handle, whatever stops a bootstrap must stop its later rewrites too.
-            let tools = host.surface()?;
-            let context = self.injected.find(request);
-            if self.would_hide_plan_mode(request, &context) {
-                return Err(Obstacle::new(Reason::PlanMode));
+            (Stage::Execute, None) => {
+                self.check_plan_mode(request, Some(&self.opening(request, caller)?))?;
+                self.later(request)
             }
-            if next == Stage::Execute {
-                self.later(request, &host)
-            } else {
-                self.first(request, &host, tools, context)
+            (Stage::Fresh | Stage::Bootstrap, _) => {
+                let opening = self.opening(request, caller)?;
+                self.check_plan_mode(request, Some(&opening))?;
+                self.first(request, caller, opening)
             }
         };
         Ok(Plan {
@@ -131,31 +154,28 @@ impl Policy {
         }
     }
 
-    fn withholds_plan_mode(&self, findings: &Findings) -> bool {
-        findings.withheld.iter().any(|withheld| match withheld {
-            Withheld::SystemPrompt(text) => self.injected.says_plan_mode(text),
-            _ => false,
-        })
-    }
-
-    fn would_hide_plan_mode(&self, request: &Request<'_>, context: &Context) -> bool {
+    /// Refuses to withhold a text that says plan mode is on, from request 1 or from later ones.
+    fn check_plan_mode(
+        &self,
+        request: &Request<'_>,
+        opening: Option<&Opening<'_>>,
+    ) -> Result<(), Obstacle> {
         let says = |text: &str| self.injected.says_plan_mode(text);
-        let hides = |text: &str| match self.first_prompt {
-            _ if self.later_prompt() == LaterPrompt::Withheld => says(text),
-            FirstPrompt::Persona => says(text),
-            FirstPrompt::Trimmed => text
-                .lines()
-                .any(|line| line.trim_start().starts_with("- ") && says(line)),
-            FirstPrompt::Caller => false,
+        let is_hidden_first = opening.is_some_and(|opening| {
+            let mut texts = opening.cut.iter().chain(&opening.context.blocks);
+            texts.any(|text| says(text))
+        });
+        let is_hidden_later = || {
+            self.later_prompt() == LaterPrompt::Withheld
+                && request.prompt().iter().any(|text| says(text))
         };
-        context.blocks.iter().any(|block| says(block))
-            || request
-                .opening_instructions()
-                .iter()
-                .any(|text| hides(text))
+        if is_hidden_first || is_hidden_later() {
+            return Err(Obstacle::new(Reason::PlanMode));
+        }
+        Ok(())
     }
 
-    fn later<'a>(&'a self, request: &Request<'_>, host: &Host<'_>) -> Plan<'a> {
+    fn later(&self, request: &Request<'_>) -> Plan<'_> {
         let mut findings = Findings::new(Reason::Promoted);
         let own = request.prompt();
         let has_own = own.iter().any(|text| !text.trim().is_empty());
@@ -180,7 +200,6 @@ impl Policy {
         }
         Plan {
             rewrite: later.map(Rewrite::Later),
-            translation: host.translation(Stage::Execute),
             ..findings.into()
         }
     }

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::{Action, Persona, Reason};
-use crate::Stage;
+use crate::{Host, Stage};
 
 /// Something of the caller's that the model did not get. `Debug` shows no prompt text.
 #[derive(Clone, PartialEq, Eq)]
@@ -44,6 +44,7 @@ pub(crate) struct Findings {
     pub(crate) route: Option<String>,
     pub(crate) conversation_id: Option<String>,
     pub(crate) stage: Option<Stage>,
+    pub(crate) host: Option<Host>,
     pub(crate) withheld: Vec<Withheld>,
     pub(crate) added: Vec<Added>,
 }
@@ -66,6 +67,7 @@ impl Findings {
             route: None,
             conversation_id: None,
             stage: None,
+            host: None,
             withheld: Vec::new(),
             added: Vec::new(),
         }
@@ -138,6 +140,11 @@ impl Decision {
         self.0.stage
     }
 
+    /// The agent and the tools that were found, for a targeted request that has tools.
+    pub fn host(&self) -> Option<&Host> {
+        self.0.host.as_ref()
+    }
+
     /// What the model did not get.
     pub fn withheld(&self) -> &[Withheld] {
         &self.0.withheld
@@ -152,9 +159,12 @@ impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reason = self.reason();
         write!(f, "{} ({reason}): {}", self.action(), reason.explanation())?;
-        match self.detail() {
-            Some(detail) => write!(f, ": {detail}"),
-            None => Ok(()),
+        if let Some(detail) = self.detail() {
+            write!(f, ": {detail}")?;
+        }
+        match self.host() {
+            Some(host) if self.action() == Action::Bootstrap => write!(f, " [{host}]"),
+            _ => Ok(()),
         }
     }
 }

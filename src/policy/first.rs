@@ -1,73 +1,96 @@
 //! The plan for a request in request 1's shape.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::borrow::Cow;
 
 use super::{
-    Added, Findings, FirstPrompt, Persona, Policy, PromoteOn, Reason, Withheld, context::Context,
-    decide::Plan, host::Host,
+    Added, Findings, FirstPrompt, Obstacle, Persona, Policy, PromoteOn, Reason, Withheld,
+    decide::Plan, surface,
 };
 use crate::{
-    Stage,
+    host::{Caller, Context},
     wire::request::{BETWEEN_TEXTS, DROPPED_KEYS, First, Kind, Request, Rewrite, Tools},
 };
 
+/// What a bootstrap makes of everything before the model first spoke.
+pub(super) struct Opening<'a> {
+    tools: Tools<'a>,
+    prompt: Cow<'a, str>,
+    /// What it cuts from the caller's prompt.
+    pub(super) cut: Vec<String>,
+    pub(super) context: Context,
+}
+
 impl Policy {
+    pub(super) fn opening<'a>(
+        &'a self,
+        request: &Request<'_>,
+        caller: &Caller<'a>,
+    ) -> Result<Opening<'a>, Obstacle> {
+        let tools = self.surface_for(caller)?;
+        let own = request.opening_instructions();
+        let (kept, cut) = match self.first_prompt {
+            FirstPrompt::Persona => (String::new(), own.into_iter().map(String::from).collect()),
+            FirstPrompt::Caller => (own.join(BETWEEN_TEXTS), Vec::new()),
+            FirstPrompt::Trimmed => {
+                let not_offered = surface::not_offered(caller, &tools);
+                let is_cut =
+                    |line: &&str| listed_tool(line).is_some_and(|name| not_offered.contains(name));
+                let own = own.join(BETWEEN_TEXTS);
+                let (cut, kept): (String, String) = own.split_inclusive('\n').partition(is_cut);
+                (kept, Vec::from_iter((!cut.is_empty()).then_some(cut)))
+            }
+        };
+        let prompt = if kept.trim().is_empty() {
+            self.persona().into()
+        } else {
+            kept.into()
+        };
+        Ok(Opening {
+            tools,
+            prompt,
+            cut,
+            context: self.injected.find(request),
+        })
+    }
+
     pub(super) fn first<'a>(
         &'a self,
         request: &Request<'_>,
-        host: &Host<'_>,
-        tools: Tools<'a>,
-        context: Context,
+        caller: &Caller<'_>,
+        opening: Opening<'a>,
     ) -> Plan<'a> {
+        let Opening {
+            tools,
+            prompt,
+            cut,
+            context,
+        } = opening;
         let is_request_1 = request.history().is_empty();
-        let reason = if is_request_1 {
-            Reason::FirstRequest
+        let (reason, context) = if is_request_1 {
+            (Reason::FirstRequest, context)
         } else {
-            Reason::NotPromoted
+            (Reason::NotPromoted, Context::default())
         };
         let mut findings = Findings::new(reason);
-        let withheld = &mut findings.withheld;
 
-        let prompt = self.first_prompt_text(request, &host.not_offered(&tools), withheld);
-        let mut kept_instructions = Vec::new();
-        for (at, item) in request
-            .items
-            .iter()
-            .enumerate()
-            .skip(request.opening().len())
-        {
-            match (item.kind == Kind::Instruction).then(|| item.text()) {
-                // Plan mode may begin at any turn, and the model must see that and its end.
-                Some(text)
-                    if !kept_instructions.is_empty() || self.injected.says_plan_mode(&text) =>
-                {
-                    kept_instructions.push(at)
-                }
-                Some(text) => withheld.push(Withheld::SystemPrompt(text.into())),
-                None => {}
-            }
-        }
-        let context = if is_request_1 {
-            context
-        } else {
-            Context::default()
-        };
+        let withheld = &mut findings.withheld;
+        withheld.extend(cut.into_iter().map(Withheld::SystemPrompt));
+        let kept_instructions = self.later_instructions(request, withheld);
         withheld.extend(context.blocks.into_iter().map(Withheld::Context));
-        withheld.extend(
-            host.replaced(&tools)
-                .map(|name| Withheld::Tool(name.into())),
-        );
+        let replaced = surface::replaced(caller, &tools).into_iter();
+        withheld.extend(replaced.map(|name| Withheld::Tool(name.into())));
         let dropped = DROPPED_KEYS
             .into_iter()
             .filter(|key| request.root.get(key).is_some());
         withheld.extend(dropped.map(|key| Withheld::Field(key.into())));
 
-        let output_cap = Some(self.output_cap)
-            .filter(|&cap| cap > 0 && is_request_1 && !request.limits_above(cap).is_empty());
+        let cap = self.output_cap;
+        let is_capped = cap > 0 && is_request_1 && !request.limits_above(cap).is_empty();
+        let output_cap = is_capped.then_some(cap);
         let added = &mut findings.added;
-        added.extend(
-            (prompt == self.persona()).then(|| Added::Persona(Persona(self.persona().into()))),
-        );
+        if prompt == self.persona() {
+            added.push(Added::Persona(Persona(self.persona().into())));
+        }
         if let Tools::Defined(tools) = tools {
             added.extend(tools.iter().map(|tool| Added::Tool(tool.name().into())));
         }
@@ -80,44 +103,38 @@ impl Policy {
                 kept_instructions,
                 shortened: context.shortened,
                 output_cap,
-                past_calls: host.past_calls(),
+                past_calls: caller.past_calls().filter(|_| self.translates()),
             })),
             promote_on: Some(self.promote_on()).filter(|&rule| rule != PromoteOn::Never),
-            translation: host.translation(Stage::Bootstrap),
             ..findings.into()
         }
     }
 
-    fn first_prompt_text(
+    /// The positions of the history's instructions that stay. The others join `withheld`.
+    fn later_instructions(
         &self,
         request: &Request<'_>,
-        not_offered: &HashSet<&str>,
         withheld: &mut Vec<Withheld>,
-    ) -> Cow<'_, str> {
-        let own = request.opening_instructions();
-        if self.first_prompt == FirstPrompt::Persona {
-            withheld.extend(
-                own.into_iter()
-                    .map(|text| Withheld::SystemPrompt(text.into())),
-            );
-            return self.persona().into();
+    ) -> Vec<usize> {
+        let mut kept = Vec::new();
+        for (at, item) in (request.opening().len()..).zip(request.history()) {
+            if item.kind != Kind::Instruction {
+                continue;
+            }
+            // Plan mode may begin at any turn, and the model must see that and its end.
+            let text = item.text();
+            if !kept.is_empty() || self.injected.says_plan_mode(&text) {
+                kept.push(at);
+            } else {
+                withheld.push(Withheld::SystemPrompt(text.into()));
+            }
         }
-        let own = own.join(BETWEEN_TEXTS);
-        let is_trimmed = |line: &&str| {
-            let listed = line
-                .trim_start()
-                .strip_prefix("- ")
-                .and_then(|item| item.split_once(':'));
-            self.first_prompt == FirstPrompt::Trimmed
-                && listed
-                    .is_some_and(|(name, _)| not_offered.contains(name.trim_matches(['`', '*'])))
-        };
-        let (trimmed, kept): (String, String) = own.split_inclusive('\n').partition(is_trimmed);
-        withheld.extend((!trimmed.is_empty()).then_some(Withheld::SystemPrompt(trimmed)));
-        if kept.trim().is_empty() {
-            self.persona().into()
-        } else {
-            kept.into()
-        }
+        kept
     }
+}
+
+/// The tool that a line such as `- read: Reads a file` is about.
+fn listed_tool(line: &str) -> Option<&str> {
+    let (name, _) = line.trim_start().strip_prefix("- ")?.split_once(':')?;
+    Some(name.trim_matches(['`', '*']))
 }

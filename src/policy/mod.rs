@@ -2,25 +2,30 @@
 //!
 //! Nothing here knows which API format a request is in.
 
-mod context;
 mod decide;
 mod decision;
 mod first;
-mod host;
-pub(crate) mod minimal;
 mod options;
 mod reason;
 mod settings;
+mod surface;
 mod targets;
 
-use context::Injected;
 pub(crate) use decision::{Added, Findings, Obstacle};
 pub use decision::{Decision, Withheld};
-pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Surface};
+pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Subagents, Surface};
 pub use reason::{Action, Reason};
 use targets::Targets;
 
-use crate::{Provider, SettingError, route::Route};
+use crate::{
+    Provider, SettingError,
+    host::{
+        Injected, as_phrase,
+        names::{EditName, Names, ReadName, ShellName, WriteName},
+    },
+    minimal,
+    route::Route,
+};
 
 /// Which requests to rewrite, and how: a [`Preset`], with any of its options overridden.
 ///
@@ -46,7 +51,8 @@ pub struct Policy {
     promote_on: Option<PromoteOn>,
     output_cap: u32,
     any_catalog: bool,
-    shell_tool: Option<host::ShellName>,
+    tool_names: Names,
+    subagents: Subagents,
     injected: Injected,
 }
 
@@ -131,10 +137,59 @@ impl Policy {
 
     /// Names the caller's POSIX shell tool, and its argument that takes the command.
     pub fn with_shell_tool(mut self, name: impl Into<String>, argument: impl Into<String>) -> Self {
-        self.shell_tool = Some(host::ShellName {
+        self.tool_names.shell = Some(ShellName {
             name: name.into(),
             argument: argument.into(),
         });
+        self
+    }
+
+    /// Names the caller's tool that reads a file, and its argument that takes the path.
+    pub fn with_read_tool(mut self, name: impl Into<String>, path: impl Into<String>) -> Self {
+        self.tool_names.read = Some(ReadName {
+            name: name.into(),
+            path: path.into(),
+        });
+        self
+    }
+
+    /// Names the caller's tool that writes a file, and its two arguments. `create` then becomes that
+    /// tool, so name only one that refuses to overwrite an unread file.
+    pub fn with_write_tool(
+        mut self,
+        name: impl Into<String>,
+        path: impl Into<String>,
+        content: impl Into<String>,
+    ) -> Self {
+        self.tool_names.write = Some(WriteName {
+            name: name.into(),
+            path: path.into(),
+            content: content.into(),
+        });
+        self
+    }
+
+    /// Names the caller's tool that replaces text in a file, and its three arguments. `str_replace`
+    /// then becomes that tool, so name only one that needs one unique match.
+    pub fn with_edit_tool(
+        mut self,
+        name: impl Into<String>,
+        path: impl Into<String>,
+        old: impl Into<String>,
+        new: impl Into<String>,
+    ) -> Self {
+        self.tool_names.edit = Some(EditName {
+            name: name.into(),
+            path: path.into(),
+            old: old.into(),
+            new: new.into(),
+        });
+        self
+    }
+
+    /// What becomes of a request that marks itself as a subagent's or a helper's.
+    pub fn with_subagents(mut self, subagents: Subagents) -> Self {
+        self.subagents = subagents;
         self
     }
 
@@ -155,7 +210,7 @@ impl Policy {
     pub fn with_plan_phrases(mut self, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
         self.injected.plan_phrases = phrases
             .into_iter()
-            .map(|phrase| context::as_phrase(&phrase.into()))
+            .map(|phrase| as_phrase(&phrase.into()))
             .collect();
         self
     }

@@ -121,3 +121,16 @@ impl PromoteOn {
         )
     }
 }
+
+/// What becomes of a request that marks itself as a subagent's or a helper's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subagents {
+    /// It passes untouched, since its prompt is its role.
+    #[default]
+    Pass,
+    /// It is treated like any other, and may lose that role.
+    Bootstrap,
+}
+
+named!(Subagents, "subagent rule", { Pass => "pass", Bootstrap => "bootstrap" });

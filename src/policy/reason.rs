@@ -52,6 +52,8 @@ pub enum Reason {
     NativeConversation,
     /// The request leans on a history that the provider has stored, which the layer can't see.
     StoredHistory,
+    /// The request marks itself as a subagent's or a helper's, whose prompt is its role.
+    Subagent,
 }
 
 named!(Reason, "reason", {
@@ -71,6 +73,7 @@ named!(Reason, "reason", {
     AlreadyUnderWay => "already-under-way",
     NativeConversation => "native-conversation",
     StoredHistory => "stored-history",
+    Subagent => "subagent",
 });
 
 impl Reason {
@@ -108,6 +111,7 @@ impl Reason {
             Self::AlreadyUnderWay => "the model has spoken, so there can be no first request",
             Self::NativeConversation => "the conversation is native",
             Self::StoredHistory => "the history is stored at the provider",
+            Self::Subagent => "a subagent must see its role",
         }
     }
 }

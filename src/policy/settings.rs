@@ -3,10 +3,12 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Value, json};
 
-use super::{
-    FirstPrompt, LaterPrompt, Persona, Policy, Preset, PromoteOn, Surface, host::ShellName,
+use super::{FirstPrompt, LaterPrompt, Persona, Policy, Preset, PromoteOn, Subagents, Surface};
+use crate::{
+    SettingError, ToolDefinition, Variables,
+    host::names::{EditName, ReadName, ShellName, WriteName},
+    names::normalize,
 };
-use crate::{SettingError, ToolDefinition, Variables, names::normalize};
 
 /// Each row is a key, its type, how it is read from a policy, and how it is set in one.
 macro_rules! settings {
@@ -67,8 +69,20 @@ settings! {
         |policy| Some(policy.any_catalog),
         |policy, any_catalog| Ok(Policy { any_catalog, ..policy });
     shell_tool: ShellName,
-        |policy| policy.shell_tool.clone(),
-        |policy, tool| Ok(Policy { shell_tool: Some(tool), ..policy });
+        |policy| policy.tool_names.shell.clone(),
+        |policy, tool| Ok(policy.with_shell_tool(tool.name, tool.argument));
+    read_tool: ReadName,
+        |policy| policy.tool_names.read.clone(),
+        |policy, tool| Ok(policy.with_read_tool(tool.name, tool.path));
+    write_tool: WriteName,
+        |policy| policy.tool_names.write.clone(),
+        |policy, tool| Ok(policy.with_write_tool(tool.name, tool.path, tool.content));
+    edit_tool: EditName,
+        |policy| policy.tool_names.edit.clone(),
+        |policy, tool| Ok(policy.with_edit_tool(tool.name, tool.path, tool.old, tool.new));
+    subagents: Subagents,
+        |policy| Some(policy.subagents).filter(|&rule| rule != Subagents::default()),
+        |policy, rule| Ok(policy.with_subagents(rule));
     context_markers: Vec<(String, String)>,
         |policy| Some(policy.injected.markers.clone()),
         |policy, markers| Ok(policy.with_context_markers(markers));

@@ -5,7 +5,7 @@ use http::{HeaderValue, header};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Conversation,
+    Conversation, host,
     plumbing::outgoing::CallerBody,
     wire::{
         Format,
@@ -36,6 +36,9 @@ fn session_id(request: &http::Request<Bytes>) -> Option<String> {
         } else {
             digest(id)
         });
+    }
+    if let Some(Ok(id)) = host::session(request.headers()).map(HeaderValue::to_str) {
+        return Some(id.to_owned());
     }
     // The task as the caller wrote it is the one thing that all of a conversation's requests share.
     let format = Format::of(request)?;

@@ -30,7 +30,6 @@
 //! # #[cfg(not(all(feature = "editor", feature = "shell")))] fn main() {}
 //! ```
 
-mod arguments;
 #[cfg(feature = "editor")]
 mod editor;
 #[cfg(feature = "shell")]

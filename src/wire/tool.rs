@@ -85,7 +85,7 @@ pub(crate) struct CatalogEntry<'a> {
     pub(crate) name: String,
     pub(crate) raw: Raw<'a>,
     function: Object<'a>,
-    schema: Option<Raw<'a>>,
+    pub(crate) schema: Option<Raw<'a>>,
 }
 
 impl<'a> CatalogEntry<'a> {
@@ -102,51 +102,6 @@ impl<'a> CatalogEntry<'a> {
 
     pub(crate) fn description(&self) -> String {
         self.function.text("description").unwrap_or_default().into()
-    }
-
-    pub(crate) fn required(&self) -> Vec<String> {
-        let names = self.schema().items("required").into_iter();
-        names.filter_map(|name| Some(name.text()?.into())).collect()
-    }
-
-    pub(crate) fn properties(&self) -> Vec<String> {
-        let members = self
-            .schema()
-            .object("properties")
-            .unwrap_or_default()
-            .members;
-        members
-            .iter()
-            .filter_map(|member| Some(member.key.text()?.into()))
-            .collect()
-    }
-
-    pub(crate) fn takes_string(&self, name: &str) -> bool {
-        let kind = self.property(name).get("type");
-        kind.is_some_and(|kind| {
-            kind.items()
-                .into_iter()
-                .chain([kind])
-                .any(|kind| kind.is_text("string"))
-        })
-    }
-
-    pub(crate) fn description_of(&self, name: &str) -> String {
-        self.property(name)
-            .text("description")
-            .unwrap_or_default()
-            .into()
-    }
-
-    fn property(&self, name: &str) -> Object<'_> {
-        self.schema()
-            .object("properties")
-            .and_then(|all| all.object(name))
-            .unwrap_or_default()
-    }
-
-    fn schema(&self) -> Object<'_> {
-        self.schema.and_then(Raw::object).unwrap_or_default()
     }
 }
 

@@ -68,9 +68,6 @@ impl Document {
     }
 
     pub(super) fn replace(&mut self, old: &str, new: &str) -> Result<(), String> {
-        if old.is_empty() {
-            return Err("`old_str` is empty. Give the text to replace, or use `insert`.".into());
-        }
         let (old, new) = (self.with_line_ends(old), self.with_line_ends(new));
         let matches: Vec<_> = memmem::find_iter(self.body().as_bytes(), old.as_bytes())
             .take(10)

@@ -1,19 +1,23 @@
 //! `str_replace_editor`.
 
-mod command;
 mod document;
 mod view;
 
 use std::{
     io::{self, ErrorKind},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use command::{Call, Command};
 use document::Document;
 
 use super::{CLIPPED, LocalWorkspace, MAX_OUTPUT, Output, Tool, Workspace, head};
-use crate::{ToolDefinition, policy::minimal};
+use crate::{
+    ToolDefinition,
+    minimal::{
+        self,
+        editor::{Call, Command, Lines},
+    },
+};
 
 const MAX_FILE: u64 = 64 << 20;
 
@@ -33,10 +37,18 @@ impl<W: Workspace> Editor<W> {
     }
 
     async fn run(&self, arguments: &str) -> Result<String, String> {
-        let Call { path, command } = Call::parse(arguments, self.workspace.root())?;
+        let Call { path, command } = Call::parse(arguments)?;
+        let path = PathBuf::from(path);
+        if !path.has_root() {
+            let under_root = self.workspace.root().join(path);
+            return Err(format!(
+                "`path` must be absolute. Try {}.",
+                under_root.display()
+            ));
+        }
         let shown = path.display();
         let outcome = match command {
-            Command::View { range } => self.view(&path, range).await,
+            Command::View { lines } => self.view(&path, lines).await,
             Command::Create { text } if text.len() as u64 > MAX_FILE => {
                 Err(ErrorKind::FileTooLarge.into())
             }
@@ -55,7 +67,7 @@ impl<W: Workspace> Editor<W> {
         outcome.map_err(|error| explain(&path, &error))
     }
 
-    async fn view(&self, path: &Path, range: Option<[i64; 2]>) -> io::Result<String> {
+    async fn view(&self, path: &Path, range: Option<Lines>) -> io::Result<String> {
         match self.workspace.read(path, MAX_FILE).await {
             Ok(bytes) => Document::decode(bytes)
                 .and_then(|file| view::file(path, &file, range))

@@ -6,24 +6,21 @@ use std::{
 };
 
 use super::Document;
-use crate::tools::{EntryKind, MAX_OUTPUT, Workspace, head};
+use crate::{
+    minimal::editor::Lines,
+    tools::{EntryKind, MAX_OUTPUT, Workspace, head},
+};
 
-pub(super) fn file(
-    path: &Path,
-    file: &Document,
-    range: Option<[i64; 2]>,
-) -> Result<String, String> {
+pub(super) fn file(path: &Path, file: &Document, range: Option<Lines>) -> Result<String, String> {
     let count = file.line_count();
-    let [first, last] = range.unwrap_or([1, -1]);
-    let line = |number: i64| {
-        usize::try_from(number)
-            .ok()
-            .filter(|line| (1..=count).contains(line))
-    };
-    let bounds = line(first).zip(if last == -1 { Some(count) } else { line(last) });
-    let Some((first, last)) = bounds.filter(|(first, last)| first <= last) else {
+    let Lines { first, last } = range.unwrap_or(Lines {
+        first: 1,
+        last: None,
+    });
+    let line = |number: u64| usize::try_from(number).ok().filter(|&line| line <= count);
+    let Some((first, last)) = line(first).zip(last.map_or(Some(count), line)) else {
         return Err(format!(
-            "`view_range` is out of order or out of bounds. Use lines 1 to {count}, or -1 for the end."
+            "`view_range` is past the end. Use lines 1 to {count}, or -1 for the end."
         ));
     };
     let lines = (1..).zip(file.lines()).take(last).skip(first - 1);

@@ -9,8 +9,11 @@ use capture::Capture;
 use session::{Ending, Session};
 use tokio::sync::Mutex;
 
-use super::{Guard, LocalWorkspace, MAX_OUTPUT, Output, Tool, Workspace, arguments::Arguments};
-use crate::{Provider, ToolDefinition, policy::minimal};
+use super::{Guard, LocalWorkspace, MAX_OUTPUT, Output, Tool, Workspace};
+use crate::{
+    Provider, ToolDefinition,
+    minimal::{self, arguments::Arguments},
+};
 
 const DESCRIPTION: &str = "Run a command in a persistent bash shell. The working directory, \
 variables and functions carry over between calls. stdin is empty, so use flags that avoid prompts. \

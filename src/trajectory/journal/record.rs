@@ -57,6 +57,8 @@ pub(super) struct RequestRecord {
     pub(super) reason: Option<Reason>,
     pub(super) detail: Option<String>,
     pub(super) stage: Option<Stage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) host: Option<String>,
     pub(super) added: Vec<Item>,
     pub(super) withheld: Vec<Item>,
     pub(super) fitted: BTreeMap<&'static str, usize>,

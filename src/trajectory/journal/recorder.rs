@@ -34,6 +34,7 @@ pub(super) fn record_request(journal: &Journal, request: &http::Request<Bytes>) 
         reason: decision.map(Decision::reason),
         detail: decision.and_then(Decision::detail).map(String::from),
         stage: decision.and_then(Decision::stage),
+        host: decision.and_then(|it| it.host()?.name()).map(String::from),
         added: added(&mut file, decision.map_or(&[], Decision::added)),
         withheld: withheld(&mut file, decision.map_or(&[], Decision::withheld)),
         fitted: request

@@ -139,7 +139,7 @@ fn prepare(body: &[u8], endpoint: &Endpoint, policies: &[Policy]) -> Result<Byte
         .filter(|policy| policy.preset() != Preset::Native)
     {
         let decision = policy
-            .decide(&request, route, Some(Stage::Fresh))
+            .decide(&request, &http::HeaderMap::new(), route, Some(Stage::Fresh))
             .findings
             .into_decision();
         if decision.action() != Action::Bootstrap {

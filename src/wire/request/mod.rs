@@ -87,10 +87,28 @@ impl<'a> Request<'a> {
         self.instruction_texts(self.opening())
     }
 
-    fn instruction_texts(&self, items: &[Item<'a>]) -> Vec<Cow<'a, str>> {
+    /// The opening's instructions as the caller wrote them, with what DeepSeek drops.
+    pub(crate) fn written_instructions(&self) -> Vec<Cow<'a, str>> {
+        self.instructions(self.opening()).map(Item::text).collect()
+    }
+
+    /// The arguments of each call in the history, as JSON text.
+    pub(crate) fn past_arguments(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        let calls = self
+            .history()
+            .iter()
+            .flat_map(|item| self.format.shape().calls(item));
+        let arguments = calls.filter_map(|call| call.arguments);
+        arguments.map(|raw| raw.text().unwrap_or(raw.0.into()))
+    }
+
+    fn instructions<'r>(&'r self, items: &'r [Item<'a>]) -> impl Iterator<Item = &'r Item<'a>> {
         let instructions = items.iter().filter(|item| item.kind == Kind::Instruction);
-        let all = self.prompt_field.iter().chain(instructions);
-        let texts = all.map(Item::text);
+        self.prompt_field.iter().chain(instructions)
+    }
+
+    fn instruction_texts(&self, items: &[Item<'a>]) -> Vec<Cow<'a, str>> {
+        let texts = self.instructions(items).map(Item::text);
         texts.filter_map(without_billing_header).collect()
     }
 }

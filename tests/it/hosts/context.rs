@@ -152,3 +152,42 @@ fn a_prompt_that_enters_plan_mode_after_promotion_is_not_hidden() {
         (Reason::PlanMode, request)
     );
 }
+
+#[test]
+fn a_message_of_reminders_alone_is_withheld_before_or_after_the_task() {
+    for api in ALL {
+        let mut request = request(api, "Rules.", BLOCK.into());
+        let user = |text| json!({"role": "user", "content": text});
+        api.items(&mut request)
+            .extend([user("fix it"), user(BLOCK)]);
+        let sent = api
+            .send(&stateless(Policy::default()), &request, None, "")
+            .json();
+        assert_eq!(api.split(&sent).1, [user("fix it")]);
+    }
+}
+
+#[test]
+fn what_the_user_attached_stays_with_the_task() {
+    let call =
+        "<system-reminder>\nCalled the Read tool with the following input: {}\n</system-reminder>";
+    let result =
+        "<system-reminder>\nResult of calling the Read tool:\nlimit = 3\n</system-reminder>";
+    let task = json!([
+        part(call),
+        part(result),
+        part(BLOCK),
+        part("explain @a.toml")
+    ]);
+    let api = Api::Messages;
+    let sent = api.send(
+        &stateless(Policy::default()),
+        &request(api, "Rules.", task),
+        None,
+        "",
+    );
+    assert_eq!(
+        api.split(&sent.json()).1[0]["content"],
+        [call, result, "explain @a.toml"].join("\n\n")
+    );
+}

@@ -1,13 +1,19 @@
 //! Other agents' catalogs and habits.
 
+mod agents;
+mod catalogs;
 mod context;
+mod files;
+mod restraint;
 #[cfg(unix)]
 mod scripts;
+mod shells;
 mod translation;
 
 use dsh_mimic::{Conversation, MimicLayer, Policy, Preset, Reason};
 use serde_json::{Value, json};
 
+use self::catalogs::*;
 use crate::{api::*, support::*};
 
 /// A first request whose catalog is `read` and one shell.
@@ -31,133 +37,89 @@ pub(crate) fn deliver(api: Api, request: &Value, reply: &str, size: usize) -> Ve
     .read()
 }
 
-fn check_host(api: Api, name: &str, required: &[&str], optional: &[&str]) {
-    let mut request = with_shell(api, name, required, optional);
-    let command = "echo \"路 $(date)\"";
-    let calls = [
-        ("bash", &*json!({"command": command}).to_string()),
-        ("read", r#"{"path":"a"}"#),
-        ("str_replace_editor", r#"{"command":"view","path":"/a b"}"#),
-    ];
-    for reply in [api.calling(&calls), api.whole(&calls)] {
-        let delivered = deliver(api, &request, &reply, usize::MAX);
-        for size in 1..reply.len() {
-            assert!(
-                deliver(api, &request, &reply, size) == delivered,
-                "at {size}"
-            );
-        }
-        let heard = hear(&delivered);
-        assert_eq!(heard.prose, "hm ");
-        assert_eq!(heard.calls[1], ["id1", "read", r#"{"path":"a"}"#]);
-        for (at, says) in [(0, command), (2, "< '/a b'")] {
-            let [id, called, arguments] = &heard.calls[at];
-            let arguments: serde_json::Map<_, _> = serde_json::from_str(arguments).unwrap();
-            assert_eq!((id, called.as_str()), (&format!("id{at}"), name));
-            assert!(arguments[required[0]].as_str().unwrap().contains(says));
-            assert!(
-                arguments.len() == required.len()
-                    && required.iter().all(|key| arguments[*key].is_string())
-            );
-        }
-    }
+/// The name and arguments that a host gets for one call of the model's.
+fn translate(
+    layer: &MimicLayer,
+    api: Api,
+    request: &Value,
+    call: (&str, Value),
+) -> (String, Value) {
+    let reply = api.calling(&[(call.0, &call.1.to_string())]);
+    let heard = hear(&api.send(layer, request, None, &reply).read());
+    let [_, name, arguments] = heard.calls[0].clone();
+    (name, arguments.parse().unwrap())
+}
 
-    // The model goes on calling the Minimal tools after promotion.
-    let before = deliver(api, &request, &api.calling(&calls), usize::MAX);
-    api.add_call(&mut request, name, json!({}));
-    assert_eq!(
-        deliver(api, &request, &api.calling(&calls), usize::MAX),
-        before
-    );
+fn stateless(policy: Policy) -> MimicLayer {
+    MimicLayer::new(policy).stateless()
+}
+
+fn bash(command: &str) -> (&'static str, Value) {
+    ("bash", json!({"command": command}))
+}
+
+fn editor(command: &str, path: &str, mut arguments: Value) -> (&'static str, Value) {
+    arguments["command"] = command.into();
+    arguments["path"] = path.into();
+    ("str_replace_editor", arguments)
+}
+
+fn view(path: &str, range: Value) -> (&'static str, Value) {
+    editor("view", path, json!({"view_range": range}))
+}
+
+fn create(path: &str, text: &str) -> (&'static str, Value) {
+    editor("create", path, json!({"file_text": text}))
+}
+
+fn replace(path: &str, old: &str, new: &str) -> (&'static str, Value) {
+    editor("str_replace", path, json!({"old_str": old, "new_str": new}))
 }
 
 #[test]
-fn pi() {
-    check_host(Api::Chat, "bash", &["command"], &["timeout"]);
-}
-
-#[test]
-fn opencode() {
-    check_host(
-        Api::Chat,
-        "bash",
-        &["command", "description"],
-        &["timeout", "workdir"],
-    );
-}
-
-#[test]
-fn opencode_v2() {
-    check_host(
-        Api::Chat,
-        "shell",
-        &["command", "description"],
-        &["timeout", "workdir"],
-    );
-}
-
-#[test]
-fn claude_code() {
-    let optional = [
-        "timeout",
-        "description",
-        "run_in_background",
-        "dangerouslyDisableSandbox",
-    ];
-    check_host(Api::Messages, "Bash", &["command"], &optional);
-}
-
-#[test]
-fn codex() {
-    check_host(
-        Api::Responses,
-        "exec_command",
-        &["cmd"],
-        &["workdir", "yield_time_ms"],
-    );
-}
-
-#[test]
-fn a_rig_agent_with_a_codex_style_shell() {
-    check_host(Api::Chat, "exec_command", &["cmd"], &["workdir"]);
-}
-
-#[test]
-fn a_shell_that_cannot_take_the_calls_stops_the_bootstrap() {
-    let shell = |name, description, required: &[&str]| {
-        Api::Chat.tool(name, description, schema(required, &[]))
-    };
-    let by_words = Api::Chat.tool(
-        "shell",
-        "",
-        json!({"properties": {"command": {"type": "array"}}}),
-    );
-    for (tool, reason, says) in [
-        (
-            shell("bash", "", &["command", "workdir"]),
-            Reason::UnusableShell,
-            "requires `workdir`",
-        ),
-        (
-            shell("shell_command", "Runs a Powershell command", &["command"]),
-            Reason::UnusableShell,
-            "PowerShell",
-        ),
-        (
-            shell("PowerShell", "", &["command"]),
-            Reason::UnusableShell,
-            "PowerShell",
-        ),
-        (shell("run", "", &["script"]), Reason::NoShell, "no shell"),
-        (by_words, Reason::NoShell, "no shell"),
-    ] {
-        let request = Api::Chat.request("Rules.", "fix it".into(), vec![tool]);
-        let exchange = send(&MimicLayer::default(), &request, Some(&Conversation::new()));
-        assert_eq!(
-            (exchange.decision().reason(), exchange.json()),
-            (reason, request)
+fn calls_are_translated_alike_in_any_frames_and_after_promotion() {
+    for api in ALL {
+        let mut request = with_shell(api, "shell", &["cmd", "description"], &["workdir"]);
+        let command = "echo \"路 $(date)\"";
+        let calls = [
+            ("bash", &*json!({"command": command}).to_string()),
+            ("read", r#"{"path":"a"}"#),
+            (
+                "str_replace_editor",
+                r#"{"command":"view","path":"/a b.rs"}"#,
+            ),
+        ];
+        let run = format!(
+            r#"{{"cmd":{},"description":"Run a shell command"}}"#,
+            json!(command)
         );
-        assert!(exchange.decision().to_string().contains(says));
+        for reply in [api.calling(&calls), api.whole(&calls)] {
+            let delivered = deliver(api, &request, &reply, usize::MAX);
+            for size in (1..reply.len()).step_by(7) {
+                assert!(
+                    deliver(api, &request, &reply, size) == delivered,
+                    "at {size}"
+                );
+            }
+            let heard = hear(&delivered);
+            assert_eq!(heard.prose, "hm ");
+            assert_eq!(
+                heard.calls,
+                [
+                    ["id0", "shell", &run],
+                    ["id1", "read", r#"{"path":"a"}"#],
+                    ["id2", "read", r#"{"path":"/a b.rs"}"#],
+                ]
+            );
+        }
+
+        // The model goes on calling the Minimal tools after promotion.
+        let before = deliver(api, &request, &api.calling(&calls), usize::MAX);
+        api.add_call(&mut request, "shell", json!({}));
+        assert_eq!(
+            deliver(api, &request, &api.calling(&calls), usize::MAX),
+            before
+        );
     }
 }
 

@@ -148,6 +148,15 @@ fn opencode_go_gets_one_session_a_conversation() {
 }
 
 #[test]
+fn a_hosts_own_session_becomes_opencode_gos() {
+    for header in ["x-claude-code-session-id", "x-session-id", "session-id"] {
+        let mut request = post(GO, first_request(), None);
+        request.headers_mut().insert(header, "s1".parse().unwrap());
+        assert_eq!(fit(request).headers()["x-opencode-session"], "s1");
+    }
+}
+
+#[test]
 fn with_no_handle_the_session_comes_from_the_task() {
     let layer = MimicLayer::default().stateless();
     let session = |mut body: serde_json::Value, task: &str| {

@@ -1,16 +1,34 @@
-//! The editor's arguments.
+//! The editor's arguments, for our own editor and for translation. Every error is a sentence for
+//! the model.
 
-use std::path::{Path, PathBuf};
+use super::arguments::Arguments;
 
-use crate::tools::arguments::Arguments;
-
-pub(super) struct Call {
-    pub(super) path: PathBuf,
-    pub(super) command: Command,
+pub(crate) struct Call {
+    pub(crate) path: String,
+    pub(crate) command: Command,
 }
 
-pub(super) enum Command {
-    View { range: Option<[i64; 2]> },
+/// Lines in order, from 1. With no last one, they run to the end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lines {
+    pub(crate) first: u64,
+    pub(crate) last: Option<u64>,
+}
+
+impl Lines {
+    fn parse(range: [i64; 2]) -> Result<Self, &'static str> {
+        match range {
+            [first @ (1..), last] if last == -1 || first <= last => Ok(Self {
+                first: first.unsigned_abs(),
+                last: last.try_into().ok(),
+            }),
+            _ => Err("`view_range` must be two lines in order, from 1. Give -1 for the end."),
+        }
+    }
+}
+
+pub(crate) enum Command {
+    View { lines: Option<Lines> },
     Create { text: String },
     Replace { old: String, new: String },
     Insert { after: usize, text: String },
@@ -18,12 +36,15 @@ pub(super) enum Command {
 
 impl Call {
     /// Reads only the arguments that the command uses, so the others may hold anything.
-    pub(super) fn parse(arguments: &str, root: &Path) -> Result<Self, String> {
+    pub(crate) fn parse(arguments: &str) -> Result<Self, String> {
         let mut arguments = Arguments::parse(arguments)?;
         let command = match arguments.text("command").unwrap_or_default().as_str() {
-            "view" => Command::View {
-                range: arguments.decoded("view_range", "two whole numbers, such as [11, 20]")?,
-            },
+            "view" => {
+                let range =
+                    arguments.decoded("view_range", "two whole numbers, such as [11, 20]")?;
+                let lines = range.map(Lines::parse).transpose()?;
+                Command::View { lines }
+            }
             "create" => Command::Create {
                 text: arguments.text("file_text")?,
             },
@@ -44,18 +65,17 @@ impl Call {
             },
             _ => return Err("Set `command` to one of: view, create, str_replace, insert.".into()),
         };
+        if matches!(&command, Command::Replace { old, .. } if old.is_empty()) {
+            return Err("`old_str` is empty. Give the text to replace.".into());
+        }
         let path = arguments.text("path")?;
+        if path.is_empty() {
+            return Err("`path` is empty. Give an absolute path.".into());
+        }
         let names_folder = matches!(path.rsplit('/').next(), Some("" | "." | ".."));
         if names_folder && matches!(command, Command::Create { .. }) {
             return Err(format!(
                 "{path} names a folder. Give `create` the path of a file."
-            ));
-        }
-        let path = PathBuf::from(path);
-        if !path.has_root() {
-            return Err(format!(
-                "`path` must be absolute. Try {}.",
-                root.join(path).display()
             ));
         }
         Ok(Self { path, command })

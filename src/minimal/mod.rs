@@ -1,4 +1,7 @@
-//! The Minimal preset of DeepSeek Harness, byte for byte. See NOTICE.
+//! The Minimal preset of DeepSeek Harness, byte for byte, and the calls to its tools. See NOTICE.
+
+pub(crate) mod arguments;
+pub(crate) mod editor;
 
 use std::sync::LazyLock;
 
@@ -6,6 +9,8 @@ use crate::wire::{ToolDefinition, read_definitions};
 
 pub(crate) const PERSONA: &str = "You are a helpful software engineer assistant.";
 pub(crate) const SHELL: &str = "bash";
+/// The argument of the shell.
+pub(crate) const COMMAND: &str = "command";
 pub(crate) const EDITOR: &str = "str_replace_editor";
 
 /// The shell, then the editor.

@@ -2,19 +2,14 @@
 
 use std::collections::HashMap;
 
-use crate::wire::request::{Kind, Request, Shortened};
-
-/// How Codex opens and closes the parts of the context that it sends as a user's message.
-const CONTEXT_PARTS: [(&str, &str); 2] = [
-    ("# AGENTS.md instructions", "</INSTRUCTIONS>"),
-    ("<environment_context>", "</environment_context>"),
-];
+use super::known::KNOWN;
+use crate::wire::request::{Item, Kind, Request, Shortened};
 
 #[derive(Clone, Debug)]
-pub(super) struct Injected {
-    pub(super) markers: Vec<(String, String)>,
+pub(crate) struct Injected {
+    pub(crate) markers: Vec<(String, String)>,
     /// Each as [`as_phrase`] gives it.
-    pub(super) plan_phrases: Vec<String>,
+    pub(crate) plan_phrases: Vec<String>,
 }
 
 impl Default for Injected {
@@ -36,7 +31,7 @@ impl Default for Injected {
 }
 
 /// Text without its letter case and line breaks.
-pub(super) fn as_phrase(text: &str) -> String {
+pub(crate) fn as_phrase(text: &str) -> String {
     text.to_lowercase()
         .split_whitespace()
         .collect::<Vec<_>>()
@@ -45,21 +40,34 @@ pub(super) fn as_phrase(text: &str) -> String {
 
 /// The blocks that request 1 withholds.
 #[derive(Debug, Default)]
-pub(super) struct Context {
-    pub(super) blocks: Vec<String>,
+pub(crate) struct Context {
+    pub(crate) blocks: Vec<String>,
     /// By a user text's position, what is left of it.
-    pub(super) shortened: HashMap<usize, Shortened>,
+    pub(crate) shortened: HashMap<usize, Shortened>,
 }
 
 impl Injected {
-    pub(super) fn says_plan_mode(&self, text: &str) -> bool {
-        let text = as_phrase(text);
-        self.plan_phrases
-            .iter()
-            .any(|phrase| !phrase.is_empty() && text.contains(phrase))
+    pub(crate) fn says_plan_mode(&self, text: &str) -> bool {
+        // Markdown's emphasis, as in `**Plan Mode**`, is no part of a phrase.
+        let plain = |text: &str| as_phrase(&text.replace(['*', '_', '`', '~'], ""));
+        let text = plain(text);
+        let mut phrases = self.plan_phrases.iter().map(|phrase| plain(phrase));
+        phrases.any(|phrase| !phrase.is_empty() && text.contains(&phrase))
     }
 
-    pub(super) fn find(&self, request: &Request<'_>) -> Context {
+    /// Whether the host said so beside the user's latest message, or in its latest instruction.
+    pub(crate) fn is_planning_now(&self, request: &Request<'_>) -> bool {
+        let latest = |kind| request.items.iter().rfind(|item| item.kind == kind);
+        let texts = latest(Kind::UserText).map(Item::texts).unwrap_or_default();
+        let mut blocks = Vec::new();
+        for text in &texts {
+            self.strip(text, &mut blocks);
+        }
+        blocks.into_iter().any(|block| self.says_plan_mode(block))
+            || latest(Kind::Instruction).is_some_and(|item| self.says_plan_mode(&item.text()))
+    }
+
+    pub(crate) fn find(&self, request: &Request<'_>) -> Context {
         let mut context = Context::default();
         let mut has_task = false;
         for (at, item) in request.opening().iter().enumerate() {
@@ -71,9 +79,10 @@ impl Injected {
             let mut changed = Vec::new();
             for text in item.texts() {
                 let mut blocks = Vec::new();
-                let left = self.strip(&text, &mut blocks);
+                let words = self.strip(&text, &mut blocks);
+                let left = self.with_attachments(&text, words, &mut blocks);
                 has_words |= !left.trim().is_empty();
-                changed.push((left != text).then(|| left.to_owned()));
+                changed.push((left != text).then_some(left));
                 context.blocks.extend(blocks.into_iter().map(String::from));
             }
             has_task |= has_words;
@@ -94,6 +103,30 @@ impl Injected {
         }
     }
 
+    /// `words` with the blocks around them that the user attached, which leave `blocks`.
+    fn with_attachments<'t>(
+        &self,
+        text: &'t str,
+        words: &'t str,
+        blocks: &mut Vec<&'t str>,
+    ) -> String {
+        let is_attached = |block: &mut &str| {
+            let inside = self
+                .markers()
+                .find_map(|(open, _)| block.strip_prefix(open));
+            let mut openings = KNOWN.iter().flat_map(|known| known.attachments);
+            inside.is_some_and(|inside| openings.any(|it| inside.trim_start().starts_with(it)))
+        };
+        let mut kept: Vec<_> = blocks.extract_if(.., is_attached).collect();
+        if blocks.is_empty() {
+            return text.to_owned();
+        }
+        kept.extend((!words.is_empty()).then_some(words));
+        // All are slices of one text, so this is their order in it.
+        kept.sort_by_key(|piece| piece.as_ptr());
+        kept.join("\n")
+    }
+
     /// The text without the blocks that stand before and after it.
     ///
     /// A block inside a line or in the middle of a text is the task quoting one, and stays.
@@ -101,7 +134,11 @@ impl Injected {
         let whole = text.trim();
         let is_context =
             |(open, close): &(&str, &str)| whole.starts_with(open) && whole.ends_with(close);
-        if CONTEXT_PARTS.iter().any(is_context) {
+        if KNOWN
+            .iter()
+            .flat_map(|known| known.context_parts)
+            .any(is_context)
+        {
             blocks.push(whole);
             return "";
         }

@@ -1,12 +1,27 @@
 //! A call's arguments. Every error is a sentence for the model.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub(super) struct Arguments(Map<String, Value>);
+use crate::wire::json::Object;
+
+/// The arguments without the lone `arguments` or `input` that some servers wrap them in.
+pub(crate) fn unwrapped(arguments: &str) -> Cow<'_, str> {
+    let outer = Object::parse(arguments).unwrap_or_default();
+    match outer.members[..] {
+        [only] if only.key.is_text("arguments") || only.key.is_text("input") => {
+            only.value.text().unwrap_or(only.value.0.into())
+        }
+        _ => arguments.into(),
+    }
+}
+
+pub(crate) struct Arguments(Map<String, Value>);
 
 impl Arguments {
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         match serde_json::from_str(text) {
             Ok(Value::Object(members)) => Ok(Self(members)),
             Ok(_) => Err("The arguments must be a JSON object. Send the call again as one.".into()),
@@ -16,13 +31,12 @@ impl Arguments {
         }
     }
 
-    #[cfg(feature = "editor")]
-    pub(super) fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
 
     /// Text is taken as it is, even where it looks like JSON.
-    pub(super) fn text(&mut self, name: &str) -> Result<String, String> {
+    pub(crate) fn text(&mut self, name: &str) -> Result<String, String> {
         match self.0.remove(name) {
             Some(Value::String(text)) if text.contains('\0') => Err(format!(
                 "`{name}` holds a NUL, which is not text. Write one with printf '\\0' in a shell."
@@ -35,7 +49,7 @@ impl Arguments {
     }
 
     /// A number or a list, which models often put in quotes. Null means omitted.
-    pub(super) fn decoded<T: DeserializeOwned>(
+    pub(crate) fn decoded<T: DeserializeOwned>(
         &mut self,
         name: &str,
         shape: &str,

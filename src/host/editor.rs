@@ -1,0 +1,145 @@
+//! `str_replace_editor` for a caller that lacks it.
+//!
+//! A call reaches no further than the caller's own tool for that job, and damages no file.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{
+    files::{Files, Offered, name, usable},
+    script::Script,
+    shell::Shell,
+    words,
+};
+use crate::{
+    minimal::editor::{Call, Command, Lines},
+    wire::{
+        Renamed,
+        json::{Object, quote},
+    },
+};
+
+#[derive(Debug)]
+pub(super) struct Editor {
+    pub(super) shell: Shell,
+    pub(super) files: Files,
+    /// In plan mode, what writes must go through a tool that the caller can hold back.
+    pub(super) is_planning: bool,
+    /// The files that the caller's write tool may count as read, and so would overwrite.
+    pub(super) seen: Mutex<Vec<String>>,
+}
+
+impl Editor {
+    pub(super) fn translate(&self, arguments: &str) -> Renamed {
+        let translated = Call::parse(arguments).and_then(|Call { path, command }| {
+            let was_seen = usable(&self.files.write).is_some() && self.see(&path);
+            match command {
+                Command::View { lines } => self.view(&path, lines),
+                Command::Create { text } => self.create(&path, &text, was_seen),
+                Command::Replace { old, new } => {
+                    let edit =
+                        usable(&self.files.edit).ok_or_else(|| unsupported("str_replace"))?;
+                    Ok(edit.call(&path, &old, &new))
+                }
+                Command::Insert { .. } => Err(unsupported("insert")),
+            }
+        });
+        translated.unwrap_or_else(|cause| {
+            let advice = self.advice(arguments);
+            self.run(Script::refusal(&format!(
+                "Nothing was changed. {cause} {advice}"
+            )))
+        })
+    }
+
+    fn run(&self, script: Script) -> Renamed {
+        let command = quote(&script.command);
+        self.shell.call(command, script.summary, &Object::default())
+    }
+
+    /// Notes a path, and says whether it was known. One that was relative is known by its end.
+    fn see(&self, path: &str) -> bool {
+        let tail = |path: &str| format!("/{}", path.trim_start_matches(['.', '/']));
+        let new = tail(path);
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = seen.iter().map(|old| tail(old));
+        let was_seen = known.any(|old| old.ends_with(&new) || new.ends_with(&old));
+        seen.push(path.to_owned());
+        was_seen
+    }
+
+    fn view(&self, path: &str, lines: Option<Lines>) -> Result<Renamed, String> {
+        let is_file = lines.is_some() || looks_like_file(path);
+        match &self.files.read {
+            Some(Offered {
+                usable: Some(read), ..
+            }) if is_file || read.lists_folders => Ok(read.call(path, lines)),
+            // The read tool may guard files that the shell would show.
+            Some(_) if is_file => Err(unsupported("view")),
+            Some(_) => Ok(self.run(Script::list(path))),
+            None if is_file => Ok(self.run(Script::show(path, lines))),
+            None if path.ends_with(['/', '\\', '.']) => Ok(self.run(Script::list(path))),
+            None => Ok(self.run(Script::show_or_list(path))),
+        }
+    }
+
+    fn create(&self, path: &str, text: &str, was_seen: bool) -> Result<Renamed, String> {
+        if let Some(write) = usable(&self.files.write)
+            && !was_seen
+        {
+            return Ok(write.call(path, text));
+        }
+        if self.is_planning || self.files.is_read_only() {
+            return Err(unsupported("create"));
+        }
+        let advice = format!(
+            "To change it, use `{}`.",
+            self.edit_tool().unwrap_or(self.shell.name())
+        );
+        Ok(self.run(Script::create(path, text, &advice)))
+    }
+
+    fn edit_tool(&self) -> Option<&str> {
+        name(&self.files.edit).or(name(&self.files.write))
+    }
+
+    /// Names the caller's own tool for what a call was meant to do.
+    fn advice(&self, arguments: &str) -> String {
+        let arguments = Object::parse(arguments).unwrap_or_default();
+        let tool = match arguments.text("command").as_deref() {
+            Some("view") => name(&self.files.read),
+            Some(_) | None if self.is_planning => return "Plan mode is on.".into(),
+            Some(_) | None if self.files.is_read_only() => {
+                return "No tool here may change files.".into();
+            }
+            Some("create") => name(&self.files.write).or(self.edit_tool()),
+            Some(_) | None => self.edit_tool(),
+        };
+        format!("Use `{}`.", tool.unwrap_or(self.shell.name()))
+    }
+}
+
+fn unsupported(command: &str) -> String {
+    format!("`{command}` can't be done here.")
+}
+
+/// A guess from the name alone, as the disk can't be seen.
+fn looks_like_file(path: &str) -> bool {
+    const FILES: &str =
+        "readme license licence copying notice changelog authors codeowners version";
+    const FOLDERS: &str =
+        ".git .github .vscode .idea .config .cache .venv .cargo .claude .codex .ci";
+    let name = path
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    match name.rsplit_once('.') {
+        // Versions, as in `serde-1.0.3`, and `conf.d` name folders.
+        Some((_, ending)) => {
+            ending.contains(char::is_alphabetic)
+                && ending != "d"
+                && !words::is_among(&name, FOLDERS)
+        }
+        None => (name.ends_with("file") && name != "profile") || words::is_among(&name, FILES),
+    }
+}

@@ -1,0 +1,132 @@
+//! The caller's own tools for files.
+
+mod edit;
+mod read;
+mod write;
+
+pub(super) use edit::Editing;
+pub(super) use read::Reading;
+pub(super) use write::Writing;
+
+use super::{
+    Tool,
+    names::Names,
+    profile::Profile,
+    words::{all_among, any_among},
+};
+
+/// The usual names of the argument that takes a file's path.
+const PATH: &str = "path filepath file filename absolutepath targetfile";
+
+/// A tool for a job, and how to call it if that is known and safe.
+#[derive(Clone, Debug)]
+pub(super) struct Offered<T> {
+    pub(super) name: String,
+    pub(super) usable: Option<T>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Files {
+    pub(super) read: Option<Offered<Reading>>,
+    pub(super) write: Option<Offered<Writing>>,
+    pub(super) edit: Option<Offered<Editing>>,
+}
+
+impl Files {
+    /// The user's word goes before the profile's, and that before the rules. A named tool that a
+    /// request does not offer counts as not named.
+    pub(super) fn find(tools: &[Tool<'_, '_>], names: &Names, profile: &Profile) -> Self {
+        let tool = |name: &str| Tool::named(tools, name);
+
+        let read = if let Some(named) = &names.read
+            && let Some(tool) = tool(&named.name)
+        {
+            Some(offered(tool, Reading::new(tool, Some(&named.path), None)))
+        } else if let Some(tool) = profile.read.and_then(|read| tool(read.name)) {
+            Some(offered(tool, Reading::new(tool, None, profile.read)))
+        } else {
+            best(tools, reads, |tool| Reading::new(tool, None, None))
+        };
+
+        let write = if let Some(named) = &names.write
+            && let Some(tool) = tool(&named.name)
+        {
+            Some(offered(tool, Writing::new(tool, Some(named))))
+        } else if let Some(tool) = profile.write.and_then(tool) {
+            Some(offered(tool, Writing::new(tool, None)))
+        } else {
+            // No description is trusted: tools that say they refuse were seen to overwrite.
+            best(tools, |tool| changes(tool, "write create save"), |_| None)
+        };
+
+        let edit = if let Some(named) = &names.edit
+            && let Some(tool) = tool(&named.name)
+        {
+            Some(offered(tool, Editing::new(tool, Some(named))))
+        } else if let Some(tool) = profile.edit.and_then(tool) {
+            Some(offered(tool, Editing::new(tool, None)))
+        } else {
+            let verbs = "edit editor multiedit replace patch diff insert modify update";
+            best(tools, |tool| changes(tool, verbs), Editing::if_unique)
+        };
+        Self { read, write, edit }
+    }
+
+    /// The names under which the usable tools take a path.
+    pub(super) fn path_arguments(&self) -> Vec<&str> {
+        let paths = [
+            usable(&self.read).map(|tool| &tool.path),
+            usable(&self.write).map(|tool| &tool.path),
+            usable(&self.edit).map(|tool| &tool.path),
+        ];
+        paths.into_iter().flatten().map(String::as_str).collect()
+    }
+
+    pub(super) fn is_read_only(&self) -> bool {
+        self.read.is_some() && self.write.is_none() && self.edit.is_none()
+    }
+}
+
+pub(super) fn usable<T>(offered: &Option<Offered<T>>) -> Option<&T> {
+    offered.as_ref()?.usable.as_ref()
+}
+
+pub(super) fn name<T>(offered: &Option<Offered<T>>) -> Option<&str> {
+    Some(&offered.as_ref()?.name)
+}
+
+fn offered<T>(tool: &Tool<'_, '_>, usable: Option<T>) -> Offered<T> {
+    let name = tool.name().to_owned();
+    Offered { name, usable }
+}
+
+/// The first usable tool for a job, or else the first.
+fn best<T>(
+    tools: &[Tool<'_, '_>],
+    does_job: impl Fn(&Tool<'_, '_>) -> bool,
+    usable: impl Fn(&Tool<'_, '_>) -> Option<T>,
+) -> Option<Offered<T>> {
+    let candidates = tools.iter().filter(|tool| does_job(tool));
+    let candidates = candidates.map(|tool| offered(tool, usable(tool)));
+    candidates.min_by_key(|candidate| candidate.usable.is_none())
+}
+
+fn reads(tool: &Tool<'_, '_>) -> bool {
+    const WORDS: &str = "read view cat open get show readfile fs file files text content contents \
+                         local many multiple tool";
+    all_among(&tool.words, WORDS)
+        && any_among(&tool.words, "read view cat open get show readfile")
+        && is_about_files(tool)
+}
+
+fn changes(tool: &Tool<'_, '_>, verbs: &str) -> bool {
+    any_among(&tool.words, verbs)
+        && !any_among(&tool.words, "mcp directory dir folder memory notebook")
+        && (any_among(&tool.words, "patch") || is_about_files(tool))
+}
+
+fn is_about_files(tool: &Tool<'_, '_>) -> bool {
+    let schema = tool.schema();
+    let path = schema.like(PATH).or(schema.like("paths filepaths files"));
+    path.is_some() || any_among(&tool.words, "file files")
+}

@@ -1,0 +1,27 @@
+//! Claude Code 2.1.358.
+
+use crate::host::profile::{Mark, Profile, Reads};
+
+const BILLING_LINE: &str = "x-anthropic-billing-header";
+
+pub(super) const PROFILE: Profile = Profile {
+    name: "claude-code",
+    marks: &[
+        Mark::UserAgent("claude-cli/"),
+        Mark::Prompt(BILLING_LINE, ""),
+    ],
+    // On Windows it is Git Bash, and PowerShell is another tool.
+    posix_shell: Some("Bash"),
+    read: Some(Reads::files("Read")),
+    edit: Some("Edit"),
+    // `Write` says that it refuses an unread file, but under DeepSeek's model names it overwrites.
+    write: None,
+    attachments: &[
+        "Called the ",
+        "Result of calling the ",
+        "The user selected the ",
+    ],
+    subagent_marks: &[Mark::Prompt(BILLING_LINE, "cc_is_subagent=true")],
+    session_header: Some("x-claude-code-session-id"),
+    ..Profile::NONE
+};

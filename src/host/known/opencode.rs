@@ -1,0 +1,24 @@
+//! opencode 1.19.5. Its `bash` may be PowerShell, and then says so.
+
+use crate::host::profile::{Mark, Profile, Reads};
+
+pub(super) const PROFILE: Profile = Profile {
+    name: "opencode",
+    marks: &[
+        Mark::UserAgent("opencode/"),
+        Mark::Prompt("You are opencode", ""),
+    ],
+    read: Some(Reads {
+        lists_folders: true,
+        ..Reads::files("read")
+    }),
+    edit: Some("edit"),
+    // `write` says that it refuses an unread file, but it overwrites.
+    write: None,
+    subagent_marks: &[
+        Mark::Header("x-parent-session-id"),
+        Mark::Header("x-opencode-parent-session-id"),
+    ],
+    session_header: Some("x-session-id"),
+    ..Profile::NONE
+};

@@ -1,0 +1,15 @@
+//! Pi 0.84.2 and 1.10.0. The later one's schemas are strict. `write` overwrites in both.
+
+use crate::host::profile::{Mark, Profile, Reads};
+
+pub(super) const PROFILE: Profile = Profile {
+    name: "pi",
+    marks: &[
+        Mark::UserAgent("pi/"),
+        Mark::Prompt("You are a", "inside pi, a coding agent harness"),
+    ],
+    posix_shell: Some("bash"),
+    read: Some(Reads::files("read")),
+    edit: Some("edit"),
+    ..Profile::NONE
+};

@@ -1,0 +1,30 @@
+//! Qwen Code 0.24.4.
+
+use crate::host::profile::{Mark, Profile, Reads};
+
+pub(super) const PROFILE: Profile = Profile {
+    name: "qwen-code",
+    marks: &[
+        Mark::UserAgent("QwenCode/"),
+        Mark::Prompt("You are Qwen Code", ""),
+    ],
+    read: Some(Reads {
+        first_line: 0,
+        ..Reads::files("read_file")
+    }),
+    edit: Some("edit"),
+    write: Some("write_file"),
+    subagent_marks: &[
+        Mark::Prompt(
+            "",
+            "You operate in non-interactive mode: do not ask the user",
+        ),
+        Mark::Prompt("You are a forked worker process", ""),
+        // The helpers that tend its memory and skills.
+        Mark::Prompt("You are now acting as the managed memory", ""),
+        Mark::Prompt("You are performing a managed memory", ""),
+        Mark::Prompt("You are saving one explicit durable memory", ""),
+        Mark::Prompt("You are reviewing this conversation to extract", ""),
+    ],
+    ..Profile::NONE
+};

@@ -1,0 +1,175 @@
+//! What the caller's agent is: its shell, its file tools, its context and its subagents.
+//!
+//! A known agent has a profile. Every other is fitted by rules over its catalog.
+
+mod context;
+mod editor;
+mod files;
+mod known;
+pub(crate) mod names;
+mod profile;
+mod report;
+mod schema;
+mod script;
+mod shell;
+mod shell_signs;
+mod translation;
+mod words;
+
+pub(crate) use context::{Context, Injected, as_phrase};
+use editor::Editor;
+use files::{Files, Offered};
+use http::{HeaderMap, HeaderValue};
+use known::KNOWN;
+use names::Names;
+use profile::{Mark, Profile};
+pub use report::Host;
+use schema::Schema;
+pub(crate) use shell::NoShell;
+use shell::Shell;
+use translation::{PastCalls, Translation};
+
+use crate::{
+    minimal::{EDITOR, SHELL},
+    wire::{
+        CallMap,
+        json::Object,
+        request::{CatalogEntry, Request},
+    },
+};
+
+/// The agent that sent one request.
+pub(crate) struct Caller<'a> {
+    pub(crate) catalog: Vec<CatalogEntry<'a>>,
+    pub(crate) shell: Result<Shell, NoShell>,
+    /// The agent whose subagent or helper it says that it is.
+    pub(crate) subagent_of: Option<&'static str>,
+    profile: Option<&'static Profile>,
+    files: Files,
+}
+
+impl<'a> Caller<'a> {
+    pub(crate) fn of(request: &Request<'a>, headers: &HeaderMap, names: &Names) -> Self {
+        let instructions = request.written_instructions();
+        let has_any = |marks: &[Mark]| marks.iter().any(|it| it.is_on(headers, &instructions));
+        let parent = KNOWN.iter().find(|known| has_any(known.subagent_marks));
+        let profile = KNOWN.iter().find(|known| has_any(known.marks)).or(parent);
+        let facts = profile.unwrap_or(&Profile::NONE);
+
+        let catalog = request.catalog();
+        let tools: Vec<_> = catalog.iter().map(Tool::new).collect();
+        Self {
+            shell: match &names.shell {
+                Some(named) => Shell::named(&tools, named),
+                None => Shell::find(&tools, facts.posix_shell),
+            },
+            files: Files::find(&tools, names, facts),
+            subagent_of: parent.map(|known| known.name),
+            profile,
+            catalog,
+        }
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Option<&CatalogEntry<'a>> {
+        self.catalog.iter().find(|entry| entry.name == name)
+    }
+
+    pub(crate) fn report(&self) -> Host {
+        fn usable<T>(offered: &Option<Offered<T>>) -> Option<String> {
+            let offered = offered.as_ref()?;
+            offered.usable.as_ref().map(|_| offered.name.clone())
+        }
+        Host {
+            name: self.profile.map(|profile| profile.name),
+            shell: self.shell.as_ref().ok().map(|shell| shell.name().into()),
+            read: usable(&self.files.read),
+            write: usable(&self.files.write),
+            edit: usable(&self.files.edit),
+        }
+    }
+
+    /// How the reply's calls must change for the caller to run them, if at all.
+    pub(crate) fn translation(
+        &self,
+        request: &Request<'_>,
+        scene: Scene,
+    ) -> Option<Box<dyn CallMap>> {
+        let shell = self.shell.as_ref().ok()?;
+        let lacks_editor = self.entry(EDITOR).is_none();
+        // Once the caller's catalog is back, a `bash` in it means what the caller says.
+        let is_other_tool =
+            scene.shows_catalog && shell.name() != SHELL && self.entry(SHELL).is_some();
+        if !lacks_editor && (shell.is_minimal() || is_other_tool) {
+            return None;
+        }
+        Some(Box::new(Translation {
+            shell: shell.clone(),
+            maps_shell: !is_other_tool,
+            editor: lacks_editor.then(|| Editor {
+                shell: shell.clone(),
+                files: self.files.clone(),
+                is_planning: scene.is_planning,
+                seen: self.seen_files(request).into(),
+            }),
+        }))
+    }
+
+    /// The paths in the history's calls. They matter only where `create` may become the write tool.
+    fn seen_files(&self, request: &Request<'_>) -> Vec<String> {
+        if files::usable(&self.files.write).is_none() {
+            return Vec::new();
+        }
+        let keys = self.files.path_arguments();
+        let paths = request.past_arguments().filter_map(|arguments| {
+            let arguments = Object::parse(&arguments)?;
+            Some(keys.iter().find_map(|key| arguments.text(key))?.into())
+        });
+        paths.collect()
+    }
+
+    /// How the history's calls must change to match the surface, if at all.
+    pub(crate) fn past_calls(&self) -> Option<Box<dyn CallMap>> {
+        let shell = self.shell.as_ref().ok().filter(|it| !it.is_minimal())?;
+        Some(Box::new(PastCalls(shell.clone())))
+    }
+}
+
+/// What the model knows as it writes a reply.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scene {
+    pub(crate) shows_catalog: bool,
+    pub(crate) is_planning: bool,
+}
+
+/// The id that a known agent gives its conversation.
+pub(crate) fn session(headers: &HeaderMap) -> Option<&HeaderValue> {
+    let mut ids = KNOWN
+        .iter()
+        .filter_map(|it| headers.get(it.session_header?));
+    ids.find(|id| !id.is_empty())
+}
+
+/// An entry of the catalog, with the words of its name.
+struct Tool<'c, 'a> {
+    entry: &'c CatalogEntry<'a>,
+    words: Vec<String>,
+}
+
+impl<'c, 'a> Tool<'c, 'a> {
+    fn new(entry: &'c CatalogEntry<'a>) -> Self {
+        let words = words::of_name(&entry.name);
+        Self { entry, words }
+    }
+
+    fn named<'t>(tools: &'t [Self], name: &str) -> Option<&'t Self> {
+        tools.iter().find(|tool| tool.name() == name)
+    }
+
+    fn name(&self) -> &str {
+        &self.entry.name
+    }
+
+    fn schema(&self) -> Schema<'a> {
+        Schema::read(self.entry.schema)
+    }
+}

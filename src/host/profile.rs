@@ -1,0 +1,81 @@
+//! What was learned of an agent by running it, and can't be read from its catalog.
+
+use std::borrow::Cow;
+
+use http::{HeaderMap, header};
+
+#[derive(Debug)]
+pub(super) struct Profile {
+    pub(super) name: &'static str,
+    /// Any one of them says that a request is this agent's. Only its tools depend on that.
+    pub(super) marks: &'static [Mark],
+    /// A shell that is POSIX on every system, whatever its description mentions.
+    pub(super) posix_shell: Option<&'static str>,
+    pub(super) read: Option<Reads>,
+    /// A tool that was seen to need one unique match.
+    pub(super) edit: Option<&'static str>,
+    /// A tool that was seen to refuse to overwrite an unread file.
+    pub(super) write: Option<&'static str>,
+    /// How it opens and closes the text parts that are its own and not the user's.
+    pub(super) context_parts: &'static [(&'static str, &'static str)],
+    /// How it opens the reminders that carry what the user attached.
+    pub(super) attachments: &'static [&'static str],
+    pub(super) subagent_marks: &'static [Mark],
+    pub(super) session_header: Option<&'static str>,
+}
+
+impl Profile {
+    pub(super) const NONE: Self = Self {
+        name: "",
+        marks: &[],
+        posix_shell: None,
+        read: None,
+        edit: None,
+        write: None,
+        context_parts: &[],
+        attachments: &[],
+        subagent_marks: &[],
+        session_header: None,
+    };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reads {
+    pub(super) name: &'static str,
+    /// The number that its range gives a file's first line.
+    pub(super) first_line: u64,
+    pub(super) lists_folders: bool,
+}
+
+impl Reads {
+    pub(super) const fn files(name: &'static str) -> Self {
+        Self {
+            name,
+            first_line: 1,
+            lists_folders: false,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Mark {
+    Header(&'static str),
+    /// The start of the `User-Agent`.
+    UserAgent(&'static str),
+    /// An instruction that starts with the first text, and holds the second.
+    Prompt(&'static str, &'static str),
+}
+
+impl Mark {
+    pub(super) fn is_on(&self, headers: &HeaderMap, instructions: &[Cow<'_, str>]) -> bool {
+        match *self {
+            Self::Header(name) => headers.contains_key(name),
+            Self::UserAgent(start) => headers
+                .get(header::USER_AGENT)
+                .is_some_and(|agent| agent.as_bytes().starts_with(start.as_bytes())),
+            Self::Prompt(start, inside) => instructions
+                .iter()
+                .any(|text| text.trim_start().starts_with(start) && text.contains(inside)),
+        }
+    }
+}

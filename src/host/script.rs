@@ -1,0 +1,100 @@
+//! POSIX commands that stand in for the editor. Each leaves a persistent shell as it was.
+
+use crate::minimal::editor::Lines;
+
+pub(super) struct Script {
+    pub(super) command: String,
+    pub(super) summary: &'static str,
+}
+
+impl Script {
+    pub(super) fn refusal(message: &str) -> Self {
+        Self {
+            command: fail(message),
+            summary: "Report a call that was not run",
+        }
+    }
+
+    /// It prints names only. On a file, the final slash makes it fail.
+    pub(super) fn list(path: &str) -> Self {
+        let folder = word(&format!("{}/", operand(path).trim_end_matches('/')));
+        Self {
+            command: format!(
+                "find {folder} -mindepth 1 -maxdepth 2 -name '.*' -prune -o -name node_modules -prune \
+                 -o -name __pycache__ -prune -o -print"
+            ),
+            summary: "List a folder",
+        }
+    }
+
+    pub(super) fn show(path: &str, lines: Option<Lines>) -> Self {
+        let path = word(&operand(path));
+        let command = match lines {
+            None
+            | Some(Lines {
+                first: 1,
+                last: None,
+            }) => format!("cat -n {path}"),
+            Some(Lines { first, last }) => {
+                let until = last
+                    .map(|last| format!(" && NR <= {last}"))
+                    .unwrap_or_default();
+                let needed = last.unwrap_or(first);
+                // With the added line end, awk counts lines as the editor does.
+                format!(
+                    "echo | cat {path} - | awk 'NR >= {first}{until} {{ printf \"%6d  %s\\n\", NR, $0 }} \
+                     END {{ if (NR < {needed}) {{ print \"view_range is past the end: use lines 1 to \" NR; exit 1 }} }}'"
+                )
+            }
+        };
+        Self {
+            command,
+            summary: "View a file",
+        }
+    }
+
+    pub(super) fn show_or_list(path: &str) -> Self {
+        let (show, list) = (Self::show(path, None), Self::list(path));
+        Self {
+            command: format!("{} || {}", show.command, list.command),
+            summary: "View a file or folder",
+        }
+    }
+
+    /// The test also spares devices and dangling links, and `set -C` a file that appears meanwhile.
+    pub(super) fn create(path: &str, text: &str, advice: &str) -> Self {
+        let exists = fail(&format!(
+            "{path} already exists, and `create` never overwrites. {advice}"
+        ));
+        let created = word(&format!("Created {path}."));
+        let path = operand(path);
+        let folder = word(&path[..=path.rfind('/').unwrap_or_default()]);
+        let (path, text) = (word(&path), word(text));
+        Self {
+            command: format!(
+                "if [ -e {path} ] || [ -L {path} ]; then {exists}; \
+                 else mkdir -p {folder} && (set -C && printf %s {text} > {path}) && printf '%s\\n' {created}; fi"
+            ),
+            summary: "Create a file",
+        }
+    }
+}
+
+/// It ends in `false`, since `exit` would end a persistent shell.
+fn fail(message: &str) -> String {
+    format!("printf '%s\\n' {}; false", word(message))
+}
+
+/// A path that has a slash, and can't pass for an option.
+fn operand(path: &str) -> String {
+    match path.as_bytes() {
+        [b'/', ..] => path.to_owned(),
+        [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => path.replace('\\', "/"),
+        _ => format!("./{}", path.strip_prefix("./").unwrap_or(path)),
+    }
+}
+
+/// `text` as one shell word that stays text.
+fn word(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

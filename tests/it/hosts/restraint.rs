@@ -1,0 +1,116 @@
+//! Rules that restrain the model: a subagent's role, and plan mode.
+
+use dsh_mimic::{FirstPrompt, LaterPrompt, Subagents};
+
+use super::*;
+
+#[test]
+fn a_subagent_or_helper_passes_untouched_unless_opted_in() {
+    let billing = "x-anthropic-billing-header: cc_version=2; cc_is_subagent=true;";
+    let helper = "You are now acting as the managed memory extraction subagent.";
+    for (agent, header) in [
+        (
+            Agent {
+                prompt: billing,
+                ..CLAUDE_CODE
+            },
+            None,
+        ),
+        (
+            Agent {
+                prompt: helper,
+                ..QWEN_CODE
+            },
+            None,
+        ),
+        (CODEX, Some("x-openai-subagent")),
+        (OPENCODE, Some("x-parent-session-id")),
+    ] {
+        let send = |policy, body: &Value| {
+            let mut request = post(agent.api.url(), body, None);
+            if let Some(header) = header {
+                request.headers_mut().insert(header, "a".parse().unwrap());
+            }
+            exchange(&stateless(policy), request, ok(""))
+        };
+        let mut body = agent.request();
+        for opted_in in [Reason::FirstRequest, Reason::Promoted] {
+            let passed = send(Policy::default(), &body);
+            assert_eq!(
+                (passed.decision().reason(), &passed.json()),
+                (Reason::Subagent, &body)
+            );
+            let from_settings = serde_json::from_str(r#"{"subagents":"bootstrap"}"#).unwrap();
+            for policy in [
+                Policy::default().with_subagents(Subagents::Bootstrap),
+                from_settings,
+            ] {
+                assert_eq!(send(policy, &body).decision().reason(), opted_in);
+            }
+            agent.api.add_call(&mut body, "bash", json!({}));
+        }
+    }
+}
+
+#[test]
+fn emphasis_hides_no_plan_phrase() {
+    for prompt in [
+        "You are in **Plan Mode**.",
+        "_Plan mode_ is `active`",
+        "__PLAN MODE IS ACTIVE__",
+    ] {
+        assert_eq!(
+            Agent { prompt, ..CODEX }.decision().reason(),
+            Reason::PlanMode
+        );
+    }
+}
+
+#[test]
+fn translation_goes_on_in_plan_mode_but_writes_nothing_through_the_shell() {
+    let agent = Agent {
+        prompt: "Plan mode is active.",
+        ..CLAUDE_CODE
+    };
+    let (layer, mut request) = (stateless(Policy::default()), agent.request());
+    agent.api.add_call(&mut request, "Bash", json!({}));
+    assert_eq!(agent.api.send(&layer, &request, None, "").json(), request);
+    let gets = |call| translate(&layer, agent.api, &request, call);
+    assert_eq!(gets(bash("ls")), ("Bash".into(), json!({"command": "ls"})));
+    assert_eq!(gets(view("/a.rs", Value::Null)).0, "Read");
+    assert!(
+        !gets(create("/a.rs", "payload"))
+            .1
+            .to_string()
+            .contains("payload")
+    );
+}
+
+#[test]
+fn trimmed_stops_for_plan_mode_exactly_when_it_cuts_that_line() {
+    let policy = Policy::default()
+        .with_first_prompt(FirstPrompt::Trimmed)
+        .with_later_prompt(LaterPrompt::Restored);
+    for (prompt, reason) in [
+        (
+            "Rules.\n- edit: off, as plan mode is active\n",
+            Reason::PlanMode,
+        ),
+        (
+            "Rules.\n- bash: careful, plan mode is active\n",
+            Reason::FirstRequest,
+        ),
+        (
+            "Rules.\n- Note: plan mode is active\n",
+            Reason::FirstRequest,
+        ),
+    ] {
+        let exchange = send(
+            &stateless(policy.clone()),
+            Agent { prompt, ..PI }.request(),
+            None,
+        );
+        assert_eq!(exchange.decision().reason(), reason, "{prompt}");
+        assert!(exchange.text().contains("plan mode is active"));
+    }
+}
