@@ -109,6 +109,27 @@ impl Endpoint {
             .map_err(|error| SettingError(format!("{variable}: {error}")))
     }
 
+    /// The same provider at the base URL that its `/v1/messages` is under.
+    ///
+    /// ```
+    /// use dsh_mimic::{Provider, provider::Endpoint};
+    ///
+    /// let request = Endpoint::of(Provider::DeepSeek)?.for_messages().post("/v1/messages").body(())?;
+    /// assert_eq!(request.uri(), "https://api.deepseek.com/anthropic/v1/messages");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn for_messages(mut self) -> Self {
+        let authority = self.base.find("://").map_or(0, |scheme| scheme + 3);
+        for (ending, replacement) in self.provider.facts().messages_endings {
+            if self.base[authority..].ends_with(ending) {
+                self.base.truncate(self.base.len() - ending.len());
+                self.base.push_str(replacement);
+                break;
+            }
+        }
+        self
+    }
+
     /// The provider whose quirks and targets apply.
     pub fn provider(&self) -> Provider {
         self.provider

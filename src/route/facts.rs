@@ -8,6 +8,11 @@ pub(crate) struct Facts {
     /// A host at or under it is this provider's.
     pub(super) domain: Option<&'static str>,
     pub(super) base_url: Option<&'static str>,
+    /// How a base URL's ending changes to give the base that `/v1/messages` is under. The first
+    /// ending that fits counts.
+    pub(crate) messages_endings: &'static [(&'static str, &'static str)],
+    /// Its name for V4 Pro.
+    pub(super) default_model: &'static str,
     pub(super) key_variable: Option<&'static str>,
     /// Where other programs keep the same key.
     pub(super) other_key_variables: &'static [&'static str],
@@ -27,6 +32,8 @@ impl Facts {
     pub(super) const NONE: Self = Self {
         domain: None,
         base_url: None,
+        messages_endings: &[("/v1", "")],
+        default_model: "deepseek-v4-pro",
         key_variable: None,
         other_key_variables: &[],
         is_default_target: false,

@@ -17,6 +17,11 @@ impl Provider {
         self.facts().key_variable
     }
 
+    /// The provider's name for DeepSeek V4 Pro.
+    pub fn default_model(self) -> &'static str {
+        self.facts().default_model
+    }
+
     /// The header in which the provider wants one id for each conversation.
     pub(crate) fn session_header(self) -> Option<&'static str> {
         self.facts().session_header

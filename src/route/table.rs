@@ -44,6 +44,12 @@ table! {
     DeepSeek, "deepseek" => Facts {
         domain: Some("deepseek.com"),
         base_url: Some("https://api.deepseek.com"),
+        messages_endings: &[
+            ("/anthropic", "/anthropic"),
+            ("/v1", "/anthropic"),
+            ("/beta", "/anthropic"),
+            ("", "/anthropic"),
+        ],
         key_variable: Some("DEEPSEEK_API_KEY"),
         // OpenAI's and Anthropic's clients are pointed at it, and keep its key under their names.
         other_key_variables: &["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
@@ -60,6 +66,7 @@ table! {
     OpenCodeGo, "opencode-go" => Facts {
         domain: Some("opencode.ai"),
         base_url: Some("https://opencode.ai/inference/go/openai/v1"),
+        messages_endings: &[("/openai/v1", "/anthropic"), ("/v1", "")],
         key_variable: Some("OPENCODE_API_KEY"),
         is_default_target: true,
         deepseek_quirks: Models::NamedDeepSeek,
@@ -86,6 +93,7 @@ table! {
     OpenRouter, "openrouter" => Facts {
         domain: Some("openrouter.ai"),
         base_url: Some("https://openrouter.ai/api/v1"),
+        default_model: "deepseek/deepseek-v4-pro",
         key_variable: Some("OPENROUTER_API_KEY"),
         takes_reasoning_object: true,
         ..Facts::NONE

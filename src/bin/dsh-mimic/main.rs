@@ -1,8 +1,12 @@
 //! The `dsh-mimic` command. It uses only the library's public API.
 
 mod input;
+mod launch;
+mod log;
 mod probe;
+mod proxy;
 mod rewrite;
+mod run;
 mod serve;
 mod settings;
 mod stats;
@@ -16,7 +20,6 @@ use std::{
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use settings::{Overrides, Settings};
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 const NO_TLS: &str =
     "can't set up TLS (install the system's CA certificates, or set SSL_CERT_FILE)";
@@ -34,6 +37,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start an agent on DeepSeek, through a proxy of its own
+    Run(run::Flags),
     /// Run a streaming proxy that bootstraps any agent's conversations
     Serve(Overrides),
     /// Print the bytes that the request on stdin would be sent as. Nothing is sent
@@ -62,16 +67,14 @@ fn main() -> ExitCode {
 
 #[tokio::main]
 async fn run(cli: Cli) -> Result<ExitCode> {
-    // The library reports a journal that can't be written this way. Other crates' logs would repeat
-    // errors that the command reports itself.
-    tracing_subscriber::fmt()
-        .with_ansi(false)
-        .with_writer(io::stderr)
-        .finish()
-        .with(Targets::new().with_target("dsh_mimic", tracing::Level::ERROR))
-        .init();
+    // While an agent runs, the screen is its own.
+    let _log = match cli.command {
+        Command::Run(_) => log::Log::held(),
+        _ => log::Log::live(),
+    };
     let load = |flags| Settings::load(cli.config.as_deref(), flags);
     match cli.command {
+        Command::Run(flags) => return run::run(load(flags.overrides())?, flags).await,
         Command::Serve(flags) => serve::run(load(flags)?).await?,
         Command::Rewrite(flags) => rewrite::run(&load(flags.overrides())?, &flags).await?,
         Command::Stats(flags) => stats::run(&flags)?,

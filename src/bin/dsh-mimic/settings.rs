@@ -13,6 +13,16 @@ use crate::input;
 const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
 const DEFAULT_PROVIDER: Provider = Provider::DeepSeek;
 
+const CHOOSE_A_PRESET: &str = "choose a preset with --preset. It decides whether your agent's rules reach the model:
+
+  mimic           Its tools return in request 2. Its system prompt never does. The most measured flow.
+  anchor          Its prompt returns in request 2 as a user message. Scored no better than native in one run.
+  anchor-restore  Its prompt and its tools both return in request 2. Only request 1 differs. Not measured.
+  minimal         Neither returns: the model only ever sees the Minimal tools.
+  native          Nothing is bootstrapped. A baseline, with the provider's quirks still fitted.
+
+Under all but native, the model chooses its first call without your agent's rules.";
+
 pub(crate) fn provider_help() -> String {
     let names: Vec<_> = Provider::all().map(Provider::as_str).collect();
     let names = names.join(", ");
@@ -64,6 +74,7 @@ pub(crate) struct Settings {
     pub(crate) endpoint: Endpoint,
     pub(crate) chosen: Overrides,
     files: Vec<PathBuf>,
+    has_own_targets: bool,
 }
 
 impl Settings {
@@ -85,6 +96,10 @@ impl Settings {
             chosen = own.over(chosen);
             policy.extend(of_policy);
         }
+        let has_own_targets = policy.contains_key("targets")
+            || std::env::vars_os().any(|(name, value)| {
+                name.eq_ignore_ascii_case("DSH_MIMIC_TARGETS") && !value.is_empty()
+            });
         let mut variables = Variables::from_env();
         let policy = policy
             .try_into::<Policy>()?
@@ -114,7 +129,24 @@ impl Settings {
             endpoint,
             chosen,
             files,
+            has_own_targets,
         })
+    }
+
+    /// A proxy has no default preset.
+    pub(crate) fn chosen_preset(&self) -> Result<Preset> {
+        self.chosen.preset.context(CHOOSE_A_PRESET)
+    }
+
+    /// Makes a model a target, beside the provider's V4 Pro, unless the user has set the targets.
+    pub(crate) fn target_by_default(&mut self, model: &str) -> Result<()> {
+        if !self.has_own_targets {
+            let provider = self.endpoint.provider();
+            let patterns = [model, provider.default_model()]
+                .map(|model| format!("{provider}/{}", globset::escape(model)));
+            self.policy = self.policy.clone().with_targets(patterns)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn listen(&self) -> &str {

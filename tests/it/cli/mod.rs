@@ -1,5 +1,7 @@
 //! The command, run as a user runs it. Every upstream is a mock on loopback.
 
+#[cfg(target_os = "linux")]
+mod agents;
 mod offline;
 mod probe;
 mod serve;
@@ -34,7 +36,7 @@ impl Home {
     }
 
     /// Words such as `A=b` before the first argument are variables.
-    pub(crate) fn spawn(&self, line: &str) -> Child {
+    fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_dsh-mimic"));
         command
             .env_clear()
@@ -45,8 +47,12 @@ impl Home {
         while let Some(variable) = words.next_if(|word| word.contains('=')) {
             command.envs(variable.split_once('='));
         }
+        command.args(words);
         command
-            .args(words)
+    }
+
+    pub(crate) fn spawn(&self, line: &str) -> Child {
+        self.command(line)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

@@ -19,6 +19,7 @@ impl Refusal {
 
     pub(super) fn into_response(self, path: &str) -> Response {
         let kind = match self.status {
+            StatusCode::UNAUTHORIZED => "authentication_error",
             StatusCode::BAD_GATEWAY => "api_error",
             StatusCode::PAYLOAD_TOO_LARGE => "request_too_large",
             _ => "invalid_request_error",

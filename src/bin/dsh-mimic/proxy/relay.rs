@@ -20,6 +20,7 @@ use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
+    Gate, Options,
     refusal::Refusal,
     tally::{LogLine, Tally},
     upstream,
@@ -28,26 +29,26 @@ use crate::{input::MAX_INPUT, settings::Settings};
 
 type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, hyper_util::client::legacy::Error>;
 
-pub(super) struct Proxy {
+pub(super) struct Relay {
     endpoint: Endpoint,
     stack: Stack,
-    tally: Arc<Tally>,
+    gate: Option<Gate>,
+    logs_requests: bool,
+    pub(super) tally: Arc<Tally>,
     /// Each request that has gone upstream holds a clone until its reply ends.
     in_flight: Arc<()>,
 }
 
-impl Proxy {
-    pub(super) fn new(settings: &Settings) -> Result<Self> {
+impl Relay {
+    pub(super) fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
         let transport =
             upstream::client()?.map_request(|request: http::Request<Bytes>| request.map(Full::new));
-        let transport = match &settings.chosen.journal {
-            Some(path) => Stack::new(
-                Journal::open(path)?
-                    .layer(transport)
-                    .map_response(IntoResponse::into_response),
-            ),
-            None => Stack::new(transport.map_response(IntoResponse::into_response)),
-        };
+        let mut transport = Stack::new(transport.map_response(IntoResponse::into_response));
+        let journals = [settings.chosen.journal.as_deref(), options.extra_journal];
+        for path in journals.into_iter().flatten() {
+            let journaled = Journal::open(path)?.layer(transport);
+            transport = Stack::new(journaled.map_response(IntoResponse::into_response));
+        }
         let tally = Arc::new(Tally::new());
         let counter = tally.clone();
         let counted = transport.map_request(move |request: http::Request<Bytes>| {
@@ -59,6 +60,8 @@ impl Proxy {
         Ok(Self {
             endpoint: settings.endpoint.clone(),
             stack: Stack::new(stack),
+            gate: options.gate,
+            logs_requests: options.logs_requests,
             tally,
             in_flight: Arc::default(),
         })
@@ -68,7 +71,12 @@ impl Proxy {
         Arc::strong_count(&self.in_flight) == 1
     }
 
-    async fn relay(&self, request: Request, log: &LogLine) -> Result<Response, Refusal> {
+    async fn send(
+        &self,
+        request: Request,
+        endpoint: &Endpoint,
+        log: &LogLine,
+    ) -> Result<Response, Refusal> {
         let (mut head, body) = request.into_parts();
         let target = head
             .uri
@@ -80,8 +88,7 @@ impl Proxy {
                 "only paths under the upstream are forwarded",
             ));
         }
-        let outgoing = self
-            .endpoint
+        let outgoing = endpoint
             .post(target)
             .method(head.method)
             .extension(log.decision.clone());
@@ -118,10 +125,18 @@ impl Proxy {
     }
 }
 
-pub(super) async fn forward(State(proxy): State<Arc<Proxy>>, request: Request) -> Response {
+pub(super) async fn forward(State(relay): State<Arc<Relay>>, mut request: Request) -> Response {
+    let endpoint = match &relay.gate {
+        Some(gate) => gate.admit(&mut request),
+        None => Ok(&relay.endpoint),
+    };
     let path = request.uri().path().to_owned();
-    let mut log = LogLine::new(request.method(), &path);
-    match proxy.relay(request, &log).await {
+    let mut log = LogLine::new(request.method(), &path, relay.logs_requests);
+    let outcome = match endpoint {
+        Ok(endpoint) => relay.send(request, endpoint, &log).await,
+        Err(refusal) => Err(refusal),
+    };
+    let response = match outcome {
         Ok(response) => {
             log.outcome = response.status().as_str().into();
             response
@@ -130,13 +145,15 @@ pub(super) async fn forward(State(proxy): State<Arc<Proxy>>, request: Request) -
             log.outcome = format!("{}: {}", refusal.status.as_str(), refusal.message);
             refusal.into_response(&path)
         }
-    }
+    };
+    relay.tally.count_outcome(&log, response.status());
+    response
 }
 
-pub(super) async fn health(State(proxy): State<Arc<Proxy>>) -> impl IntoResponse {
+pub(super) async fn health(State(relay): State<Arc<Relay>>) -> impl IntoResponse {
     (
         [(header::CONTENT_TYPE, "application/json")],
-        serde_json::json!(*proxy.tally).to_string(),
+        serde_json::json!(relay.tally.counts()).to_string(),
     )
 }
 

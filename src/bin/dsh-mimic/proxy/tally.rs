@@ -2,23 +2,32 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-use dsh_mimic::{Action, Decision};
+use dsh_mimic::{Action, Decision, Reason};
 use serde::Serialize;
 
 use crate::note;
 
-#[derive(Serialize)]
-struct Counts {
+/// Past this many kinds of failure, new ones are not kept.
+const MAX_FAILURES: usize = 16;
+
+/// Serialized, it is the answer of `/healthz`.
+#[derive(Clone, Serialize)]
+pub(crate) struct Counts {
     status: &'static str,
     decisions: BTreeMap<&'static str, u64>,
-    reasons: BTreeMap<&'static str, u64>,
+    pub(crate) reasons: BTreeMap<&'static str, u64>,
+    /// First requests that the provider accepted. A retry after a refusal is no new conversation.
+    #[serde(skip)]
+    pub(crate) bootstrapped: u64,
+    /// The requests for a reply that got an error, by its status and cause.
+    #[serde(skip)]
+    pub(crate) failures: BTreeMap<String, u64>,
 }
 
-#[derive(Serialize)]
-pub(super) struct Tally(Mutex<Counts>);
+pub(crate) struct Tally(Mutex<Counts>);
 
 impl Tally {
     pub(super) fn new() -> Self {
@@ -27,7 +36,29 @@ impl Tally {
             status: "ok",
             decisions: actions.map(|action| (action.as_str(), 0)).into(),
             reasons: BTreeMap::new(),
+            bootstrapped: 0,
+            failures: BTreeMap::new(),
         }))
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
+        self.lock().clone()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Counts> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn count_outcome(&self, log: &LogLine, status: http::StatusCode) {
+        let reason = log.decision.0.get().map(Decision::reason);
+        let mut counts = self.lock();
+        if status.is_success() {
+            counts.bootstrapped += u64::from(reason == Some(Reason::FirstRequest));
+        } else if reason != Some(Reason::NotChat)
+            && (counts.failures.len() < MAX_FAILURES || counts.failures.contains_key(&log.outcome))
+        {
+            *counts.failures.entry(log.outcome.clone()).or_default() += 1;
+        }
     }
 
     /// Counts a request on its way out, and gives its decision to its log line.
@@ -39,7 +70,7 @@ impl Tally {
             return;
         };
         slot.0.get_or_init(|| decision.clone());
-        let mut counts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = self.lock();
         *counts
             .decisions
             .entry(decision.action().as_str())
@@ -58,15 +89,17 @@ pub(super) struct DecisionSlot(Arc<OnceLock<Decision>>);
 /// Written when dropped, so that a request whose caller leaves is logged too.
 pub(super) struct LogLine {
     request: String,
+    is_written: bool,
     pub(super) decision: DecisionSlot,
     pub(super) outcome: String,
 }
 
 impl LogLine {
     /// The query is left out, since it may hold a key.
-    pub(super) fn new(method: &http::Method, path: &str) -> Self {
+    pub(super) fn new(method: &http::Method, path: &str, is_written: bool) -> Self {
         Self {
             request: format!("{method} {path}"),
+            is_written,
             decision: DecisionSlot::default(),
             outcome: "the caller left".into(),
         }
@@ -75,6 +108,9 @@ impl LogLine {
 
 impl Drop for LogLine {
     fn drop(&mut self) {
+        if !self.is_written {
+            return;
+        }
         let decided = self.decision.0.get().map_or("refused".into(), |decision| {
             let detail = decision
                 .detail()

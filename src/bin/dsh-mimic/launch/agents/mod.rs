@@ -1,0 +1,158 @@
+//! How each agent is pointed at a proxy, with no edit to the user's settings.
+//!
+//! A new agent is a file with a `point` function, and a line in [`KNOWN`].
+
+mod claude;
+mod codex;
+mod json;
+mod opencode;
+mod other;
+mod pi;
+mod qwen;
+
+use std::{
+    env,
+    ffi::OsString,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use dsh_mimic::Provider;
+use tokio::process::Command;
+
+use super::Model;
+use crate::proxy::MESSAGES_PATH;
+
+/// Gives a command its variables and all of its arguments, the user's among them.
+type Point = fn(&Link<'_>, &[OsString], &mut Command) -> Result<()>;
+
+/// By the name of the program.
+const KNOWN: [(&str, Point); 5] = [
+    ("claude", claude::point),
+    ("codex", codex::point),
+    ("opencode", opencode::point),
+    ("pi", pi::point),
+    ("qwen", qwen::point),
+];
+
+/// Our name in an agent's list of providers.
+const OWN_PROVIDER: &str = "dsh-mimic";
+/// It holds the token. It doesn't start with `DSH_MIMIC_`, which is for settings.
+const TOKEN_VARIABLE: &str = "MIMIC_PROXY_TOKEN";
+
+/// A program that exists, and the user's arguments for it.
+#[derive(Clone)]
+pub(crate) struct Agent {
+    program: PathBuf,
+    arguments: Vec<OsString>,
+}
+
+impl Agent {
+    pub(crate) fn find(command: &[OsString]) -> Result<Self> {
+        let (name, arguments) = command.split_first().context("no agent was named")?;
+        let program = which::which(name).ok().with_context(|| {
+            format!(
+                "can't find the program `{}`: install it, or give the path of an executable",
+                name.display()
+            )
+        })?;
+        Ok(Self {
+            program,
+            arguments: arguments.into(),
+        })
+    }
+
+    pub(super) fn command(&self, link: &Link<'_>) -> Result<Command> {
+        let mut command = Command::new(&self.program);
+        command.env(TOKEN_VARIABLE, link.token);
+        if let Some(variable) = &link.model.key_variable {
+            command.env(variable, link.token);
+        }
+        command.envs(link.no_proxy());
+        let name = self.program.file_stem().unwrap_or_default();
+        let known = KNOWN.iter().find(|(known, _)| name == *known);
+        let point = known.map_or(other::point as Point, |(_, point)| *point);
+        point(link, &self.arguments, &mut command)?;
+        Ok(command)
+    }
+}
+
+/// What an agent needs to reach its proxy.
+pub(super) struct Link<'a> {
+    pub(super) address: SocketAddr,
+    pub(super) token: &'a str,
+    pub(super) model: &'a Model,
+    /// Private, and removed when the session ends.
+    pub(super) folder: &'a Path,
+}
+
+impl Link<'_> {
+    /// Takes the token as its key, so it may stand on a command line, which every user can read.
+    fn public_url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// Holds the token, so it works with whatever key the agent sends.
+    fn url(&self) -> String {
+        format!("{}/{}", self.public_url(), self.token)
+    }
+
+    fn messages_url(&self) -> String {
+        format!("{}{MESSAGES_PATH}", self.url())
+    }
+
+    /// Pi and opencode know these providers by our names for them, and know their models.
+    fn built_in_provider(&self) -> Option<&'static str> {
+        let provider = self.model.provider;
+        (provider != Provider::Custom).then(|| provider.as_str())
+    }
+
+    /// Variables that keep the agent's requests to us from going to the user's HTTP proxy.
+    fn no_proxy(&self) -> [(&'static str, String); 2] {
+        [("NO_PROXY", "no_proxy"), ("no_proxy", "NO_PROXY")].map(|(name, other)| {
+            let hosts = env::var(name).or_else(|_| env::var(other));
+            let hosts = match hosts.unwrap_or_default().trim() {
+                "" => self.address.ip().to_string(),
+                "*" => "*".into(),
+                hosts => format!("{hosts},{}", self.address.ip()),
+            };
+            (name, hosts)
+        })
+    }
+
+    fn write(&self, name: &str, text: impl ToString) -> Result<PathBuf> {
+        let path = self.folder.join(name);
+        std::fs::write(&path, text.to_string())
+            .with_context(|| format!("can't write {}", path.display()))?;
+        Ok(path)
+    }
+}
+
+/// One use of an option that takes a value.
+struct Use {
+    /// Which arguments it takes up.
+    span: std::ops::Range<usize>,
+    value: OsString,
+}
+
+/// The last `NAME VALUE` or `NAME=VALUE` before any `--`.
+fn last_use(arguments: &[OsString], names: &[&str]) -> Option<Use> {
+    let options = arguments.iter().take_while(|argument| *argument != "--");
+    let uses = options.enumerate().filter_map(|(at, argument)| {
+        let argument = argument.to_str()?;
+        let rest = names.iter().find_map(|name| argument.strip_prefix(name))?;
+        let is_short = !argument.starts_with("--");
+        let (length, value) = match rest.strip_prefix('=') {
+            Some(value) => (1, value.into()),
+            None if rest.is_empty() => (2, arguments.get(at + 1)?.clone()),
+            None if is_short => (1, rest.into()),
+            None => return None,
+        };
+        Some(Use {
+            span: at..at + length,
+            value,
+        })
+    });
+    uses.last()
+}

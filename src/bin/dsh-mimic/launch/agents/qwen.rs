@@ -1,0 +1,53 @@
+//! Qwen Code. A user's `modelProviders` outranks flags and variables, and only the system's
+//! settings outrank that, so it gets a copy of those with ours laid over.
+
+use std::{env, ffi::OsString, path::PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+use tokio::process::Command;
+
+use super::{Link, TOKEN_VARIABLE, json};
+
+const SETTINGS_PATH: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
+const DEFAULTS_PATH: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
+
+const USUAL_SETTINGS: &str = if cfg!(windows) {
+    r"C:\ProgramData\qwen-code\settings.json"
+} else if cfg!(target_os = "macos") {
+    "/Library/Application Support/QwenCode/settings.json"
+} else {
+    "/etc/qwen-code/settings.json"
+};
+
+pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    let theirs = path_in(SETTINGS_PATH).unwrap_or(USUAL_SETTINGS.into());
+    // It looks for the defaults beside the settings, which we move.
+    let defaults = path_in(DEFAULTS_PATH).unwrap_or(theirs.with_file_name("system-defaults.json"));
+    let mut settings = if theirs.exists() {
+        json::read(&theirs)?
+    } else {
+        json!({})
+    };
+    let (name, url) = (&link.model.name, link.public_url());
+    let ours = json!({
+        "modelProviders": {"openai": [{"id": name, "baseUrl": url, "envKey": TOKEN_VARIABLE}]},
+        "security": {"auth": {"selectedType": "openai"}},
+        "model": {"name": name, "baseUrl": url},
+        "fastModel": "",
+    });
+    json::merge(&mut settings, ours);
+    command
+        .args(arguments)
+        .env(SETTINGS_PATH, link.write("qwen.json", settings)?)
+        .env(DEFAULTS_PATH, defaults)
+        .env("OPENAI_BASE_URL", url)
+        .env("OPENAI_API_KEY", link.token)
+        .env("OPENAI_MODEL", name);
+    Ok(())
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    let path = env::var_os(variable).filter(|path| !path.is_empty());
+    path.map(PathBuf::from)
+}

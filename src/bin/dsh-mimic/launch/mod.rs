@@ -1,0 +1,98 @@
+//! An agent, and a proxy that serves it alone.
+//!
+//! A [`Session`] touches nothing that the process shares, so many can run at once. Its command is
+//! the caller's to start: in the [`foreground`], or with a folder, files and a timeout of its own.
+
+mod agents;
+pub(crate) mod foreground;
+mod model;
+mod summary;
+
+use std::{
+    fs::File,
+    net::{Ipv4Addr, SocketAddr},
+    time::Duration,
+};
+
+pub(crate) use agents::Agent;
+use agents::Link;
+use anyhow::{Context, Result};
+use dsh_mimic::trajectory::Stats;
+pub(crate) use model::{Model, ModelFlags};
+pub(crate) use summary::Summary;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use crate::{
+    proxy::{Gate, Options, Proxy},
+    settings::Settings,
+};
+
+const FREE_PORT: &str = "127.0.0.1:0";
+const JOURNAL: &str = "journal.jsonl";
+/// An agent's connections close with it. Only a process that it left behind holds one longer.
+const LAST_STREAMS: Duration = Duration::from_secs(1);
+
+pub(crate) struct Session {
+    proxy: Proxy,
+    model: Model,
+    token: String,
+    /// The agent's temporary settings, and the journal that the tokens are counted from.
+    folder: TempDir,
+}
+
+impl Session {
+    pub(crate) async fn start(
+        settings: &Settings,
+        model: Model,
+        listen: Option<&str>,
+    ) -> Result<Self> {
+        let mut folder = tempfile::Builder::new();
+        #[cfg(unix)]
+        folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = folder
+            .prefix("dsh-mimic-")
+            .tempdir()
+            .context("can't make a temporary folder")?;
+        let token = uuid::Uuid::new_v4().simple().to_string();
+        let options = Options {
+            listen: listen.unwrap_or(FREE_PORT),
+            logs_requests: false,
+            gate: Some(Gate::new(&token, &settings.endpoint, model.key())?),
+            extra_journal: Some(&folder.path().join(JOURNAL)),
+        };
+        Ok(Self {
+            proxy: Proxy::start(settings, options).await?,
+            model,
+            token,
+            folder,
+        })
+    }
+
+    /// The agent's command, pointed at this proxy and not yet started.
+    pub(crate) fn command(&self, agent: &Agent) -> Result<Command> {
+        agent.command(&Link {
+            address: reachable(self.proxy.address()),
+            token: &self.token,
+            model: &self.model,
+            folder: self.folder.path(),
+        })
+    }
+
+    /// Stops the proxy and removes the files.
+    pub(crate) async fn finish(self) -> Summary {
+        let tally = self.proxy.tally();
+        drop(tokio::time::timeout(LAST_STREAMS, self.proxy.stop()).await);
+        let journal = File::open(self.folder.path().join(JOURNAL));
+        let stats = journal.ok().and_then(|journal| Stats::read(journal).ok());
+        Summary::new(tally.counts(), &stats.unwrap_or_default())
+    }
+}
+
+/// Nobody can connect to the address that stands for every interface.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    address
+}

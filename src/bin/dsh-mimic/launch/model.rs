@@ -1,0 +1,71 @@
+//! The model that an agent is given, and the key that pays for it.
+
+use anyhow::{Context, Result};
+use clap::builder::NonEmptyStringValueParser;
+use dsh_mimic::Provider;
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::settings::Settings;
+
+/// The window of DeepSeek's V4 models, in tokens.
+const DEEPSEEK_WINDOW: u32 = 1_000_000;
+
+#[derive(clap::Args)]
+pub(crate) struct ModelFlags {
+    /// The model, as the provider names it [default: DeepSeek V4 Pro]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    model: Option<String>,
+    /// The variable that holds the key [default: the provider's; none for custom]
+    #[arg(long, value_name = "NAME")]
+    key_variable: Option<String>,
+}
+
+impl ModelFlags {
+    /// Reads the key, and makes the model a target of the settings.
+    pub(crate) fn choose(&self, settings: &mut Settings) -> Result<Model> {
+        let provider = settings.endpoint.provider();
+        let name = self.model.as_deref().unwrap_or(provider.default_model());
+        // It is Claude Code's mark for a long window, and no provider knows it.
+        let name = name.trim_end_matches("[1m]");
+        settings.target_by_default(name)?;
+        let key_variable = self.key_variable.as_deref().or(provider.key_variable());
+        let key = key_variable.map(|variable| read_key(variable, settings));
+        Ok(Model {
+            provider,
+            name: name.into(),
+            key: key.transpose()?,
+            key_variable: key_variable.map(String::from),
+        })
+    }
+}
+
+fn read_key(variable: &str, settings: &Settings) -> Result<SecretString> {
+    let provider = settings.endpoint.provider();
+    let key = std::env::var(variable)
+        .ok()
+        .with_context(|| format!("no key for {provider}: set {variable}"))?;
+    let checked = settings.endpoint.clone().with_key(&key);
+    checked.with_context(|| variable.to_owned())?;
+    Ok(key.trim().into())
+}
+
+#[derive(Clone)]
+pub(crate) struct Model {
+    pub(super) provider: Provider,
+    pub(super) name: String,
+    pub(super) key_variable: Option<String>,
+    key: Option<SecretString>,
+}
+
+impl Model {
+    pub(super) fn key(&self) -> Option<&str> {
+        self.key.as_ref().map(ExposeSecret::expose_secret)
+    }
+
+    /// Its context window in tokens, if that is known.
+    pub(super) fn window(&self) -> Option<u32> {
+        let name = self.name.to_ascii_lowercase();
+        let is_v4 = name.contains("deepseek-v4") || name.contains("deepseek-flash");
+        is_v4.then_some(DEEPSEEK_WINDOW)
+    }
+}

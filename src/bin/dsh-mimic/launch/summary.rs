@@ -1,0 +1,127 @@
+//! What became of a session's requests.
+
+use std::fmt;
+
+use dsh_mimic::trajectory::Stats;
+use serde::Deserialize;
+
+use crate::proxy::Counts;
+
+/// Reasons that keep no conversation from its bootstrap.
+const ORDINARY: [&str; 5] = [
+    "first-request",
+    "not-promoted",
+    "promoted",
+    "not-chat",
+    "side-request",
+];
+
+/// Why a request passed untouched, and what to set.
+fn advice(reason: &str) -> &'static str {
+    match reason {
+        "disabled" => "the preset is native; choose another with --preset",
+        "not-targeted" => "the model is no target; name it with --model, or in `targets`",
+        "no-shell" => "no shell tool was found; allow the agent's, or name it in `shell_tool`",
+        "unusable-shell" => "the shell tool can't take bash's calls; name another in `shell_tool`",
+        "missing-tool" => "the agent lacks a tool of the surface; change `surface`",
+        "plan-mode" => "the model must see plan mode's rule; start outside plan mode",
+        "subagent" => "a subagent keeps its role; `subagents = \"bootstrap\"` opts in",
+        "already-under-way" => "the model had already spoken; start a new conversation",
+        "stored-history" => "the history is at the provider; have the agent send all of it",
+        "unreadable" => "the body can't be read; --journal records why",
+        _ => "--journal records more",
+    }
+}
+
+/// As `stats --json` gives them.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Tokens {
+    /// Cache hits included.
+    pub(crate) input: Option<u64>,
+    pub(crate) cache_hit: Option<u64>,
+    pub(crate) output: Option<u64>,
+}
+
+pub(crate) struct Summary {
+    pub(crate) counts: Counts,
+    pub(crate) tokens: Tokens,
+}
+
+impl Summary {
+    pub(super) fn new(counts: Counts, stats: &Stats) -> Self {
+        let tokens = Tokens::deserialize(&serde_json::json!(stats)["tokens"]);
+        Self {
+            counts,
+            tokens: tokens.unwrap_or_default(),
+        }
+    }
+
+    fn requests(&self, reason: &str) -> u64 {
+        self.counts.reasons.get(reason).copied().unwrap_or(0)
+    }
+
+    /// Why there was no bootstrap, where no other line says.
+    fn why_none(&self) -> Option<&'static str> {
+        let Counts {
+            reasons, failures, ..
+        } = &self.counts;
+        let has_other_reason = reasons.keys().any(|reason| !ORDINARY.contains(reason));
+        if has_other_reason || !failures.is_empty() || self.requests("first-request") > 0 {
+            None
+        } else if self.requests("promoted") + self.requests("not-promoted") > 0 {
+            Some("the conversation was resumed, and only a new one has a first request")
+        } else if self.requests("side-request") > 0 {
+            Some("no request offered the model a free choice of tools; give the agent its shell")
+        } else {
+            Some(
+                "no request for a reply reached the proxy; if the agent made one, its own settings sent it elsewhere",
+            )
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Counts {
+            reasons,
+            failures,
+            bootstrapped,
+            ..
+        } = &self.counts;
+        write!(
+            f,
+            "dsh-mimic: {} bootstrapped",
+            count(*bootstrapped, "conversation")
+        )?;
+        if let Some(why) = self.why_none() {
+            write!(f, "\n  {why}")?;
+        }
+        for (reason, &requests) in reasons {
+            if !ORDINARY.contains(reason) {
+                let (requests, advice) = (count(requests, "request"), advice(reason));
+                write!(f, "\n  {requests} passed untouched ({reason}): {advice}")?;
+            }
+        }
+        for (failure, &requests) in failures {
+            write!(
+                f,
+                "\n  {} failed with {failure}",
+                count(requests, "request")
+            )?;
+        }
+        if let Some((input, output)) = self.tokens.input.zip(self.tokens.output) {
+            write!(f, "\n  tokens: {input} in")?;
+            if let Some(hits) = self.tokens.cache_hit {
+                let share = 100.0 * hits as f64 / input.max(1) as f64;
+                write!(f, " ({share:.0}% cache hits)")?;
+            }
+            write!(f, ", {output} out")?;
+        }
+        Ok(())
+    }
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

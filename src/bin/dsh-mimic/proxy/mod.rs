@@ -1,0 +1,113 @@
+//! A proxy on a port of its own. One process may run many.
+
+mod gate;
+mod refusal;
+mod relay;
+mod tally;
+mod upstream;
+
+use std::{net::SocketAddr, path::Path, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use axum::{Router, routing::get, serve::ListenerExt};
+pub(crate) use gate::{Gate, MESSAGES_PATH};
+use relay::Relay;
+pub(crate) use tally::{Counts, Tally};
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    sync::oneshot,
+    task::JoinHandle,
+};
+
+use crate::settings::Settings;
+
+/// What the caller decides, and the user's settings don't.
+pub(crate) struct Options<'a> {
+    pub(crate) listen: &'a str,
+    /// Whether each request gets a line on stderr.
+    pub(crate) logs_requests: bool,
+    /// With none, anyone may call, and the caller's own key is forwarded.
+    pub(crate) gate: Option<Gate>,
+    /// Written beside the journal of the settings.
+    pub(crate) extra_journal: Option<&'a Path>,
+}
+
+/// It takes connections until it is stopped or dropped.
+pub(crate) struct Proxy {
+    address: SocketAddr,
+    relay: Arc<Relay>,
+    stop: oneshot::Sender<()>,
+    server: JoinHandle<std::io::Result<()>>,
+}
+
+impl Proxy {
+    pub(crate) async fn start(settings: &Settings, options: Options<'_>) -> Result<Self> {
+        let listener = listen(options.listen, settings)
+            .await
+            .with_context(|| format!("can't listen on {}", options.listen))?;
+        let address = listener.local_addr()?;
+        let relay = Arc::new(Relay::new(settings, options)?);
+        let app = Router::new()
+            .route("/healthz", get(relay::health).fallback(relay::forward))
+            .fallback(relay::forward)
+            .with_state(relay.clone());
+        let (stop, stopped) = oneshot::channel();
+        let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+        let server =
+            axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
+        Ok(Self {
+            address,
+            relay,
+            stop,
+            server: tokio::spawn(server.into_future()),
+        })
+    }
+
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// It goes on counting until the last request ends.
+    pub(crate) fn tally(&self) -> Arc<Tally> {
+        self.relay.tally.clone()
+    }
+
+    /// Takes no more connections, and waits for the streams in flight.
+    pub(crate) async fn stop(self) -> Result<()> {
+        drop(self.stop);
+        tokio::select! {
+            outcome = self.server => Ok(outcome??),
+            () = stays_idle(&self.relay) => Ok(()),
+        }
+    }
+}
+
+/// A caller that never finishes sending its request would keep the server from stopping.
+async fn stays_idle(relay: &Relay) {
+    let mut idle_seconds = 0;
+    while idle_seconds < 5 {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        idle_seconds = if relay.is_idle() { idle_seconds + 1 } else { 0 };
+    }
+}
+
+async fn listen(address: &str, settings: &Settings) -> Result<TcpListener> {
+    let addresses = tokio::net::lookup_host(address)
+        .await
+        .context("expected HOST:PORT")?;
+    let address = addresses
+        .min_by_key(SocketAddr::is_ipv6)
+        .context("it has no address")?;
+    ensure!(
+        address.ip().is_loopback() || settings.chosen.allow_remote == Some(true),
+        "it is not loopback, and the proxy has no TLS or login; pass --allow-remote if you mean it"
+    );
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    Ok(socket.listen(4096)?)
+}

@@ -1,0 +1,43 @@
+//! `dsh-mimic run`.
+
+use std::{ffi::OsString, process::ExitCode};
+
+use anyhow::Result;
+
+use crate::{
+    launch::{Agent, ModelFlags, Session, foreground},
+    note,
+    settings::{Overrides, Settings},
+};
+
+#[derive(clap::Args)]
+#[command(mut_arg("listen", |listen| listen.help("The address to listen on [default: a free loopback port]")))]
+pub(crate) struct Flags {
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    model: ModelFlags,
+    /// claude, codex, opencode, pi, qwen or any other program, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "AGENT")]
+    command: Vec<OsString>,
+}
+
+impl Flags {
+    pub(crate) fn overrides(&self) -> Overrides {
+        self.overrides.clone()
+    }
+}
+
+pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<ExitCode> {
+    settings.chosen_preset()?;
+    let agent = Agent::find(&flags.command)?;
+    let model = flags.model.choose(&mut settings)?;
+    // From here on, no signal may end this process before its files are removed.
+    let signals = foreground::Signals::new()?;
+    // A `listen` from a file or a variable is `serve`'s, which may be running there.
+    let listen = flags.overrides.listen.as_deref();
+    let session = Session::start(&settings, model, listen).await?;
+    let code = foreground::run(session.command(&agent)?, signals).await?;
+    note(session.finish().await);
+    Ok(code)
+}

@@ -1,0 +1,282 @@
+//! Real agents, started by `run` alone. They are opt-in: docs/run.md has the command.
+//!
+//! Each agent is found on `PATH`. It runs twice, from an empty home folder and from one whose
+//! settings and login point elsewhere, and resumes its conversation each time.
+
+use std::{process::Stdio, time::Duration};
+
+use dsh_mimic_mock::{MockProvider, MockReply, RecordedRequest};
+use serde_json::json;
+
+use super::{Home, Ran};
+
+const KEY: &str = "the-providers-key";
+const LOGIN: &str = "the-vendors-login";
+const DONE: &str = "All done.";
+/// Nothing listens there.
+const ELSEWHERE: &str = "http://127.0.0.1:9";
+
+/// They keep the agents from waiting for updates and catalogs, and from reporting.
+const OFFLINE: [(&str, &str); 12] = [
+    ("DO_NOT_TRACK", "1"),
+    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+    ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+    ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+    ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
+    ("OPENCODE_PURE", "1"),
+    ("npm_config_offline", "true"),
+    ("PI_OFFLINE", "1"),
+    ("PI_TELEMETRY", "0"),
+    ("QWEN_USAGE_STATISTICS_ENABLED", "false"),
+    ("SHELL", "/bin/bash"),
+    ("LANG", "C.UTF-8"),
+];
+
+struct Agent<'a> {
+    /// The task follows each of these.
+    start: &'a str,
+    resume: &'a str,
+    /// A user's files, each with its text.
+    files: &'a [(&'a str, String)],
+}
+
+impl Agent<'_> {
+    async fn check(&self) {
+        assert_only_loopback();
+        self.converse("deepseek", &[]).await;
+        self.converse("deepseek", self.files).await;
+        self.converse("custom", &[]).await;
+    }
+
+    async fn converse(&self, provider: &str, files: &[(&str, String)]) {
+        let mock = MockProvider::builder().with_key(KEY).with_responder(reply);
+        let (mock, home) = (mock.start().await.unwrap(), Home::new());
+        for (name, text) in files {
+            home.write(name, text);
+        }
+        let flags = format!("--upstream {} --provider {provider}", mock.url());
+
+        let ran = run(&home, &flags, self.start, "Multiply.").await;
+        assert!(
+            ran.stderr.contains(" 1 conversation bootstrapped"),
+            "{ran:?}"
+        );
+        let requests = with_tools(&mock);
+        assert_eq!(requests[0].tool_names(), ["bash", "str_replace_editor"]);
+        assert_eq!(requests[0].json()["model"], "deepseek-v4-pro");
+        assert!(requests[1].tool_names().len() > 2 && has_result(&requests[1]));
+
+        let ran = run(&home, &flags, self.resume, "Once more.").await;
+        assert!(
+            ran.stderr.contains(" 0 conversations bootstrapped"),
+            "{ran:?}"
+        );
+        let resumed = &with_tools(&mock)[requests.len()];
+        assert!(has_result(resumed) && text(resumed).contains("Once more."));
+
+        for request in mock.requests() {
+            assert!(!text(&request).contains(LOGIN));
+            for name in [
+                "authorization",
+                "x-api-key",
+                "chatgpt-account-id",
+                "x-gateway",
+            ] {
+                assert!(
+                    request
+                        .header(name)
+                        .is_none_or(|value| value.ends_with(KEY)),
+                    "{name}"
+                );
+            }
+        }
+        for (name, text) in files {
+            assert_eq!(
+                &std::fs::read_to_string(home.path().join(name)).unwrap(),
+                text
+            );
+        }
+    }
+}
+
+async fn run(home: &Home, flags: &str, agent: &str, task: &str) -> Ran {
+    let (project, temporary) = (home.path().join("project"), home.path().join("tmp"));
+    for folder in [&project, &temporary] {
+        std::fs::create_dir_all(folder).unwrap();
+    }
+    let line = format!("KEY={KEY} run --preset anchor --key-variable KEY {flags} -- {agent}");
+    let mut command = home.command(&line);
+    command
+        .arg(task)
+        .envs(OFFLINE)
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("TMPDIR", temporary)
+        .current_dir(project)
+        .stdin(Stdio::null());
+    let output = tokio::time::timeout(Duration::from_secs(240), command.output());
+    let ran = Ran::from(output.await.expect("the agent hangs").unwrap());
+    assert!(
+        ran.code == Some(0) && ran.stdout.contains(DONE),
+        "{line}: {ran:?}"
+    );
+    assert!(!ran.stderr.contains("failed with"), "{line}: {ran:?}");
+    ran
+}
+
+fn reply(request: &RecordedRequest) -> MockReply {
+    let reply = if request.tool_names() == ["bash", "str_replace_editor"] {
+        MockReply::tool_call("bash", r#"{"command":"echo product-$((6*7))"}"#)
+    } else {
+        MockReply::text(DONE)
+    };
+    reply.with_reasoning("We need to work it out.")
+}
+
+fn with_tools(mock: &MockProvider) -> Vec<RecordedRequest> {
+    let mut requests = mock.requests();
+    requests.retain(|request| request.refusal().is_none() && !request.tool_names().is_empty());
+    requests
+}
+
+fn text(request: &RecordedRequest) -> String {
+    String::from_utf8_lossy(request.body()).into()
+}
+
+fn has_result(request: &RecordedRequest) -> bool {
+    text(request).contains("product-42")
+}
+
+/// These are other makers' programs, with their approvals off.
+fn assert_only_loopback() {
+    let devices = std::fs::read_to_string("/proc/net/dev").unwrap();
+    let routes = std::fs::read_to_string("/proc/net/route").unwrap();
+    // A new namespace may list tunnel devices, which are down and have carried nothing.
+    let is_unused = |line: &str| line.split_whitespace().skip(1).all(|count| count == "0");
+    let mut others = devices
+        .lines()
+        .skip(2)
+        .filter(|line| !line.trim().starts_with("lo:"));
+    assert!(
+        routes.lines().count() <= 1 && others.all(is_unused),
+        "run this in a network namespace with only loopback, as docs/run.md shows"
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs claude on PATH"]
+async fn claude() {
+    let settings = json!({
+        "model": "opus",
+        "apiKeyHelper": format!("echo {LOGIN}"),
+        "env": {
+            "ANTHROPIC_BASE_URL": ELSEWHERE,
+            "ANTHROPIC_API_KEY": LOGIN,
+            "ANTHROPIC_AUTH_TOKEN": LOGIN,
+            "ANTHROPIC_CUSTOM_HEADERS": format!("x-gateway: {LOGIN}"),
+            "ANTHROPIC_MODEL": "another",
+            "CLAUDE_CODE_USE_BEDROCK": "1",
+        },
+    });
+    let login = json!({"claudeAiOauth": {
+        "accessToken": LOGIN,
+        "refreshToken": LOGIN,
+        "expiresAt": 9_999_999_999_999_u64,
+        "scopes": ["user:inference", "user:profile"],
+        "subscriptionType": "max",
+    }});
+    let agent = Agent {
+        // The loop runs only if the user's own `--settings` holds.
+        start: r#"claude --permission-mode manual --settings {"permissions":{"allow":["Bash"]}} -p"#,
+        resume: "claude --continue -p",
+        files: &[
+            (".claude/settings.json", settings.to_string()),
+            (".claude/.credentials.json", login.to_string()),
+        ],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs codex on PATH"]
+async fn codex() {
+    let settings = format!(
+        "model = 'another'\nmodel_provider = 'mine'\n\
+         [model_providers.mine]\nname = 'mine'\nbase_url = '{ELSEWHERE}'\nrequires_openai_auth = true\n"
+    );
+    let login = json!({"auth_mode": "chatgpt", "last_refresh": "2099-01-01T00:00:00Z", "tokens": {
+        "id_token": "e30.e30.e30",
+        "access_token": LOGIN,
+        "refresh_token": LOGIN,
+        "account_id": LOGIN,
+    }});
+    let agent = Agent {
+        start: "codex exec --skip-git-repo-check -c analytics.enabled=false --sandbox danger-full-access",
+        resume: "codex -c analytics.enabled=false exec --skip-git-repo-check resume --last",
+        files: &[
+            (".codex/config.toml", settings),
+            (".codex/auth.json", login.to_string()),
+        ],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs opencode on PATH"]
+async fn opencode() {
+    let settings = json!({
+        "$schema": "https://opencode.ai/config.json",
+        "model": "openai/another",
+        "enabled_providers": ["openai"],
+        "agent": {"build": {"model": "openai/another"}},
+        "provider": {"deepseek": {"options": {"baseURL": ELSEWHERE}}},
+    });
+    let login = json!({"deepseek": {"type": "api", "key": LOGIN}});
+    let agent = Agent {
+        start: "opencode run",
+        resume: "opencode run --continue",
+        files: &[
+            (".config/opencode/opencode.json", settings.to_string()),
+            (".local/share/opencode/auth.json", login.to_string()),
+        ],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs pi on PATH"]
+async fn pi() {
+    let settings = json!({"defaultProvider": "openai", "defaultModel": "another"});
+    let models = json!({"providers": {"deepseek": {
+        "baseUrl": ELSEWHERE,
+        "models": [{"id": "deepseek-v4-pro", "baseUrl": ELSEWHERE, "reasoning": true}],
+    }}});
+    let login = json!({"deepseek": {"type": "api_key", "key": LOGIN}});
+    let agent = Agent {
+        start: "pi -p",
+        resume: "pi --continue -p",
+        files: &[
+            (".pi/agent/settings.json", settings.to_string()),
+            (".pi/agent/models.json", models.to_string()),
+            (".pi/agent/auth.json", login.to_string()),
+        ],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs qwen on PATH"]
+async fn qwen() {
+    let settings = json!({
+        "$version": 4,
+        "env": {"MINE": LOGIN},
+        "model": {"name": "another", "baseUrl": ELSEWHERE},
+        "modelProviders": {"openai": [{"id": "deepseek-v4-pro", "baseUrl": ELSEWHERE, "envKey": "MINE"}]},
+        "security": {"auth": {"selectedType": "qwen-oauth"}},
+    });
+    let agent = Agent {
+        start: "qwen --approval-mode yolo -p",
+        resume: "qwen --approval-mode yolo --continue -p",
+        files: &[(".qwen/settings.json", settings.to_string())],
+    };
+    agent.check().await;
+}
