@@ -4,6 +4,7 @@
 mod agents;
 mod offline;
 mod probe;
+mod run;
 mod serve;
 
 use std::{
