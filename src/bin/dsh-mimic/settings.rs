@@ -69,6 +69,7 @@ overrides! {
     journal: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) policy: Policy,
     pub(crate) endpoint: Endpoint,

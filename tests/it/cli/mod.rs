@@ -4,6 +4,7 @@
 mod agents;
 mod offline;
 mod probe;
+#[cfg(unix)]
 mod run;
 mod serve;
 

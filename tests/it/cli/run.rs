@@ -15,7 +15,8 @@ const RUN: &str = "PATH=bin:/usr/bin:/bin TMPDIR=tmp DEEPSEEK_API_KEY=sk-real OP
                    OPENCODE_API_KEY=sk-real run --preset anchor";
 
 /// Records how it was started, and then runs until its stdin closes.
-const RECORDER: &str = r#"env >variables; printf '%s\n' "$@" >arguments; echo ready; read -r _; exit 0"#;
+const RECORDER: &str =
+    r#"env >variables; printf '%s\n' "$@" >arguments; echo ready; read -r _; exit 0"#;
 
 fn home_with(name: &str, script: &str) -> Home {
     let home = Home::new();
@@ -104,7 +105,11 @@ async fn send(request: http::request::Builder, body: Value) -> u16 {
 
 async fn mock() -> MockProvider {
     let reply = |_: &_| MockReply::text("Hello").with_usage(100, 75, 7);
-    MockProvider::builder().with_responder(reply).start().await.unwrap()
+    MockProvider::builder()
+        .with_responder(reply)
+        .start()
+        .await
+        .unwrap()
 }
 
 #[tokio::test]
@@ -112,11 +117,19 @@ async fn each_provider_gets_its_paths_its_model_and_its_key_alone() {
     for (provider, base, messages, model) in [
         ("deepseek", "", "/anthropic", "deepseek-v4-pro"),
         ("deepseek", "/v1", "/anthropic", "deepseek-v4-pro"),
-        ("opencode-go", "/go/openai/v1", "/go/anthropic", "deepseek-v4-pro"),
+        (
+            "opencode-go",
+            "/go/openai/v1",
+            "/go/anthropic",
+            "deepseek-v4-pro",
+        ),
         ("openrouter", "/api/v1", "/api", "deepseek/deepseek-v4-pro"),
     ] {
         let mock = mock().await;
-        let line = format!("{RUN} --provider {provider} --upstream {}{base} -- any", mock.url());
+        let line = format!(
+            "{RUN} --provider {provider} --upstream {}{base} -- any",
+            mock.url()
+        );
         let running = Running::recorder("any", &line).await;
         assert_eq!(running.variable("OPENAI_MODEL"), model);
         assert_eq!(running.chat(model).await, 200);
@@ -142,15 +155,26 @@ async fn only_the_token_opens_the_proxy_and_a_keyless_upstream_gets_no_key() {
     let mock = mock().await;
     let running = Running::recorder("any", &format!("{RUN} --upstream {} any", mock.url())).await;
     let token = running.variable("OPENAI_API_KEY");
-    let url = running.variable("OPENAI_BASE_URL").replace(&token, "chat/completions");
+    let url = running
+        .variable("OPENAI_BASE_URL")
+        .replace(&token, "chat/completions");
     assert_eq!(running.ask(&url, "deepseek-v4-pro").await, 401);
     assert!(mock.requests().is_empty());
 
     let request = http::Request::post(url).header("authorization", format!("Bearer {token}"));
     let body = json!({"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "Hi"}]});
-    assert_eq!(send(request.header("content-type", "application/json"), body).await, 200);
+    assert_eq!(
+        send(request.header("content-type", "application/json"), body).await,
+        200
+    );
     assert_eq!(mock.requests()[0].header("authorization"), None);
-    assert!(running.finish().await.stderr.contains("1 request failed with 401"));
+    assert!(
+        running
+            .finish()
+            .await
+            .stderr
+            .contains("1 request failed with 401")
+    );
 }
 
 #[tokio::test]
@@ -158,9 +182,15 @@ async fn the_chosen_model_is_a_target_unless_the_user_set_targets() {
     let mock = mock().await;
     for (targets, said) in [
         ("", "1 conversation bootstrapped"),
-        ("DSH_MIMIC_TARGETS=another", "1 request passed untouched (not-targeted)"),
+        (
+            "DSH_MIMIC_TARGETS=another",
+            "1 request passed untouched (not-targeted)",
+        ),
     ] {
-        let line = format!("{targets} {RUN} --upstream {} --model deepseek-flash any", mock.url());
+        let line = format!(
+            "{targets} {RUN} --upstream {} --model deepseek-flash any",
+            mock.url()
+        );
         let running = Running::recorder("any", &line).await;
         assert_eq!(running.chat(&running.variable("OPENAI_MODEL")).await, 200);
         let ran = running.finish().await;
@@ -170,7 +200,9 @@ async fn the_chosen_model_is_a_target_unless_the_user_set_targets() {
 
 #[tokio::test]
 async fn a_refused_first_request_is_no_bootstrap() {
-    let mock = MockProvider::start([MockReply::error(402, "No balance")]).await.unwrap();
+    let mock = MockProvider::start([MockReply::error(402, "No balance")])
+        .await
+        .unwrap();
     let running = Running::recorder("any", &format!("{RUN} --upstream {} any", mock.url())).await;
     assert_eq!(running.chat("deepseek-v4-pro").await, 402);
     assert_eq!(
@@ -183,10 +215,22 @@ async fn a_refused_first_request_is_no_bootstrap() {
 async fn what_is_missing_is_named_before_anything_starts() {
     let home = home_with("any", ": >started");
     for (line, said) in [
-        ("run --preset anchor --journal started -- bin/any", "set DEEPSEEK_API_KEY"),
-        ("DEEPSEEK_API_KEY= run --preset anchor -- bin/any", "DEEPSEEK_API_KEY: the key is blank"),
-        ("run --preset anchor --key-variable MINE -- bin/any", "set MINE"),
-        ("DEEPSEEK_API_KEY=k run --preset anchor --journal started -- absent", "`absent`"),
+        (
+            "run --preset anchor --journal started -- bin/any",
+            "set DEEPSEEK_API_KEY",
+        ),
+        (
+            "DEEPSEEK_API_KEY= run --preset anchor -- bin/any",
+            "DEEPSEEK_API_KEY: the key is blank",
+        ),
+        (
+            "run --preset anchor --key-variable MINE -- bin/any",
+            "set MINE",
+        ),
+        (
+            "DEEPSEEK_API_KEY=k run --preset anchor --journal started -- absent",
+            "`absent`",
+        ),
         ("DEEPSEEK_API_KEY=k run -- bin/any", "--preset"),
     ] {
         home.run(line, "").await.assert_fails_saying(&[said]);
@@ -197,16 +241,24 @@ async fn what_is_missing_is_named_before_anything_starts() {
 #[tokio::test]
 async fn the_streams_and_the_exit_code_are_the_agents() {
     for (script, code) in [("cat; exit 7", 7), ("cat; kill -KILL $$", 137)] {
-        let ran = home_with("any", script).run(&format!("{RUN} any"), "typed").await;
+        let ran = home_with("any", script)
+            .run(&format!("{RUN} any"), "typed")
+            .await;
         assert_eq!((ran.code, &*ran.stdout), (Some(code), "typed"));
-        assert!(ran.stderr.contains("no request for a reply reached the proxy"));
+        assert!(
+            ran.stderr
+                .contains("no request for a reply reached the proxy")
+        );
     }
 }
 
 #[tokio::test]
 async fn a_signal_to_stop_is_passed_on_and_the_files_are_removed() {
     for (name, code) in [("TERM", 3), ("HUP", 129)] {
-        let home = home_with("any", "trap 'exit 3' TERM; echo ready; while sleep 0.05; do :; done");
+        let home = home_with(
+            "any",
+            "trap 'exit 3' TERM; echo ready; while sleep 0.05; do :; done",
+        );
         let running = Running::start(home, &format!("{RUN} any")).await;
         signal(&running.child, name);
         assert_eq!(running.finish().await.code, Some(code));
@@ -242,31 +294,50 @@ async fn no_agent_gets_the_key_and_no_command_line_the_token() {
 #[tokio::test]
 async fn a_users_own_overrides_are_kept_under_ours() {
     let theirs = r#"{"theme":"dark","env":{"ANTHROPIC_BASE_URL":"x","MINE":"1"},}"#;
-    for option in [format!("--settings {theirs}"), "--settings=mine.json".into()] {
+    for option in [
+        format!("--settings {theirs}"),
+        "--settings=mine.json".into(),
+    ] {
         let home = home_with("claude", RECORDER);
         home.write("mine.json", format!("\u{feff}// Mine\r\n{theirs}"));
         let running = Running::start(home, &format!("{RUN} -- claude {option}")).await;
         let [_, file] = running.arguments().try_into().unwrap();
         let settings: Value = running.read(file).parse().unwrap();
-        assert_eq!([&settings["theme"], &settings["env"]["MINE"]], ["dark", "1"]);
-        assert_eq!(settings["env"]["ANTHROPIC_BASE_URL"], running.variable("ANTHROPIC_BASE_URL"));
+        assert_eq!(
+            [&settings["theme"], &settings["env"]["MINE"]],
+            ["dark", "1"]
+        );
+        assert_eq!(
+            settings["env"]["ANTHROPIC_BASE_URL"],
+            running.variable("ANTHROPIC_BASE_URL")
+        );
         running.finish().await;
     }
 
-    let line = format!(r#"OPENCODE_CONFIG_CONTENT={{"share":"disabled","model":"x"}} {RUN} opencode"#);
+    let line =
+        format!(r#"OPENCODE_CONFIG_CONTENT={{"share":"disabled","model":"x"}} {RUN} opencode"#);
     let running = Running::recorder("opencode", &line).await;
     let settings: Value = running.variable("OPENCODE_CONFIG_CONTENT").parse().unwrap();
-    assert_eq!([&settings["share"], &settings["model"]], ["disabled", "deepseek/deepseek-v4-pro"]);
+    assert_eq!(
+        [&settings["share"], &settings["model"]],
+        ["disabled", "deepseek/deepseek-v4-pro"]
+    );
     running.finish().await;
 
     let home = home_with("qwen", RECORDER);
-    home.write("etc/settings.json", r#"{"security":{"folderTrust":{"enabled":true}}}"#);
+    home.write(
+        "etc/settings.json",
+        r#"{"security":{"folderTrust":{"enabled":true}}}"#,
+    );
     let line = format!("QWEN_CODE_SYSTEM_SETTINGS_PATH=etc/settings.json {RUN} qwen");
     let running = Running::start(home, &line).await;
     let file = running.variable("QWEN_CODE_SYSTEM_SETTINGS_PATH");
     let settings: Value = running.read(file).parse().unwrap();
     assert_eq!(settings["security"]["folderTrust"]["enabled"], true);
-    assert_eq!(running.variable("QWEN_CODE_SYSTEM_DEFAULTS_PATH"), "etc/system-defaults.json");
+    assert_eq!(
+        running.variable("QWEN_CODE_SYSTEM_DEFAULTS_PATH"),
+        "etc/system-defaults.json"
+    );
     running.finish().await;
 }
 
@@ -274,7 +345,10 @@ async fn a_users_own_overrides_are_kept_under_ours() {
 async fn our_arguments_go_where_the_agent_reads_them() {
     let running = Running::recorder("codex", &format!("{RUN} -- codex exec -c a=1 -- -c x")).await;
     let arguments = running.arguments().join(" ");
-    assert!(arguments.starts_with("exec -c a=1 -c model_providers."), "{arguments}");
+    assert!(
+        arguments.starts_with("exec -c a=1 -c model_providers."),
+        "{arguments}"
+    );
     assert!(arguments.ends_with(" -- -c x"));
     running.finish().await;
 

@@ -58,7 +58,8 @@ impl Agent {
             )
         })?;
         Ok(Self {
-            program,
+            // It may be started in another folder.
+            program: std::path::absolute(program)?,
             arguments: arguments.into(),
         })
     }
