@@ -1,13 +1,11 @@
-//! Claude Code. The `env` of its settings outranks real variables, and `--settings` outranks the
-//! user's and the project's files.
+//! Claude Code. It gets no `--settings`, which it would name in its hint on how to resume.
 
-use std::{collections::BTreeMap, ffi::OsString};
+use std::ffi::OsString;
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use anyhow::Result;
 use tokio::process::Command;
 
-use super::{Link, json, last_use};
+use super::Link;
 
 const MODELS: [&str; 7] = [
     "ANTHROPIC_MODEL",
@@ -41,30 +39,15 @@ pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Comma
     } else {
         ""
     };
-    let mut variables = BTreeMap::from([
-        ("ANTHROPIC_BASE_URL", link.messages_url()),
-        ("ANTHROPIC_AUTH_TOKEN", link.token.into()),
-    ]);
-    variables.extend(MODELS.map(|name| (name, format!("{}{mark}", link.model.name))));
-    variables.extend(CLEARED.map(|name| (name, String::new())));
-
-    // Only the last `--settings` counts, so the user's goes into ours.
-    let (mut arguments, mut settings) = (arguments.to_vec(), json!({}));
-    let mut place = 0..0;
-    if let Some(theirs) = last_use(&arguments, &["--settings"]) {
-        settings = read(&theirs.value).context("claude's --settings")?;
-        place = theirs.span;
+    for name in CLEARED {
+        command.env_remove(name);
     }
-    json::merge(&mut settings, json!({"env": variables, "apiKeyHelper": ""}));
-    let file = link.write("claude.json", settings)?;
-    arguments.splice(place, ["--settings".into(), file.into()]);
-    command.args(arguments).envs(variables);
+    command
+        .args(arguments)
+        // Otherwise the provider, login and models in its settings files outrank these.
+        .env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1")
+        .env("ANTHROPIC_BASE_URL", link.messages_url())
+        .env("ANTHROPIC_AUTH_TOKEN", link.token)
+        .envs(MODELS.map(|name| (name, format!("{}{mark}", link.model.name))));
     Ok(())
-}
-
-fn read(text_or_file: &OsString) -> Result<Value> {
-    match text_or_file.to_str() {
-        Some(text) if text.trim_start().starts_with('{') => json::parse(text),
-        _ => json::read(text_or_file.as_ref()),
-    }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use tokio::process::Command;
 use toml::{Value, toml};
 
-use super::{Link, OWN_PROVIDER, TOKEN_VARIABLE, last_use};
+use super::{Link, OWN_PROVIDER, TOKEN_VARIABLE};
 
 pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let url = link.public_url();
@@ -33,12 +33,24 @@ pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Comma
     );
 
     // A `-c` after a subcommand discards every `-c` before it, so ours go beside the user's last.
-    let place = last_use(arguments, &["-c", "--config"]).map_or(0, |theirs| theirs.span.end);
-    let (before, after) = arguments.split_at(place);
+    let (before, after) = arguments.split_at(end_of_settings(arguments));
     command.args(before);
     for (key, value) in settings {
         command.arg("-c").arg(format!("{key}={value}"));
     }
     command.args(after);
     Ok(())
+}
+
+/// How many arguments it takes to pass the last `-c` and its value.
+fn end_of_settings(arguments: &[OsString]) -> usize {
+    let options = arguments.iter().take_while(|argument| *argument != "--");
+    let ends = options
+        .enumerate()
+        .filter_map(|(at, argument)| match argument.to_str()? {
+            "-c" | "--config" => arguments.get(at + 1).map(|_| at + 2),
+            joined if joined.starts_with("-c") || joined.starts_with("--config=") => Some(at + 1),
+            _ => None,
+        });
+    ends.last().unwrap_or(0)
 }

@@ -129,31 +129,3 @@ impl Link<'_> {
         Ok(path)
     }
 }
-
-/// One use of an option that takes a value.
-struct Use {
-    /// Which arguments it takes up.
-    span: std::ops::Range<usize>,
-    value: OsString,
-}
-
-/// The last `NAME VALUE` or `NAME=VALUE` before any `--`.
-fn last_use(arguments: &[OsString], names: &[&str]) -> Option<Use> {
-    let options = arguments.iter().take_while(|argument| *argument != "--");
-    let uses = options.enumerate().filter_map(|(at, argument)| {
-        let argument = argument.to_str()?;
-        let rest = names.iter().find_map(|name| argument.strip_prefix(name))?;
-        let is_short = !argument.starts_with("--");
-        let (length, value) = match rest.strip_prefix('=') {
-            Some(value) => (1, value.into()),
-            None if rest.is_empty() => (2, arguments.get(at + 1)?.clone()),
-            None if is_short => (1, rest.into()),
-            None => return None,
-        };
-        Some(Use {
-            span: at..at + length,
-            value,
-        })
-    });
-    uses.last()
-}

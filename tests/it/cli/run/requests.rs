@@ -1,0 +1,102 @@
+//! What reaches the provider, and what the summary says of it.
+
+use super::*;
+
+#[tokio::test]
+async fn each_provider_gets_its_paths_its_model_and_its_key_alone() {
+    for (provider, base, messages, model) in [
+        ("deepseek", "", "/anthropic", "deepseek-v4-pro"),
+        ("deepseek", "/v1", "/anthropic", "deepseek-v4-pro"),
+        (
+            "opencode-go",
+            "/go/openai/v1",
+            "/go/anthropic",
+            "deepseek-v4-pro",
+        ),
+        ("openrouter", "/api/v1", "/api", "deepseek/deepseek-v4-pro"),
+    ] {
+        let mock = mock().await;
+        let line = format!(
+            "{RUN} --provider {provider} --upstream {}{base} -- any",
+            mock.url()
+        );
+        let running = Running::recorder("any", &line).await;
+        assert_eq!(running.variable("OPENAI_MODEL"), model);
+        assert_eq!(running.chat(model).await, 200);
+        let url = running.variable("ANTHROPIC_BASE_URL") + "/v1/messages";
+        assert_eq!(running.ask(&url, model).await, 200);
+
+        let requests = mock.requests();
+        assert_eq!(requests[0].path(), format!("{base}/chat/completions"));
+        assert_eq!(requests[1].path(), format!("{messages}/v1/messages"));
+        for (request, api_key) in requests.iter().zip([None, Some("sk-real")]) {
+            let headers = LOGIN_HEADERS.map(|name| request.header(name));
+            assert_eq!(headers, [Some("Bearer sk-real"), api_key, None, None]);
+        }
+        assert_eq!(
+            running.finish().await.stderr,
+            "dsh-mimic: 2 conversations bootstrapped\n  tokens: 200 in (75% cache hits), 14 out\n"
+        );
+    }
+}
+
+#[tokio::test]
+async fn only_the_token_opens_the_proxy_and_a_keyless_upstream_gets_no_key() {
+    let mock = mock().await;
+    let running = Running::recorder("any", &format!("{RUN} --upstream {} any", mock.url())).await;
+    let token = running.variable("OPENAI_API_KEY");
+    let url = running
+        .variable("OPENAI_BASE_URL")
+        .replace(&token, "chat/completions");
+    assert_eq!(running.ask(&url, "deepseek-v4-pro").await, 401);
+    assert!(mock.requests().is_empty());
+
+    let request = http::Request::post(url).header("authorization", format!("Bearer {token}"));
+    let body = json!({"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "Hi"}]});
+    assert_eq!(
+        send(request.header("content-type", "application/json"), body).await,
+        200
+    );
+    assert_eq!(mock.requests()[0].header("authorization"), None);
+    assert!(
+        running
+            .finish()
+            .await
+            .stderr
+            .contains("1 request failed with 401")
+    );
+}
+
+#[tokio::test]
+async fn the_chosen_model_is_a_target_unless_the_user_set_targets() {
+    let mock = mock().await;
+    for (targets, said) in [
+        ("", "1 conversation bootstrapped"),
+        (
+            "DSH_MIMIC_TARGETS=another",
+            "1 request passed untouched (not-targeted)",
+        ),
+    ] {
+        let line = format!(
+            "{targets} {RUN} --upstream {} --model deepseek-flash any",
+            mock.url()
+        );
+        let running = Running::recorder("any", &line).await;
+        assert_eq!(running.chat(&running.variable("OPENAI_MODEL")).await, 200);
+        let ran = running.finish().await;
+        assert!(ran.stderr.contains(said), "{ran:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_refused_first_request_is_no_bootstrap() {
+    let mock = MockProvider::start([MockReply::error(402, "No balance")])
+        .await
+        .unwrap();
+    let running = Running::recorder("any", &format!("{RUN} --upstream {} any", mock.url())).await;
+    assert_eq!(running.chat("deepseek-v4-pro").await, 402);
+    assert_eq!(
+        running.finish().await.stderr,
+        "dsh-mimic: 0 conversations bootstrapped\n  1 request failed with 402\n"
+    );
+}
