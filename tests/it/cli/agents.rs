@@ -110,7 +110,7 @@ async fn run(home: &Home, flags: &str, agent: &str, task: &str) -> Ran {
         .arg(task)
         .envs(OFFLINE)
         .env("PATH", std::env::var_os("PATH").unwrap())
-        .env("TMPDIR", temporary)
+        .env("TMPDIR", &temporary)
         .current_dir(project)
         .stdin(Stdio::null());
     let output = tokio::time::timeout(Duration::from_secs(240), command.output());
@@ -120,6 +120,10 @@ async fn run(home: &Home, flags: &str, agent: &str, task: &str) -> Ran {
         "{line}: {ran:?}"
     );
     assert!(!ran.stderr.contains("failed with"), "{line}: {ran:?}");
+    for entry in temporary.read_dir().unwrap() {
+        let name = entry.unwrap().file_name();
+        assert!(!name.to_string_lossy().starts_with("dsh-mimic"), "{name:?}");
+    }
     ran
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dsh_mimic::trajectory::Stats;
+use dsh_mimic::{Host, trajectory::Stats};
 use serde::Deserialize;
 
 use crate::proxy::Counts;
@@ -31,6 +31,11 @@ fn advice(reason: &str) -> &'static str {
         "unreadable" => "the body can't be read; --journal records why",
         _ => "--journal records more",
     }
+}
+
+/// A known agent's profile has all the tools that can be used.
+fn may_have_more_tools(host: &Host) -> bool {
+    host.name().is_none() && (host.read_tool().is_none() || host.edit_tool().is_none())
 }
 
 /// As `stats --json` gives them.
@@ -87,6 +92,7 @@ impl fmt::Display for Summary {
             reasons,
             failures,
             bootstrapped,
+            host,
             ..
         } = &self.counts;
         write!(
@@ -96,6 +102,12 @@ impl fmt::Display for Summary {
         )?;
         if let Some(why) = self.why_none() {
             write!(f, "\n  {why}")?;
+        }
+        if let Some(host) = host
+            && may_have_more_tools(host)
+        {
+            let advice = "name any other file tool in `read_tool`, `write_tool` or `edit_tool`";
+            write!(f, "\n  {host}; {advice}")?;
         }
         for (reason, &requests) in reasons {
             if !ORDINARY.contains(reason) {
@@ -124,4 +136,23 @@ impl fmt::Display for Summary {
 
 fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use dsh_mimic::Reason;
+
+    use super::*;
+
+    #[test]
+    fn every_reason_that_a_proxy_gives_has_its_own_advice() {
+        let error = "?".parse::<Reason>().unwrap_err().to_string();
+        let (_, names) = error.rsplit_once(": ").unwrap();
+        let unadvised: Vec<_> = names
+            .split(", ")
+            .filter(|name| !ORDINARY.contains(name) && advice(name) == advice("?"))
+            .collect();
+        // Only a layer that keeps state gives these.
+        assert_eq!(unadvised, ["no-conversation", "native-conversation"]);
+    }
 }

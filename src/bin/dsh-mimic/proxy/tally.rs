@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-use dsh_mimic::{Action, Decision, Reason};
+use dsh_mimic::{Action, Decision, Host, Reason};
 use serde::Serialize;
 
 use crate::note;
@@ -22,6 +22,9 @@ pub(crate) struct Counts {
     /// First requests that the provider accepted. A retry after a refusal is no new conversation.
     #[serde(skip)]
     pub(crate) bootstrapped: u64,
+    /// The agent of the last such request.
+    #[serde(skip)]
+    pub(crate) host: Option<Host>,
     /// The requests for a reply that got an error, by its status and cause.
     #[serde(skip)]
     pub(crate) failures: BTreeMap<String, u64>,
@@ -37,6 +40,7 @@ impl Tally {
             decisions: actions.map(|action| (action.as_str(), 0)).into(),
             reasons: BTreeMap::new(),
             bootstrapped: 0,
+            host: None,
             failures: BTreeMap::new(),
         }))
     }
@@ -50,10 +54,14 @@ impl Tally {
     }
 
     pub(super) fn count_outcome(&self, log: &LogLine, status: http::StatusCode) {
-        let reason = log.decision.0.get().map(Decision::reason);
+        let decision = log.decision.0.get();
+        let reason = decision.map(Decision::reason);
         let mut counts = self.lock();
         if status.is_success() {
-            counts.bootstrapped += u64::from(reason == Some(Reason::FirstRequest));
+            if reason == Some(Reason::FirstRequest) {
+                counts.bootstrapped += 1;
+                counts.host = decision.and_then(Decision::host).cloned();
+            }
         } else if reason != Some(Reason::NotChat)
             && (counts.failures.len() < MAX_FAILURES || counts.failures.contains_key(&log.outcome))
         {

@@ -69,9 +69,9 @@ impl Running {
     async fn ask(&self, url: &str, model: &str) -> u16 {
         let schema = json!({"type": "object", "properties": {"command": {"type": "string"}}});
         let tool = if url.ends_with("/messages") {
-            json!({"name": "bash", "input_schema": schema})
+            json!({"name": "run_command", "input_schema": schema})
         } else {
-            json!({"type": "function", "function": {"name": "bash", "parameters": schema}})
+            json!({"type": "function", "function": {"name": "run_command", "parameters": schema}})
         };
         let body = json!({"model": model, "tools": [tool], "messages": [{"role": "user", "content": "Hi"}]});
         let mut request = http::Request::post(url).header("content-type", "application/json");

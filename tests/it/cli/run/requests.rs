@@ -35,7 +35,8 @@ async fn each_provider_gets_its_paths_its_model_and_its_key_alone() {
         }
         assert_eq!(
             running.finish().await.stderr,
-            "dsh-mimic: 2 conversations bootstrapped\n  tokens: 200 in (75% cache hits), 14 out\n"
+            "dsh-mimic: 2 conversations bootstrapped\n  unknown host: shell run_command; name any other \
+             file tool in `read_tool`, `write_tool` or `edit_tool`\n  tokens: 200 in (75% cache hits), 14 out\n"
         );
     }
 }

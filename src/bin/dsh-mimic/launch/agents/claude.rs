@@ -1,11 +1,13 @@
 //! Claude Code. It gets no `--settings`, which it would name in its hint on how to resume.
 
-use std::ffi::OsString;
+use std::{env, ffi::OsString};
 
 use anyhow::Result;
 use tokio::process::Command;
 
 use super::Link;
+
+const WINDOW: &str = "CLAUDE_CODE_MAX_CONTEXT_TOKENS";
 
 const MODELS: [&str; 7] = [
     "ANTHROPIC_MODEL",
@@ -33,12 +35,11 @@ const CLEARED: [&str; 11] = [
 ];
 
 pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
-    // Without the mark it assumes a small window. It takes the mark off before it sends the name.
-    let mark = if link.model.window().is_some() {
-        "[1m]"
-    } else {
-        ""
-    };
+    if let Some(tokens) = link.model.window()
+        && env::var_os(WINDOW).is_none()
+    {
+        command.env(WINDOW, tokens.to_string());
+    }
     for name in CLEARED {
         command.env_remove(name);
     }
@@ -46,8 +47,10 @@ pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Comma
         .args(arguments)
         // Otherwise the provider, login and models in its settings files outrank these.
         .env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1")
+        // Otherwise it answers a changed Opus tier by saving the user's `opus` as `opus[1m]`.
+        .env("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1")
         .env("ANTHROPIC_BASE_URL", link.messages_url())
         .env("ANTHROPIC_AUTH_TOKEN", link.token)
-        .envs(MODELS.map(|name| (name, format!("{}{mark}", link.model.name))));
+        .envs(MODELS.map(|name| (name, &link.model.name)));
     Ok(())
 }
