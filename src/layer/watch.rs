@@ -1,5 +1,7 @@
 //! What the layer does with a reply as it passes.
 
+use std::time::Instant;
+
 use bytes::Bytes;
 
 use crate::{
@@ -66,6 +68,11 @@ impl Tap for Watch {
 
     fn may_alter(&self) -> bool {
         self.translator.is_some()
+    }
+
+    fn idle(&mut self) -> Option<Bytes> {
+        let translator = self.translator.as_mut()?;
+        translator.keep_alive(Instant::now()).map(Bytes::from)
     }
 
     fn flush(&mut self) -> Bytes {

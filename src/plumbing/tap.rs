@@ -2,7 +2,7 @@
 
 use std::{
     pin::Pin,
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
 };
 
 use bytes::Bytes;
@@ -17,6 +17,11 @@ pub(crate) trait Tap {
     /// Whether what is handed on may differ from what came.
     fn may_alter(&self) -> bool {
         false
+    }
+
+    /// The body has no more for now. Returns bytes to hand on meanwhile.
+    fn idle(&mut self) -> Option<Bytes> {
+        None
     }
 
     /// No more data will come. Returns whatever was held back.
@@ -68,8 +73,13 @@ impl<B: Body<Data = Bytes>, T: Tap> Body for Tapped<B, T> {
             return Poll::Ready(ending);
         }
         let ending = loop {
-            match ready!(this.inner.as_mut().poll_frame(cx)).map(|next| next.map(Frame::into_data))
-            {
+            let Poll::Ready(next) = this.inner.as_mut().poll_frame(cx) else {
+                return match this.tap.idle() {
+                    Some(data) => Poll::Ready(Some(Ok(Frame::data(data)))),
+                    None => Poll::Pending,
+                };
+            };
+            match next.map(|next| next.map(Frame::into_data)) {
                 Some(Ok(Ok(data))) => {
                     let data = this.tap.frame(data);
                     if !(data.is_empty() && this.tap.may_alter()) {
@@ -148,3 +158,44 @@ macro_rules! tapped_body {
 }
 
 pub(crate) use tapped_body;
+
+#[cfg(test)]
+mod tests {
+    use std::{convert::Infallible, task::Waker};
+
+    use futures_util::{StreamExt, stream};
+    use http_body_util::StreamBody;
+
+    use super::*;
+
+    /// Holds every frame, and says how many when the body has no more.
+    struct Counter(usize);
+
+    impl Tap for Counter {
+        fn frame(&mut self, _: Bytes) -> Bytes {
+            self.0 += 1;
+            Bytes::new()
+        }
+
+        fn may_alter(&self) -> bool {
+            true
+        }
+
+        fn idle(&mut self) -> Option<Bytes> {
+            let count = std::mem::take(&mut self.0);
+            (count > 0).then(|| count.to_string().into())
+        }
+    }
+
+    #[test]
+    fn a_tap_may_speak_once_the_frames_at_hand_are_read() {
+        let frames = ["a", "b"].map(|text| Ok::<_, Infallible>(Frame::data(Bytes::from(text))));
+        let body = StreamBody::new(stream::iter(frames).chain(stream::pending()));
+        let mut body = attach(http::Response::new(body), Counter(0)).into_body();
+        let mut poll = || {
+            let polled = Pin::new(&mut body).poll_frame(&mut Context::from_waker(Waker::noop()));
+            polled.map(|frame| frame.unwrap().unwrap().into_data().unwrap())
+        };
+        assert_eq!([poll(), poll()], [Poll::Ready("2".into()), Poll::Pending]);
+    }
+}

@@ -116,6 +116,9 @@ pub(super) trait Shape {
 
     /// An event that has both prose and calls, as one with the prose and one with the calls.
     fn separate_prose(&self, data: &str) -> Option<[String; 2]>;
+
+    /// A stream event that says nothing, and may follow the event with this data.
+    fn keep_alive(&self, latest: &str) -> Option<String>;
 }
 
 /// Whether `format`, a request's wish for the reply's form, is anything but text.

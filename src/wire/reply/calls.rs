@@ -21,6 +21,8 @@ struct Draft {
     escaped_arguments: String,
     /// Set where the arguments came as an object and not as text.
     whole_arguments: Option<String>,
+    /// The size of the arguments as the model wrote them, without the wire's escapes.
+    size: usize,
     has_text_arguments: bool,
     has_pieces: bool,
     looks_whole: bool,
@@ -62,10 +64,16 @@ impl Calls {
         };
         match fragment.extent {
             Extent::Opening => return,
-            Extent::Restated if arguments.0 != "\"\"" => draft.escaped_arguments.clear(),
+            Extent::Restated if arguments.0 != "\"\"" => {
+                draft.escaped_arguments.clear();
+                draft.size = 0;
+            }
             Extent::Restated => {}
             Extent::Piece => draft.has_pieces = true,
         }
+        draft.size += arguments
+            .text()
+            .map_or(arguments.0.len(), |text| text.len());
         draft.has_text_arguments |= arguments.escaped().is_some();
         match arguments.escaped() {
             Some(escaped) => draft.escaped_arguments.push_str(escaped),
@@ -127,6 +135,19 @@ impl Calls {
 
     pub(super) fn slot_of(&self, index: u64) -> Option<usize> {
         self.by_index.get(&index).copied()
+    }
+
+    pub(super) fn size(&self, slot: usize) -> usize {
+        self.drafts[slot].size
+    }
+
+    /// Frees a call's arguments, and keeps what is known of their form.
+    pub(super) fn forget_arguments(&mut self, slot: usize) {
+        let draft = &mut self.drafts[slot];
+        draft.escaped_arguments = String::new();
+        if let Some(whole) = &mut draft.whole_arguments {
+            *whole = String::new();
+        }
     }
 
     pub(super) fn name(&self, slot: usize) -> &str {

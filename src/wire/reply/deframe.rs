@@ -4,8 +4,6 @@ use std::num::NonZeroUsize;
 
 use sse_core::{SseDecoder, SseEvent};
 
-use super::MAX_PAYLOAD;
-
 pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// The data of one stream event, or all of a reply that is not streamed.
@@ -40,6 +38,7 @@ pub(super) struct TooLarge;
 pub(super) struct Deframer {
     events: SseDecoder,
     framing: Framing,
+    limit: usize,
 }
 
 #[derive(Debug)]
@@ -50,12 +49,17 @@ enum Framing {
 }
 
 impl Deframer {
-    pub(super) fn new() -> Self {
-        const LIMIT: NonZeroUsize = NonZeroUsize::new(MAX_PAYLOAD).unwrap();
+    /// `limit` is the most that one payload may hold.
+    pub(super) fn new(limit: usize) -> Self {
         Self {
-            events: SseDecoder::with_limit(LIMIT),
+            events: SseDecoder::with_limit(NonZeroUsize::new(limit).unwrap_or(NonZeroUsize::MIN)),
             framing: Framing::Unknown,
+            limit,
         }
+    }
+
+    pub(super) fn is_stream(&self) -> bool {
+        matches!(self.framing, Framing::Stream)
     }
 
     pub(super) fn is_whole(&self) -> bool {
@@ -76,7 +80,7 @@ impl Deframer {
             }
         }
         if let Framing::Whole(document) = &mut self.framing {
-            return document.next(bytes);
+            return document.next(bytes, self.limit);
         }
         loop {
             match self.events.next(bytes)? {
@@ -104,8 +108,8 @@ struct Document {
 }
 
 impl Document {
-    fn next(&mut self, bytes: &mut &[u8]) -> Option<Result<Payload, TooLarge>> {
-        let room = MAX_PAYLOAD - self.bytes.len();
+    fn next(&mut self, bytes: &mut &[u8], limit: usize) -> Option<Result<Payload, TooLarge>> {
+        let room = limit - self.bytes.len();
         let end = bytes.iter().take(room).position(|&byte| self.closes(byte));
         let (taken, rest) = bytes.split_at(end.map_or(bytes.len(), |last| last + 1));
         *bytes = rest;

@@ -16,5 +16,6 @@ pub(crate) use transcript::Transcript;
 pub(crate) use translate::Translator;
 pub use usage::Usage;
 
-/// The most that one stream event, or one reply that is not streamed, may hold.
+/// The most that is read of one stream event, or of one reply that is not streamed. The translator
+/// has limits of its own.
 pub(crate) const MAX_PAYLOAD: usize = 16 << 20;

@@ -49,6 +49,8 @@ pub(crate) struct CallFragment<'a> {
     pub(crate) extent: Extent,
     /// Whether the tool is custom or nested, and so another than the function of that name.
     pub(crate) is_special: bool,
+    /// Whether its event also holds other choices, which are not read.
+    pub(crate) has_other_choices: bool,
 }
 
 /// How much of a call's arguments a fragment holds.

@@ -1,6 +1,6 @@
 //! The rule for a valid reply.
 
-use super::{ApiError, Finish, Part, deframe::Deframer};
+use super::{ApiError, Finish, MAX_PAYLOAD, Part, deframe::Deframer};
 use crate::wire::Format;
 
 pub(crate) type Verdict = Result<Answer, Flaw>;
@@ -42,7 +42,7 @@ impl ReplyReader {
     pub(crate) fn new(format: Format) -> Self {
         Self {
             format,
-            deframer: Deframer::new(),
+            deframer: Deframer::new(MAX_PAYLOAD),
             has_reasoning: false,
             has_text: false,
             has_call: false,

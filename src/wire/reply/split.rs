@@ -1,6 +1,6 @@
 //! Cuts a reply into events that keep their bytes, for whoever must change or drop one.
 
-use super::{BOM, MAX_PAYLOAD, Payload, deframe::Deframer};
+use super::{BOM, Payload, deframe::Deframer};
 
 /// The pieces of a reply add up to its bytes, however it was framed.
 #[derive(Debug)]
@@ -18,15 +18,28 @@ pub(crate) struct Splitter {
     deframer: Option<Deframer>,
     pending: Vec<u8>,
     in_event: bool,
+    limit: usize,
 }
 
 impl Splitter {
+    #[cfg(feature = "async-openai")]
     pub(crate) fn new() -> Self {
+        Self::with_limit(super::MAX_PAYLOAD)
+    }
+
+    /// `limit` is the size of the largest event that is read.
+    pub(super) fn with_limit(limit: usize) -> Self {
         Self {
-            deframer: Some(Deframer::new()),
+            deframer: Some(Deframer::new(limit)),
             pending: Vec::new(),
             in_event: false,
+            limit,
         }
+    }
+
+    /// Whether the reply is known to be an event stream, and is still read.
+    pub(super) fn is_stream(&self) -> bool {
+        self.deframer.as_ref().is_some_and(Deframer::is_stream)
     }
 
     pub(crate) fn split(&mut self, mut frame: &[u8], mut on_piece: impl FnMut(Piece<'_>)) {
@@ -43,7 +56,7 @@ impl Splitter {
             frame = rest;
 
             match payload {
-                _ if self.pending.len() > MAX_PAYLOAD => self.stop(&mut on_piece),
+                _ if self.pending.len() > self.limit => self.stop(&mut on_piece),
                 Some(Err(_)) => self.stop(&mut on_piece),
                 Some(Ok(payload)) => {
                     if payload.is_whole {

@@ -17,7 +17,9 @@ pub(crate) fn hear(reply: &[u8]) -> Heard {
     let documents: Vec<Value> = serde_json::from_slice(reply)
         .map(|whole| vec![whole])
         .unwrap_or_else(|_| {
-            let events = stream::iter([Ok::<_, std::io::Error>(reply)]).eventsource();
+            // Line by line, since this reader copies the rest of a frame after each.
+            let lines = reply.split_inclusive(|&byte| byte == b'\n');
+            let events = stream::iter(lines.map(Ok::<_, std::io::Error>)).eventsource();
             let events: Vec<_> = events.try_collect().now_or_never().unwrap().unwrap();
             let events = events.iter().filter(|event| event.data != "[DONE]");
             events

@@ -4,6 +4,7 @@ mod agents;
 mod catalogs;
 mod context;
 mod files;
+mod held;
 mod restraint;
 #[cfg(unix)]
 mod scripts;

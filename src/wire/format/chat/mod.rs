@@ -116,4 +116,8 @@ impl Shape for Chat {
     fn separate_prose(&self, data: &str) -> Option<[String; 2]> {
         reply::separate_prose(data)
     }
+
+    fn keep_alive(&self, latest: &str) -> Option<String> {
+        reply::keep_alive(latest)
+    }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer};
 
 use crate::wire::{
-    json::{Object, Raw},
+    json::{self, Object, Raw},
     reply::{ApiError, CallFragment, Finish, Part, Payload, Usage},
     splice::Splice,
 };
@@ -66,6 +66,7 @@ pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
     }
     let chunk: Chunk<'_> = serde_json::from_str(&payload.data).ok()?;
     let has_choices = chunk.choices.is_some();
+    let has_other_choices = chunk.choices.as_ref().is_some_and(|all| all.len() > 1);
     let mut choices = chunk.choices.into_iter().flatten();
     let choice = choices.find(|choice| choice.index.unwrap_or(0) == 0);
     let error = chunk
@@ -89,7 +90,7 @@ pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
             choice.delta.or(choice.message)
         };
         if let Some(delta) = delta {
-            read_delta(delta, payload.is_whole, &mut parts);
+            read_delta(delta, payload.is_whole, has_other_choices, &mut parts);
         }
         let reason = choice.finish_reason.and_then(Raw::text);
         let reason = reason.filter(|reason| !reason.is_empty());
@@ -107,7 +108,12 @@ fn failure(usage: Option<Raw<'_>>, error: ApiError) -> Vec<Part<'static>> {
     usage.into_iter().chain([Part::Error(error)]).collect()
 }
 
-fn read_delta<'a>(delta: Delta<'a>, is_whole: bool, parts: &mut Vec<Part<'a>>) {
+fn read_delta<'a>(
+    delta: Delta<'a>,
+    is_whole: bool,
+    has_other_choices: bool,
+    parts: &mut Vec<Part<'a>>,
+) {
     let reasoning = delta.reasoning_content.and_then(Part::reasoning);
     parts.extend(reasoning.or_else(|| delta.reasoning.and_then(Part::reasoning)));
     parts.extend(delta.content.and_then(Part::text));
@@ -118,6 +124,7 @@ fn read_delta<'a>(delta: Delta<'a>, is_whole: bool, parts: &mut Vec<Part<'a>>) {
             id: call.id,
             name: function.name,
             arguments: function.arguments,
+            has_other_choices,
             ..CallFragment::default()
         }));
     }
@@ -162,4 +169,17 @@ pub(super) fn separate_prose(data: &str) -> Option<[String; 2]> {
         calls.replace(text.0, "null");
     }
     Some([prose.finish()?, calls.finish()?])
+}
+
+/// A chunk with an empty delta. Typed callers require the stream's id, time and model in it.
+pub(super) fn keep_alive(latest: &str) -> Option<String> {
+    const CHOICES: &str = r#"[{"index":0,"delta":{},"finish_reason":null}]"#;
+    let latest = Object::parse(latest)?;
+    let head = ["id", "object", "created", "model"]
+        .into_iter()
+        .filter_map(|key| latest.member(key))
+        .map(|member| (member.key.0, member.value.0));
+    let mut chunk = json::object(head.chain([("\"choices\"", CHOICES)]));
+    json::compact(&mut chunk);
+    Some(format!("data: {chunk}\n\n"))
 }

@@ -125,4 +125,9 @@ impl Shape for Messages {
     fn separate_prose(&self, _: &str) -> Option<[String; 2]> {
         None
     }
+
+    /// An empty delta would need its block's start, which holds the name that is not settled yet.
+    fn keep_alive(&self, _: &str) -> Option<String> {
+        Some("event: ping\ndata: {\"type\":\"ping\"}\n\n".into())
+    }
 }

@@ -110,4 +110,8 @@ impl Shape for Responses {
     fn separate_prose(&self, _: &str) -> Option<[String; 2]> {
         None
     }
+
+    fn keep_alive(&self, latest: &str) -> Option<String> {
+        reply::keep_alive(latest)
+    }
 }

@@ -78,6 +78,7 @@ pub(super) fn read_call<'a>(
         arguments: item.nullable(if is_custom { "input" } else { "arguments" }),
         extent,
         is_special: is_custom || item.text("namespace").is_some_and(|name| !name.is_empty()),
+        has_other_choices: false,
     })
 }
 
@@ -143,4 +144,14 @@ fn read_usage(holder: &Object<'_>) -> Option<Part<'static>> {
         completion: usage.number("output_tokens"),
         reasoning: detail("output_tokens_details", "reasoning_tokens"),
     }))
+}
+
+/// OpenAI's own keep-alive, which its clients skip. Repeating `response.in_progress` would replace
+/// the output that some have gathered. It repeats a number, since the next belongs to a held event.
+pub(super) fn keep_alive(latest: &str) -> Option<String> {
+    let number = Object::parse(latest)?
+        .number("sequence_number")
+        .unwrap_or(0);
+    let data = format!(r#"{{"type":"keepalive","sequence_number":{number}}}"#);
+    Some(format!("event: keepalive\ndata: {data}\n\n"))
 }

@@ -1,9 +1,10 @@
 //! Where each of a reply's calls stands on its way to being translated.
 
+use super::{MAX_ARGUMENTS, backlog::Event};
 use crate::wire::{
     Format,
     json::{Object, quote},
-    reply::{CallFragment, Extent, Part, Payload, calls::Calls},
+    reply::{CallFragment, Extent, Part, calls::Calls},
     splice::Splice,
     tool::{CallMap, Renamed},
 };
@@ -67,6 +68,9 @@ impl Ledger {
         let current = &mut self.states[slot];
         if !current.is_settled() {
             self.open = self.open + usize::from(state.is_open()) - usize::from(current.is_open());
+            if state.is_settled() {
+                self.calls.forget_arguments(slot);
+            }
             *current = state;
         }
     }
@@ -93,6 +97,9 @@ impl Ledger {
         // Only these are kept, so a call that is not ours costs no memory.
         if !self.states[slot].is_settled() {
             self.calls.add_arguments(slot, fragment);
+        }
+        if self.calls.size(slot) > MAX_ARGUMENTS {
+            self.set(slot, State::Untouched);
         }
         slot
     }
@@ -162,18 +169,19 @@ impl Ledger {
     /// An event with its translated calls changed, or `None` if it has none.
     ///
     /// The first piece of a call's arguments gets all of the new ones, and so does each restatement.
-    pub(super) fn rewrite(&mut self, payload: &Payload, slots: &[usize]) -> Option<Vec<u8>> {
+    pub(super) fn rewrite(&mut self, event: &Event) -> Option<Vec<u8>> {
         let is_translated = |slot: &usize| matches!(self.states[*slot], State::Translated { .. });
-        if !slots.iter().any(is_translated) {
+        if !event.slots.iter().any(is_translated) {
             return None;
         }
-        let parts = self.format.shape().read_parts(payload)?.into_iter();
+        let payload = event.payload()?;
+        let parts = self.format.shape().read_parts(&payload)?.into_iter();
         let fragments = parts.filter_map(|part| match part {
             Part::Call(fragment) => Some(fragment),
             _ => None,
         });
         let mut splice = Splice::new(&payload.data);
-        for (fragment, &slot) in fragments.zip(slots) {
+        for (fragment, &slot) in fragments.zip(&event.slots) {
             self.rewrite_fragment(&mut splice, &fragment, slot);
         }
         Some(payload.with_data(&splice.finish()?))

@@ -2,33 +2,63 @@
 //!
 //! The events of a call that may need it are held until the call is whole, and are then handed on
 //! in their order with only its name and arguments changed. Text and reasoning go ahead of them.
+//! Meanwhile the caller gets keep-alives.
 
+mod backlog;
 mod ledger;
+mod silence;
+#[cfg(test)]
+mod tests;
 
+use std::time::Instant;
+
+use backlog::Backlog;
 use ledger::Ledger;
+use silence::Silence;
 
 use super::{
-    Finish, MAX_PAYLOAD, Part, Payload,
+    BOM, Finish, Part, Payload,
     split::{Piece, Splitter},
 };
 use crate::wire::{Format, tool::CallMap};
+
+/// A call with more arguments than this is not translated.
+const MAX_ARGUMENTS: usize = 16 << 20;
+
+/// One event may hold all of a call, escaped once more, beside the rest of the reply. A larger one
+/// ends the translating.
+const MAX_EVENT: usize = 3 * MAX_ARGUMENTS;
 
 #[derive(Debug)]
 pub(crate) struct Translator {
     splitter: Splitter,
     queue: Queue,
+    silence: Silence,
+    start: Start,
+}
+
+/// What the caller has had so far.
+#[derive(Debug, PartialEq, Eq)]
+enum Start {
+    Nothing,
+    KeepAlives,
+    Reply,
 }
 
 impl Translator {
     pub(crate) fn new(format: Format, map: Box<dyn CallMap>) -> Self {
         Self {
-            splitter: Splitter::new(),
+            splitter: Splitter::with_limit(MAX_EVENT),
             queue: Queue {
                 format,
                 ledger: Ledger::new(format, map),
                 flow: Flow::Passing,
                 ready: Vec::new(),
+                has_progress: false,
+                latest: None,
             },
+            silence: Silence::default(),
+            start: Start::Nothing,
         }
     }
 
@@ -39,13 +69,51 @@ impl Translator {
         if matches!(self.queue.flow, Flow::Ended) {
             return self.flush();
         }
-        std::mem::take(&mut self.queue.ready)
+        if std::mem::take(&mut self.queue.has_progress) {
+            self.silence.end();
+        } else if !frame.is_empty() {
+            self.silence.hide_frame();
+        }
+        self.take_ready()
+    }
+
+    /// The upstream has no more for now. Gives a keep-alive if one is due.
+    pub(crate) fn keep_alive(&mut self, now: Instant) -> Option<Vec<u8>> {
+        if !self.silence.take_due(now) {
+            return None;
+        }
+        if self.start == Start::Nothing {
+            self.start = Start::KeepAlives;
+        }
+        if !self.splitter.is_stream() {
+            return Some("\n".into());
+        }
+        let shape = self.queue.format.shape();
+        let latest = self.queue.latest.as_ref();
+        Some(match latest.and_then(|it| shape.keep_alive(&it.data)) {
+            Some(event) => event.into(),
+            // Callers take no event before a stream's first.
+            None => ": keep-alive\n\n".into(),
+        })
     }
 
     /// Stops translating, and gives whatever is held as it came.
     pub(crate) fn flush(&mut self) -> Vec<u8> {
         self.splitter.stop(|piece| self.queue.take(piece));
-        std::mem::take(&mut self.queue.ready)
+        self.silence.end();
+        self.take_ready()
+    }
+
+    fn take_ready(&mut self) -> Vec<u8> {
+        let mut ready = std::mem::take(&mut self.queue.ready);
+        if !ready.is_empty() {
+            // Readers skip a BOM only at the very start.
+            if self.start == Start::KeepAlives && ready.starts_with(BOM) {
+                ready.drain(..BOM.len());
+            }
+            self.start = Start::Reply;
+        }
+        ready
     }
 }
 
@@ -55,6 +123,11 @@ struct Queue {
     ledger: Ledger,
     flow: Flow,
     ready: Vec<u8>,
+    /// Whether the reply has moved on for the caller. What overtakes a held call doesn't count,
+    /// since some callers take no comment as a sign of life.
+    has_progress: bool,
+    /// What a keep-alive is modelled on: the last event before the holding began, or else the first one held.
+    latest: Option<Payload>,
 }
 
 #[derive(Debug)]
@@ -64,22 +137,6 @@ enum Flow {
     Holding(Backlog),
     /// The reply is over, and whatever follows passes unread.
     Ended,
-}
-
-#[derive(Debug, Default)]
-struct Backlog {
-    events: Vec<Event>,
-    bytes: usize,
-    /// Whether nothing has gone ahead of the last event.
-    is_last_piece: bool,
-}
-
-#[derive(Debug)]
-struct Event {
-    bytes: Vec<u8>,
-    payload: Payload,
-    /// The call that each of its fragments belongs to.
-    slots: Vec<usize>,
 }
 
 /// What an event turned out to hold.
@@ -95,14 +152,15 @@ impl Queue {
     fn take(&mut self, piece: Piece<'_>) {
         match (piece, &mut self.flow) {
             (Piece::Event(bytes, _), Flow::Ended) => self.pass(bytes),
-            (Piece::Event(bytes, payload), _) => self.take_event(bytes, payload),
-            // The LF of a CRLF follows its event, while a keep-alive goes ahead.
-            (Piece::Filler(bytes), Flow::Holding(backlog))
-                if backlog.is_last_piece && bytes.trim_ascii().is_empty() =>
-            {
-                backlog.bytes += bytes.len();
-                if let Some(last) = backlog.events.last_mut() {
-                    last.bytes.extend_from_slice(bytes);
+            (Piece::Event(bytes, payload), _) => {
+                self.take_event(bytes, &payload);
+                if self.latest.is_none() || matches!(self.flow, Flow::Passing) {
+                    self.latest = Some(payload);
+                }
+            }
+            (Piece::Filler(bytes), Flow::Holding(backlog)) => {
+                if !backlog.keep_filler(bytes) {
+                    self.pass(bytes);
                 }
             }
             (Piece::Filler(bytes), _) => self.pass(bytes),
@@ -112,18 +170,18 @@ impl Queue {
                 self.pass(bytes);
             }
         }
-        if matches!(&self.flow, Flow::Holding(backlog) if backlog.bytes > MAX_PAYLOAD) {
+        if matches!(&self.flow, Flow::Holding(backlog) if backlog.is_overfull()) {
             self.ledger.leave_unsettled();
             self.release(Flow::Passing);
         }
     }
 
-    fn take_event(&mut self, bytes: &[u8], payload: Payload) {
+    fn take_event(&mut self, bytes: &[u8], payload: &Payload) {
         let is_holding = matches!(self.flow, Flow::Holding(_));
         if !is_holding && !payload.data.contains(self.format.words().call_marker) {
             return self.pass(bytes);
         }
-        let contents = self.read(&payload);
+        let contents = self.read(payload);
         let is_of_call = contents.closes_call || !contents.slots.is_empty();
         if contents.ends_reply {
             self.hold(bytes, payload, contents.slots);
@@ -138,7 +196,12 @@ impl Queue {
         {
             self.pass(&payload.with_data(&prose));
             let bytes = payload.with_data(&data);
-            self.hold(&bytes, Payload { data, ..payload }, contents.slots);
+            let calls = Payload {
+                data,
+                event: payload.event.clone(),
+                is_whole: payload.is_whole,
+            };
+            self.hold(&bytes, &calls, contents.slots);
         } else {
             self.hold(bytes, payload, contents.slots);
         }
@@ -174,20 +237,15 @@ impl Queue {
 
     fn pass(&mut self, bytes: &[u8]) {
         self.ready.extend_from_slice(bytes);
-        if let Flow::Holding(backlog) = &mut self.flow {
-            backlog.is_last_piece = false;
+        match &mut self.flow {
+            Flow::Holding(backlog) => backlog.note_overtaken(),
+            Flow::Passing | Flow::Ended => self.has_progress = true,
         }
     }
 
-    fn hold(&mut self, bytes: &[u8], payload: Payload, slots: Vec<usize>) {
+    fn hold(&mut self, bytes: &[u8], payload: &Payload, slots: Vec<usize>) {
         let mut backlog = self.take_backlog();
-        backlog.bytes += bytes.len();
-        backlog.is_last_piece = true;
-        backlog.events.push(Event {
-            bytes: bytes.to_vec(),
-            payload,
-            slots,
-        });
+        backlog.push(self.format, bytes, payload, slots);
         self.flow = Flow::Holding(backlog);
     }
 
@@ -201,10 +259,11 @@ impl Queue {
     /// Settles every call so far, and hands on what was held.
     fn release(&mut self, next: Flow) {
         self.ledger.settle();
-        for event in self.take_backlog().events {
-            let rewritten = self.ledger.rewrite(&event.payload, &event.slots);
+        for event in self.take_backlog().into_events(self.format) {
+            let rewritten = self.ledger.rewrite(&event);
             self.ready.extend(rewritten.unwrap_or(event.bytes));
         }
+        self.has_progress = true;
         self.flow = next;
     }
 }
