@@ -21,12 +21,13 @@ impl Payload {
         if self.is_whole {
             return data.into();
         }
-        let name = self.event.iter().map(|name| format!("event: {name}\n"));
-        let lines = data.split('\n').map(|line| format!("data: {line}\n"));
-        name.chain(lines)
-            .chain(["\n".into()])
-            .collect::<String>()
-            .into()
+        let mut event = String::with_capacity(data.len() + 128);
+        if let Some(name) = &self.event {
+            event.extend(["event: ", name, "\n"]);
+        }
+        event.extend(data.split('\n').flat_map(|line| ["data: ", line, "\n"]));
+        event.push('\n');
+        event.into()
     }
 }
 

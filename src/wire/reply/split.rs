@@ -2,6 +2,9 @@
 
 use super::{BOM, Payload, deframe::Deframer};
 
+/// The room that is kept for the next event after a large one.
+const USUAL_EVENT: usize = 64 << 10;
+
 /// The pieces of a reply add up to its bytes, however it was framed.
 #[derive(Debug)]
 pub(crate) enum Piece<'a> {
@@ -64,6 +67,7 @@ impl Splitter {
                     }
                     on_piece(Piece::Event(&self.pending, payload));
                     self.pending.clear();
+                    self.pending.shrink_to(USUAL_EVENT);
                     self.in_event = false;
                 }
                 None if line_end.is_some() && !deframer.is_whole() => {

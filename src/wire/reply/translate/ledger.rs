@@ -174,7 +174,7 @@ impl Ledger {
         if !event.slots.iter().any(is_translated) {
             return None;
         }
-        let payload = event.payload()?;
+        let mut payload = event.payload()?;
         let parts = self.format.shape().read_parts(&payload)?.into_iter();
         let fragments = parts.filter_map(|part| match part {
             Part::Call(fragment) => Some(fragment),
@@ -184,7 +184,10 @@ impl Ledger {
         for (fragment, &slot) in fragments.zip(&event.slots) {
             self.rewrite_fragment(&mut splice, &fragment, slot);
         }
-        Some(payload.with_data(&splice.finish()?))
+        let data = splice.finish()?;
+        // It may be large, and is freed before the next copy is made.
+        payload.data = String::new();
+        Some(payload.with_data(&data))
     }
 
     fn rewrite_fragment(

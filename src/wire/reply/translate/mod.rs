@@ -261,7 +261,12 @@ impl Queue {
         self.ledger.settle();
         for event in self.take_backlog().into_events(self.format) {
             let rewritten = self.ledger.rewrite(&event);
-            self.ready.extend(rewritten.unwrap_or(event.bytes));
+            let bytes = rewritten.unwrap_or(event.bytes);
+            if self.ready.is_empty() {
+                self.ready = bytes;
+            } else {
+                self.ready.extend(bytes);
+            }
         }
         self.has_progress = true;
         self.flow = next;
