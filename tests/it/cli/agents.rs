@@ -3,7 +3,7 @@
 //! Each agent is found on `PATH`. It runs twice, from an empty home folder and from one whose
 //! settings and login point elsewhere, and resumes its conversation each time.
 
-use std::{process::Stdio, time::Duration};
+use std::{path::Path, process::Stdio, time::Duration};
 
 use dsh_mimic_mock::{MockProvider, MockReply, RecordedRequest};
 use serde_json::json;
@@ -120,11 +120,21 @@ async fn run(home: &Home, flags: &str, agent: &str, task: &str) -> Ran {
         "{line}: {ran:?}"
     );
     assert!(!ran.stderr.contains("failed with"), "{line}: {ran:?}");
-    for entry in temporary.read_dir().unwrap() {
-        let name = entry.unwrap().file_name();
-        assert!(!name.to_string_lossy().starts_with("dsh-mimic"), "{name:?}");
-    }
+    assert_nothing_of_ours(&temporary);
     ran
+}
+
+/// An agent's cache may hold a copy of a file that we gave it.
+fn assert_nothing_of_ours(folder: &Path) {
+    for entry in folder.read_dir().unwrap().map(Result::unwrap) {
+        assert!(
+            !entry.file_name().to_string_lossy().contains("dsh-mimic"),
+            "{entry:?}"
+        );
+        if entry.file_type().unwrap().is_dir() {
+            assert_nothing_of_ours(&entry.path());
+        }
+    }
 }
 
 fn reply(request: &RecordedRequest) -> MockReply {

@@ -3,10 +3,15 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::{Link, OWN_PROVIDER};
+
+/// Pi would compile a `.js` file, and leave a copy in the shared temporary folder.
+const EXTENSION_FILE: &str = "dsh-mimic.mjs";
+const EXTENSION: &str =
+    "export default (pi) => pi.registerProvider(...JSON.parse(process.env.MIMIC_PI_PROVIDER));\n";
 
 /// Each must be the first argument, and calls no model.
 const SUBCOMMANDS: [&str; 8] = [
@@ -26,14 +31,15 @@ pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Comma
         let id = link.built_in_provider().unwrap_or(OWN_PROVIDER);
         command
             .arg("--extension")
-            .arg(link.write("dsh-mimic.js", extension(link, id))?)
+            .arg(link.write(EXTENSION_FILE, EXTENSION)?)
+            .env("MIMIC_PI_PROVIDER", json!([id, provider(link)]).to_string())
             .args(["--provider", id, "--model", &link.model.name]);
     }
     command.args(arguments);
     Ok(())
 }
 
-fn extension(link: &Link<'_>, id: &str) -> String {
+fn provider(link: &Link<'_>) -> Value {
     let mut provider = json!({"baseUrl": link.url(), "apiKey": link.token});
     if link.built_in_provider().is_none() {
         provider["api"] = "openai-completions".into();
@@ -54,8 +60,5 @@ fn extension(link: &Link<'_>, id: &str) -> String {
             },
         }]);
     }
-    format!(
-        "export default (pi) => pi.registerProvider({}, {provider});\n",
-        json!(id)
-    )
+    provider
 }
