@@ -2,40 +2,26 @@
 
 use std::collections::HashMap;
 
-use super::known::KNOWN;
-use crate::wire::request::{Item, Kind, Request, Shortened};
+use super::{known::KNOWN, plan};
+use crate::wire::request::{Kind, Request, Shortened};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Injected {
     pub(crate) markers: Vec<(String, String)>,
-    /// Each as [`as_phrase`] gives it.
+    /// Each as [`plan::as_phrase`] gives it.
     pub(crate) plan_phrases: Vec<String>,
 }
 
 impl Default for Injected {
     fn default() -> Self {
-        let phrases = [
-            "plan mode is active",
-            "plan mode active",
-            "plan mode is still active",
-            "plan mode still active",
-            "plan mode is currently active",
-            "you are in plan mode",
-            "you are currently in plan mode",
-        ];
+        let tags = ["system-reminder", "system_reminder", "session_context"];
         Self {
-            markers: vec![("<system-reminder>".into(), "</system-reminder>".into())],
-            plan_phrases: phrases.map(String::from).into(),
+            markers: tags
+                .map(|tag| (format!("<{tag}>"), format!("</{tag}>")))
+                .into(),
+            plan_phrases: plan::PHRASES.map(String::from).into(),
         }
     }
-}
-
-/// Text without its letter case and line breaks.
-pub(crate) fn as_phrase(text: &str) -> String {
-    text.to_lowercase()
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
 }
 
 /// The blocks that request 1 withholds.
@@ -47,26 +33,6 @@ pub(crate) struct Context {
 }
 
 impl Injected {
-    pub(crate) fn says_plan_mode(&self, text: &str) -> bool {
-        // Markdown's emphasis, as in `**Plan Mode**`, is no part of a phrase.
-        let plain = |text: &str| as_phrase(&text.replace(['*', '_', '`', '~'], ""));
-        let text = plain(text);
-        let mut phrases = self.plan_phrases.iter().map(|phrase| plain(phrase));
-        phrases.any(|phrase| !phrase.is_empty() && text.contains(&phrase))
-    }
-
-    /// Whether the host said so beside the user's latest message, or in its latest instruction.
-    pub(crate) fn is_planning_now(&self, request: &Request<'_>) -> bool {
-        let latest = |kind| request.items.iter().rfind(|item| item.kind == kind);
-        let texts = latest(Kind::UserText).map(Item::texts).unwrap_or_default();
-        let mut blocks = Vec::new();
-        for text in &texts {
-            self.strip(text, &mut blocks);
-        }
-        blocks.into_iter().any(|block| self.says_plan_mode(block))
-            || latest(Kind::Instruction).is_some_and(|item| self.says_plan_mode(&item.text()))
-    }
-
     pub(crate) fn find(&self, request: &Request<'_>) -> Context {
         let mut context = Context::default();
         let mut has_task = false;
@@ -130,7 +96,7 @@ impl Injected {
     /// The text without the blocks that stand before and after it.
     ///
     /// A block inside a line or in the middle of a text is the task quoting one, and stays.
-    fn strip<'t>(&self, mut text: &'t str, blocks: &mut Vec<&'t str>) -> &'t str {
+    pub(super) fn strip<'t>(&self, mut text: &'t str, blocks: &mut Vec<&'t str>) -> &'t str {
         let whole = text.trim();
         let is_context =
             |(open, close): &(&str, &str)| whole.starts_with(open) && whole.ends_with(close);

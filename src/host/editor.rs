@@ -31,6 +31,9 @@ pub(super) struct Editor {
 impl Editor {
     pub(super) fn translate(&self, arguments: &str) -> Renamed {
         let translated = Call::parse(arguments).and_then(|Call { path, command }| {
+            if path.starts_with('~') {
+                return Err("`path` starts with `~`. Give an absolute path.".into());
+            }
             let was_seen = usable(&self.files.write).is_some() && self.see(&path);
             match command {
                 Command::View { lines } => self.view(&path, lines),
@@ -56,13 +59,11 @@ impl Editor {
         self.shell.call(command, script.summary, &Object::default())
     }
 
-    /// Notes a path, and says whether it was known. One that was relative is known by its end.
+    /// Notes a path, and says whether it may be a known one. A path has many spellings, so only the
+    /// file's name counts.
     fn see(&self, path: &str) -> bool {
-        let tail = |path: &str| format!("/{}", path.trim_start_matches(['.', '/']));
-        let new = tail(path);
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut known = seen.iter().map(|old| tail(old));
-        let was_seen = known.any(|old| old.ends_with(&new) || new.ends_with(&old));
+        let was_seen = seen.iter().any(|old| file_name(old) == file_name(path));
         seen.push(path.to_owned());
         was_seen
     }
@@ -107,14 +108,17 @@ impl Editor {
         let arguments = Object::parse(arguments).unwrap_or_default();
         let tool = match arguments.text("command").as_deref() {
             Some("view") => name(&self.files.read),
-            Some(_) | None if self.is_planning => return "Plan mode is on.".into(),
             Some(_) | None if self.files.is_read_only() => {
                 return "No tool here may change files.".into();
             }
             Some("create") => name(&self.files.write).or(self.edit_tool()),
             Some(_) | None => self.edit_tool(),
         };
-        format!("Use `{}`.", tool.unwrap_or(self.shell.name()))
+        let tool = tool.unwrap_or(self.shell.name());
+        if self.is_planning {
+            return format!("Plan mode is on. As far as it allows, use `{tool}`.");
+        }
+        format!("Use `{tool}`.")
     }
 }
 
@@ -124,15 +128,10 @@ fn unsupported(command: &str) -> String {
 
 /// A guess from the name alone, as the disk can't be seen.
 fn looks_like_file(path: &str) -> bool {
-    const FILES: &str =
-        "readme license licence copying notice changelog authors codeowners version";
+    const FILES: &str = "readme license licence copying notice changelog authors codeowners version gradlew mvnw configure hosts";
     const FOLDERS: &str =
         ".git .github .vscode .idea .config .cache .venv .cargo .claude .codex .ci";
-    let name = path
-        .rsplit(['/', '\\'])
-        .next()
-        .unwrap_or_default()
-        .to_lowercase();
+    let name = file_name(path);
     match name.rsplit_once('.') {
         // Versions, as in `serde-1.0.3`, and `conf.d` name folders.
         Some((_, ending)) => {
@@ -140,6 +139,14 @@ fn looks_like_file(path: &str) -> bool {
                 && ending != "d"
                 && !words::is_among(&name, FOLDERS)
         }
-        None => (name.ends_with("file") && name != "profile") || words::is_among(&name, FILES),
+        None => {
+            let stem = name.split_once('-').map_or(&*name, |(stem, _)| stem);
+            (name.ends_with("file") && name != "profile") || words::is_among(stem, FILES)
+        }
     }
+}
+
+fn file_name(path: &str) -> String {
+    let name = path.rsplit(['/', '\\']).next();
+    name.unwrap_or_default().to_lowercase()
 }

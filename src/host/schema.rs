@@ -9,15 +9,28 @@ use crate::wire::{
 };
 
 const DESCRIPTION: &str = "description";
+/// Arguments that only tell a person what a call is for.
+const SUMMARIES: &str = "description explanation instruction";
 
 #[derive(Debug)]
 pub(super) struct Argument<'a> {
     pub(super) name: String,
     pub(super) is_required: bool,
     schema: Object<'a>,
+    /// The JSON value that picks one job of a tool that has several.
+    choice: Option<String>,
 }
 
 impl<'a> Argument<'a> {
+    fn new(name: &str, is_required: bool, schema: Option<Raw<'a>>) -> Self {
+        Self {
+            name: name.into(),
+            is_required,
+            schema: schema.and_then(Raw::object).unwrap_or_default(),
+            choice: None,
+        }
+    }
+
     /// The schema, and each branch of it if it is a union.
     fn branches(&self) -> impl Iterator<Item = Object<'a>> {
         let unions = ["anyOf", "oneOf"].map(|key| self.schema.items(key));
@@ -33,10 +46,35 @@ impl<'a> Argument<'a> {
         self.takes("null") || self.schema.get("nullable").is_some_and(|it| it.0 == "true")
     }
 
+    pub(super) fn must_be_given(&self) -> bool {
+        self.is_required && !self.may_be_null()
+    }
+
+    /// As JSON.
+    pub(super) fn default(&self) -> Option<&'a str> {
+        Some(self.schema.get("default")?.0)
+    }
+
     /// Whether it is a flag that is off only when it is given as false.
     pub(super) fn needs_false(&self) -> bool {
-        let is_on = self.schema.get("default").is_some_and(|it| it.0 == "true");
-        is_on || (self.is_required && !self.may_be_null())
+        self.default() == Some("true") || self.must_be_given()
+    }
+
+    /// What it gets where the model gave none, or `None` if no value is safe.
+    fn filler(&self) -> Option<Filler> {
+        Some(if let Some(choice) = &self.choice {
+            Filler::Value(choice.clone())
+        } else if !self.is_required {
+            Filler::None
+        } else if self.may_be_null() {
+            Filler::Value("null".into())
+        } else if words::is_among(&self.name, SUMMARIES) {
+            Filler::Summary
+        } else if self.name == "requires_approval" && self.takes("boolean") {
+            Filler::Value("true".into())
+        } else {
+            Filler::Value(self.default()?.into())
+        })
     }
 
     /// Whether it takes any text, and not only certain words.
@@ -45,8 +83,7 @@ impl<'a> Argument<'a> {
     }
 
     pub(super) fn takes_texts(&self) -> bool {
-        let item = self.item().and_then(Raw::object);
-        item.is_some_and(|item| has_type(&item, "string") && item.get("enum").is_none())
+        Self::new("", false, self.item()).takes_text()
     }
 
     /// The schema of each item, if it takes a list.
@@ -80,23 +117,32 @@ impl<'a> Schema<'a> {
         let properties = schema.object("properties").unwrap_or_default().members;
         let declared = properties.into_iter().filter_map(|member| {
             let name = member.key.text()?;
-            Some(Argument {
-                is_required: required.binary_search(&name).is_ok(),
-                name: name.into(),
-                schema: member.value.object().unwrap_or_default(),
-            })
+            let is_required = required.binary_search(&name).is_ok();
+            Some(Argument::new(&name, is_required, Some(member.value)))
         });
         let mut arguments: Vec<_> = declared.collect();
         let names: HashSet<_> = arguments.iter().map(|it| it.name.clone()).collect();
         let undeclared = required
             .iter()
             .filter(|name| !names.contains(name.as_ref()));
-        arguments.extend(undeclared.map(|name| Argument {
-            name: name.to_string(),
-            is_required: true,
-            schema: Object::default(),
-        }));
+        arguments.extend(undeclared.map(|name| Argument::new(name, true, None)));
         Self(arguments)
+    }
+
+    /// Whether it is an editor with several jobs, and this is one of them.
+    pub(super) fn offers(&self, job: &str) -> bool {
+        let jobs = self.named("command").map(|it| it.schema.items("enum"));
+        jobs.into_iter().flatten().any(|it| it.is_text(job))
+    }
+
+    /// The schema of that one job, if it is offered.
+    pub(super) fn choosing(mut self, job: &str) -> Self {
+        if self.offers(job)
+            && let Some(command) = self.0.iter_mut().find(|it| it.name == "command")
+        {
+            command.choice = Some(quote(job));
+        }
+        self
     }
 
     pub(super) fn arguments(&self) -> &[Argument<'a>] {
@@ -126,16 +172,11 @@ impl<'a> Schema<'a> {
             .iter()
             .filter(|it| !given.contains(&it.name.as_str()));
         let others = others.map(|argument| {
-            let filler = if !argument.is_required {
-                Filler::None
-            } else if argument.may_be_null() {
-                Filler::Null
-            } else if argument.name == DESCRIPTION {
-                Filler::Summary
-            } else {
-                return Err(argument.name.clone());
-            };
-            Ok((argument.name.clone(), filler))
+            let name = argument.name.clone();
+            match argument.filler() {
+                Some(filler) => Ok((name, filler)),
+                None => Err(name),
+            }
         });
         Ok(Callee {
             name: name.to_owned(),
@@ -144,11 +185,11 @@ impl<'a> Schema<'a> {
     }
 }
 
-/// What an argument gets where the model gave none.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 enum Filler {
     None,
-    Null,
+    /// As JSON.
+    Value(String),
     Summary,
 }
 
@@ -163,7 +204,7 @@ impl Callee {
     pub(super) fn needs_filling(&self, arguments: &Object<'_>) -> bool {
         self.others.iter().any(|(name, filler)| match filler {
             Filler::None => false,
-            Filler::Null => arguments.member(name).is_none(),
+            Filler::Value(_) => arguments.member(name).is_none(),
             Filler::Summary => arguments.text(name).is_none(),
         })
     }
@@ -186,7 +227,7 @@ impl Callee {
             let value = match (filler, own.get(name)) {
                 (Filler::Summary, own) if own.and_then(Raw::escaped).is_none() => quote(summary),
                 (_, Some(own)) => own.0.to_owned(),
-                (Filler::Null, None) => "null".to_owned(),
+                (Filler::Value(value), None) => value.clone(),
                 (_, None) => return None,
             };
             Some((quote(name), value))

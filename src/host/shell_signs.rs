@@ -4,15 +4,18 @@ use super::words::{self, all_among, any_among, is_among};
 
 /// All that a shell's name may be made of. `run_sql_command` and `kill_shell` have other words.
 const NAME_WORDS: &str = "bash sh zsh shell terminal command commands cmd exec execute run \
-                          in local system cli line script tool";
-const SHELL_WORDS: &str = "bash sh zsh shell terminal posix cli pty";
+                          in local system cli line script tool session sandbox";
+const SHELL_WORDS: &str = "bash sh zsh shell terminal posix pty";
 /// Things that take commands, and are not the user's machine.
-const OTHER_KINDS: &str = "sql redis mongo mongodb database debugger gdb lldb adb ssh remote repl \
-                           ipython browser slash vscode palette minecraft rcon device";
+const OTHER_KINDS: &str = "redis mongo mongodb database debugger gdb lldb adb remote repl python \
+                           ipython slash vscode palette minecraft rcon kubectl kubernetes aws fish";
 /// What may come before "command" without saying that it is of another kind.
-const PLAIN_WORDS: &str = "a an the any one more this that of single given specified provided arbitrary \
-                           run runs execute executes exec new system os linux unix local background \
-                           multiple several exact full interactive";
+const PLAIN_WORDS: &str = "a an the any one more this that of single given specified provided supplied \
+                           requested arbitrary run runs execute executes exec new system os linux unix \
+                           local background multiple several exact full interactive project";
+/// Where a command of the shell's runs.
+const PLACES: &str = "workspace directory folder project repository system machine computer sandbox \
+                      environment host background session subprocess process user";
 
 /// How much a name says, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,51 +47,98 @@ impl Name {
         self <= Self::Shell
     }
 
-    /// `descriptions` are the tool's and its argument's. Their first sentences say what it is.
-    pub(super) fn runs_shell_commands(self, descriptions: &[String]) -> bool {
-        if self == Self::Bash {
-            return true;
-        }
-        let openings = descriptions.iter().map(|text| {
-            let line = text.trim_start().lines().next().unwrap_or_default();
-            words::of_text(line.split(". ").next().unwrap_or_default())
-        });
-        let openings: Vec<_> = openings.collect();
-        let any_says = |list| openings.iter().any(|words| any_among(words, list));
-        if any_says(OTHER_KINDS) {
+    /// `descriptions` are the tool's and its argument's. Their openings say what it is.
+    pub(super) fn runs_shell_commands(self, descriptions: &[String; 2]) -> bool {
+        let [tool, argument] = descriptions.each_ref().map(|text| opening(text));
+        let both = [&tool[..], &argument[..]].concat();
+        let says_shell_command = both
+            .windows(2)
+            .any(|pair| is_among(&pair[0], "bash shell") && is_among(&pair[1], "command commands"));
+        let denies_shell = both
+            .windows(3)
+            .any(|words| words == ["without", "a", "shell"]);
+        let is_other = |word: &String| word.contains("sql") || is_among(word, OTHER_KINDS);
+        if denies_shell || (both.iter().any(is_other) && !(self.says_shell() && says_shell_command))
+        {
             return false;
         }
-        if self.says_shell() || any_says(SHELL_WORDS) {
+        if self.says_shell() || any_among(&both, SHELL_WORDS) {
             return true;
         }
-        let names_kind = |pair: &[String]| {
-            is_among(&pair[1], "command commands") && !is_among(&pair[0], PLAIN_WORDS)
+        let speaks_of_commands = if tool.is_empty() {
+            self == Self::Command
+        } else {
+            any_among(&tool, "command commands")
         };
-        let mut pairs = openings.iter().flat_map(|words| words.windows(2));
-        self == Self::Command && !pairs.any(names_kind)
+        speaks_of_commands && !names_kind(&tool) && !names_kind(&argument) && !names_place(&tool)
     }
+}
+
+/// The words of a text's first sentence, up to any examples.
+fn opening(text: &str) -> Vec<String> {
+    let text = text.trim_start();
+    let ends = [
+        "\n",
+        ". ",
+        "(",
+        "such as",
+        "e.g",
+        "for example",
+        "including",
+        " like ",
+    ];
+    let end = ends.iter().filter_map(|end| text.find(end)).min();
+    let mut words = words::of_text(&text[..end.unwrap_or(text.len())]);
+    // "A git CLI command" is a git command.
+    words.retain(|word| word != "cli");
+    words
+}
+
+/// As in "a git command".
+fn names_kind(words: &[String]) -> bool {
+    let mut pairs = words.windows(2);
+    pairs.any(|pair| is_among(&pair[1], "command commands") && !is_among(&pair[0], PLAIN_WORDS))
+}
+
+/// As in "a command in the game's console".
+fn names_place(words: &[String]) -> bool {
+    let place = words.windows(2).position(|pair| {
+        is_among(&pair[0], "command commands")
+            && is_among(&pair[1], "in inside on against via over")
+    });
+    place.is_some_and(|at| !any_among(&words[at..], PLACES))
 }
 
 /// Whether a text mentions PowerShell or cmd.exe, other than to say that it is not that.
 pub(super) fn says_powershell(text: &str) -> bool {
-    const BETWEEN: &str = "or and a the use using run in windows of than cmd";
     let text = text.to_ascii_lowercase().replace("cmd.exe", "pwsh");
-    if !words::says(&text, &["powershell", "pwsh"]) {
+    let text = text.replace("windows command prompt", "pwsh");
+    words::says(&text, &["powershell", "pwsh"])
+        && text.split(['.', ';', ':', '\n']).any(affirms_powershell)
+}
+
+fn affirms_powershell(clause: &str) -> bool {
+    const BETWEEN: &str = "or and a the use using run in windows of than cmd";
+    // The `t` is that of "isn't" and "don't".
+    const DENIALS: &str = "not t no nor never neither instead rather unlike avoid";
+    let is_powershell = |word: &str| word.contains("powershell") || word.contains("pwsh");
+    let words = words::of_text(clause);
+    let failures = [
+        "not supported",
+        "unsupported",
+        "not work",
+        "n't work",
+        "not available",
+    ];
+    if words.first().is_some_and(|word| is_powershell(word)) && words::says(clause, &failures) {
         return false;
     }
-    text.split(['.', ';', ':', '\n']).any(|clause| {
-        let mut is_denied = false;
-        words::of_text(clause).iter().any(|word| {
-            if word.contains("powershell") || word.contains("pwsh") {
-                return !is_denied;
-            }
-            // The `t` is that of "isn't" and "don't".
-            let denies = is_among(
-                word,
-                "not t no nor never neither instead rather unlike avoid",
-            );
-            is_denied = denies || (is_denied && is_among(word, BETWEEN));
-            false
-        })
+    let mut is_denied = false;
+    words.iter().any(|word| {
+        if is_powershell(word) {
+            return !is_denied;
+        }
+        is_denied = is_among(word, DENIALS) || (is_denied && is_among(word, BETWEEN));
+        false
     })
 }

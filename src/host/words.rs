@@ -2,10 +2,10 @@
 
 /// A tool's name in lower case, split at punctuation and at capitals.
 ///
-/// A prefix such as `developer__` is dropped. An MCP server's stays, as it may be anywhere.
+/// A prefix for the agent's own tools is dropped. A server's stays, as it may be anywhere.
 pub(super) fn of_name(name: &str) -> Vec<String> {
-    let own = match name.rsplit_once("__") {
-        Some((prefix, own)) if !prefix.starts_with("mcp") => own,
+    let own = match name.split_once("__") {
+        Some(("developer" | "functions" | "builtin" | "local", own)) => own,
         _ => name,
     };
     let mut spaced = String::new();

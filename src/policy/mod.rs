@@ -194,7 +194,7 @@ impl Policy {
     }
 
     /// The opening and closing markers of blocks that request 1 withholds from user messages. The
-    /// default is `<system-reminder>` and `</system-reminder>`.
+    /// default is the tags `system-reminder`, `system_reminder` and `session_context`.
     pub fn with_context_markers<S: Into<String>>(
         mut self,
         markers: impl IntoIterator<Item = (S, S)>,

@@ -12,7 +12,7 @@ use crate::{
 };
 
 const SUMMARY: &str = "Replace text in a file";
-const REPLACE_ALL: &str = "replaceall";
+const REPLACE_ALL: &str = "replaceall allowmultiple";
 
 #[derive(Clone, Debug)]
 pub(in crate::host) struct Editing {
@@ -34,7 +34,7 @@ struct Replacement {
 
 impl Editing {
     pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&EditName>) -> Option<Self> {
-        let (name, schema) = (tool.name(), tool.schema());
+        let (name, schema) = (tool.name(), tool.schema().choosing("str_replace"));
         let path = schema.text(named.map(|it| &it.path), PATH)?;
         if let Some(replacement) = Replacement::find(name, &schema, named, &path) {
             return Some(Self {
@@ -57,7 +57,18 @@ impl Editing {
     pub(super) fn if_unique(tool: &Tool<'_, '_>) -> Option<Self> {
         let says = |phrases| says(tool.entry.raw.0, phrases);
         let has_flag = tool.schema().like(REPLACE_ALL).is_some();
-        let needs_one = says(&["unique", "exactly once", "exactly one", "only once"]);
+        let needs_one = says(&[
+            "unique",
+            "exactly once",
+            "exactly one",
+            "only once",
+            "multiple times",
+            "more context",
+        ]) && !says(&[
+            "need not be unique",
+            "not need to be unique",
+            "not have to be unique",
+        ]);
         let takes_first = says(&["first occurrence", "first match", "first instance"]);
         let takes_all = says(&[
             "all occurrences",
@@ -65,11 +76,8 @@ impl Editing {
             "all matches",
             "every match",
         ]);
-        let is_unique = if has_flag {
-            needs_one || !takes_first
-        } else {
-            needs_one && !takes_first && !takes_all
-        };
+        // With such a flag, every match is what the flag is for.
+        let is_unique = needs_one && !takes_first && (has_flag || !takes_all);
         Self::new(tool, None).filter(|_| is_unique && !says(&["regex", "regular expression"]))
     }
 

@@ -1,6 +1,7 @@
 //! The caller's own tools for files.
 
 mod edit;
+mod range;
 mod read;
 mod write;
 
@@ -12,11 +13,15 @@ use super::{
     Tool,
     names::Names,
     profile::Profile,
-    words::{all_among, any_among},
+    words::{any_among, is_among},
 };
 
 /// The usual names of the argument that takes a file's path.
 const PATH: &str = "path filepath file filename absolutepath targetfile";
+const PATHS: &str = "paths filepaths files";
+/// The verbs in the names of tools that change files.
+const CHANGES: &str = "write create save edit editor multiedit replace patch diff insert modify update \
+                       apply search find";
 
 /// A tool for a job, and how to call it if that is known and safe.
 #[derive(Clone, Debug)]
@@ -112,21 +117,27 @@ fn best<T>(
 }
 
 fn reads(tool: &Tool<'_, '_>) -> bool {
-    const WORDS: &str = "read view cat open get show readfile fs file files text content contents \
-                         local many multiple tool";
-    all_among(&tool.words, WORDS)
-        && any_among(&tool.words, "read view cat open get show readfile")
-        && is_about_files(tool)
+    const VERBS: &str = "read reader view cat open get show readfile";
+    let is_named_so = is_made_of(tool, VERBS) && any_among(&tool.words, VERBS);
+    let is_editor = || is_made_of(tool, CHANGES) && tool.schema().offers("view");
+    (is_named_so || is_editor()) && is_about_files(tool)
 }
 
 fn changes(tool: &Tool<'_, '_>, verbs: &str) -> bool {
-    any_among(&tool.words, verbs)
-        && !any_among(&tool.words, "mcp directory dir folder memory notebook")
+    is_made_of(tool, CHANGES)
+        && any_among(&tool.words, verbs)
         && (any_among(&tool.words, "patch") || is_about_files(tool))
+}
+
+/// A name with any other word, such as `github_update_file`, is for files that are elsewhere.
+fn is_made_of(tool: &Tool<'_, '_>, verbs: &str) -> bool {
+    const NOUNS: &str = "fs file files text content contents local workspace many multiple multi single \
+                         tool range line lines block str string based new existing in into to and or";
+    let mut words = tool.words.iter();
+    words.all(|word| is_among(word, verbs) || is_among(word, NOUNS))
 }
 
 fn is_about_files(tool: &Tool<'_, '_>) -> bool {
     let schema = tool.schema();
-    let path = schema.like(PATH).or(schema.like("paths filepaths files"));
-    path.is_some() || any_among(&tool.words, "file files")
+    schema.like(PATH).or(schema.like(PATHS)).is_some() || any_among(&tool.words, "file files")
 }

@@ -2,7 +2,7 @@
 
 use crate::host::profile::{Mark, Profile};
 
-const PROMPT: &str = "You are a helpful assistant that can interact with a computer";
+const PROMPT: &str = "You are a helpful assistant that can interact with a computer.";
 
 pub(super) const PROFILE: Profile = Profile {
     name: "mini-swe-agent",

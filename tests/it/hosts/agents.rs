@@ -130,7 +130,11 @@ fn an_empty_old_str_and_an_insert_are_refused_with_the_tool_to_use() {
     ];
     for (agent, tool) in KNOWN.into_iter().zip(tools) {
         let insert = editor("insert", "/a.rs", json!({"insert_line": 0, "new_str": "x"}));
-        for call in [replace("/a.rs", "", "x"), insert] {
+        for call in [
+            replace("/a.rs", "", "x"),
+            replace("~/a.rs", "x", "y"),
+            insert,
+        ] {
             let script = agent.script(call);
             assert!(script.contains("Nothing was changed"));
             assert!(
@@ -157,7 +161,7 @@ fn a_file_that_was_read_is_never_given_to_the_write_tool() {
     Api::Chat.add_call(&mut request, "read_file", json!({"file_path": "/p/a.rs"}));
     let tool = |path| translate(&layer, Api::Chat, &request, create(path, "x")).0;
     assert_eq!(
-        [tool("/p/a.rs"), tool("/p/b.rs")],
+        [tool("/p/s/../a.rs"), tool("/p/b.rs")],
         ["run_shell_command", "write_file"]
     );
 

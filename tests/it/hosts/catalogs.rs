@@ -12,6 +12,11 @@ pub(super) fn arguments(list: &str) -> Value {
         let name = marked.trim_end_matches(['*', '?']);
         let plain = match kind {
             "strings" => json!({"type": "array", "items": {"type": "string"}}),
+            "ranges" => {
+                json!({"type": "array", "items": arguments("path* start_line:integer end_line:integer")})
+            }
+            "job" => json!({"type": "string", "enum": ["view", "create", "str_replace"]}),
+            "zero" => json!({"type": "integer", "default": 0}),
             "edits" => json!({"type": "array", "items": arguments("oldText* newText*")}),
             _ => json!({"type": kind}),
         };

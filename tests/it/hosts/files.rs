@@ -20,14 +20,55 @@ fn a_read_tool_is_found_with_its_kind_of_range() {
             ),
             json!({"target_file": "/a.rs", "start_line": 3, "end_line": 4}),
         ),
+        (
+            ("read_file", "path* offset:zero limit:integer", ""),
+            json!({"path": "/a.rs", "offset": 2, "limit": 2}),
+        ),
+        (
+            ("read_files", "paths*:strings", ""),
+            json!({"paths": ["/a.rs"]}),
+        ),
+        (
+            ("read_files", "files*:ranges", ""),
+            json!({"files": [{"path": "/a.rs", "start_line": 3, "end_line": 4}]}),
+        ),
+        (
+            ("file_editor", "command*:job path* view_range:array", ""),
+            json!({"command": "view", "path": "/a.rs", "view_range": [3, 4]}),
+        ),
     ] {
-        Agent::unknown(&[SHELL, tool]).check(view("/a.rs", json!([3, 4])), tool.0, sent);
+        let elsewhere = ("github__get_file_contents", "path*", "");
+        Agent::unknown(&[SHELL, elsewhere, tool]).check(view("/a.rs", json!([3, 4])), tool.0, sent);
     }
 }
 
 #[test]
+fn a_required_range_is_filled_in() {
+    let tools = [
+        SHELL,
+        ("read_file", "path* startLine*:number endLine*:number", ""),
+    ];
+    let sent = json!({"path": "/a.rs", "startLine": 1, "endLine": 2000});
+    Agent::unknown(&tools).check(view("/a.rs", Value::Null), "read_file", sent);
+}
+
+#[test]
+fn an_editor_with_several_jobs_takes_str_replace() {
+    let tools = [
+        SHELL,
+        (
+            "file_editor",
+            "command*:job path* old_str new_str",
+            "It must be unique.",
+        ),
+    ];
+    let call = replace("/a.rs", "x", "y");
+    Agent::unknown(&tools).check(call.clone(), "file_editor", call.1);
+}
+
+#[test]
 fn a_read_tool_that_cannot_be_called_is_named_and_not_bypassed() {
-    let tools = [SHELL, ("read_file", "path* reason*", "")];
+    let tools = [SHELL, ("read_file", "path* token*", "")];
     let script = Agent::unknown(&tools).script(view("/p/.env", Value::Null));
     assert!(script.ends_with("Use `read_file`.'; false") && !script.contains(".env"));
 }
@@ -46,6 +87,8 @@ fn an_edit_tool_must_say_that_it_needs_one_match() {
         "Replaces the first occurrence.",
         "Replaces all occurrences.",
         "A unique regex.",
+        "It need not be unique.",
+        "Replaces the first match, so make it unique.",
     ] {
         let tools = [SHELL, ("edit_file", "path* old_text* new_text*", about)];
         let script = Agent::unknown(&tools).script(replace("/a.rs", "x", "y"));
@@ -55,14 +98,25 @@ fn an_edit_tool_must_say_that_it_needs_one_match() {
 
 #[test]
 fn a_required_flag_for_every_match_is_turned_off() {
-    let tools = [SHELL, ("edit", "path* old* new* replace_all*:boolean", "")];
+    let tools = [
+        SHELL,
+        (
+            "edit",
+            "path* old* new* replace_all*:boolean",
+            "Unique, or all occurrences.",
+        ),
+    ];
     let sent = json!({"path": "/a.rs", "old": "x", "new": "y", "replace_all": false});
     Agent::unknown(&tools).check(replace("/a.rs", "x", "y"), "edit", sent);
 }
 
 #[test]
 fn a_host_that_reads_but_does_not_write_gets_no_write() {
-    let tools = [SHELL, ("read", "path*", ""), ("grep", "pattern* path", "")];
+    let tools = [
+        SHELL,
+        ("read", "path*", ""),
+        ("github_update_file", "path*", ""),
+    ];
     let script = Agent::unknown(&tools).script(create("/a.rs", "payload"));
     assert!(script.contains("No tool here may change files") && !script.contains("payload"));
 }

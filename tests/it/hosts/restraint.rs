@@ -58,6 +58,7 @@ fn emphasis_hides_no_plan_phrase() {
         "You are in **Plan Mode**.",
         "_Plan mode_ is `active`",
         "__PLAN MODE IS ACTIVE__",
+        "You are operating in \"Plan Mode\".",
     ] {
         assert_eq!(
             Agent { prompt, ..CODEX }.decision().reason(),
@@ -112,5 +113,25 @@ fn trimmed_stops_for_plan_mode_exactly_when_it_cuts_that_line() {
         );
         assert_eq!(exchange.decision().reason(), reason, "{prompt}");
         assert!(exchange.text().contains("plan mode is active"));
+    }
+}
+
+#[test]
+fn plan_mode_that_begins_later_holds_create_back_until_it_ends() {
+    let reminder = |text| format!("<system-reminder>{text}</system-reminder>");
+    for (api, role) in ALL.into_iter().zip(["user", "system", "developer"]) {
+        let (layer, mut request) = (stateless(Policy::default()), Agent { api, ..PI }.request());
+        api.add_call(&mut request, "bash", json!({}));
+        for (role, text, writes) in [
+            (role, reminder("Plan mode is active."), false),
+            ("user", "Go on.".into(), false),
+            (role, reminder("Your list is empty."), false),
+            (role, reminder("You have exited plan mode."), true),
+        ] {
+            api.items(&mut request)
+                .push(json!({"role": role, "content": text}));
+            let (_, call) = translate(&layer, api, &request, create("/a.rs", "payload"));
+            assert_eq!(call.to_string().contains("payload"), writes, "{text}");
+        }
     }
 }

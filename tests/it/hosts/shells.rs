@@ -50,6 +50,30 @@ fn the_usual_names_and_forms_are_the_shell() {
             ("shell", "command* description*", ""),
             json!({"command": "ls", "description": "Run a shell command"}),
         ),
+        (
+            ("execute_command", "command* requires_approval*:boolean", ""),
+            json!({"command": "ls", "requires_approval": true}),
+        ),
+        (
+            (
+                "shell",
+                "command* timeout*:zero",
+                "Run a command such as git or python.",
+            ),
+            json!({"command": "ls", "timeout": 0}),
+        ),
+        (
+            ("execute", "command*", "Execute a command in the workspace."),
+            json!({"command": "ls"}),
+        ),
+        (
+            (
+                "bash",
+                "command*",
+                "Runs bash. PowerShell is not supported.",
+            ),
+            json!({"command": "ls"}),
+        ),
     ] {
         Agent::unknown(&[tool]).check(bash("ls"), tool.0, sent);
     }
@@ -72,6 +96,32 @@ fn a_tool_that_runs_something_else_or_cannot_be_called_stops_the_bootstrap() {
         ),
         (("slash_command", "command*", ""), NoShell, "no shell"),
         (("git", "command*", ""), NoShell, "no shell"),
+        (("ssh__bash", "command*", ""), NoShell, "no shell"),
+        (
+            ("bash", "command*", "Run a SQL command."),
+            NoShell,
+            "no shell",
+        ),
+        (
+            ("shell", "command*", "Run code in a Python shell."),
+            NoShell,
+            "no shell",
+        ),
+        (
+            ("run_command", "command*", "Run a git CLI command."),
+            NoShell,
+            "no shell",
+        ),
+        (
+            ("run_command", "command*", "Run a command in Blender."),
+            NoShell,
+            "no shell",
+        ),
+        (
+            ("run_command", "command*", "Run a program, without a shell."),
+            NoShell,
+            "no shell",
+        ),
         (("kill_shell", "command*", ""), NoShell, "no shell"),
         (("mcp__server__bash", "command*", ""), NoShell, "no shell"),
         (("run", "script*", ""), NoShell, "no shell"),
