@@ -39,18 +39,57 @@ impl MockBuilder {
         self
     }
 
-    /// Adds replies to the end of the script. Each accepted request takes one.
+    /// Adds replies to the end of the script. Each accepted request takes the first that matches it.
     pub fn with_script(self, script: impl IntoIterator<Item = MockReply>) -> Self {
         script.into_iter().for_each(|reply| self.script.push(reply));
         self
     }
 
-    /// Makes the reply to each accepted request that finds the script empty.
+    /// Makes the reply to each accepted request that finds none in the script.
+    ///
+    /// If it panics, the caller gets a 400, and the mock panics when it is verified or dropped.
     pub fn with_responder(
         mut self,
         responder: impl Fn(&RecordedRequest) -> MockReply + Send + Sync + 'static,
     ) -> Self {
         self.script.responder = Some(Box::new(responder));
+        self
+    }
+
+    /// Simulates DeepSeek's prefix cache, and reports its hits in each reply's usage.
+    ///
+    /// A prompt is the effort, the system text, the tools and the messages, in that order, and a
+    /// change loses all that follows it. See [`RecordedRequest::broke_cache`].
+    pub fn with_prefix_cache(mut self) -> Self {
+        self.rules.caches = true;
+        self
+    }
+
+    /// Gives DeepSeek's 400 to a request whose prompt and output limit add up to more tokens.
+    ///
+    /// A token is four bytes of what the model reads. By default there is no limit.
+    pub fn with_context_limit(mut self, tokens: u64) -> Self {
+        self.rules.context_limit = Some(tokens);
+        self
+    }
+
+    /// Makes the ids of calls and replies, and their timestamps, the same in every run.
+    ///
+    /// Two such mocks give the same ids, so one conversation should not span both.
+    pub fn with_fixed_ids(mut self) -> Self {
+        self.rules.fixed_ids = true;
+        self
+    }
+
+    /// Has [`MockProvider::verify`] demand exactly this many refusals, in place of none.
+    pub fn with_expected_refusals(mut self, count: usize) -> Self {
+        self.script.expected_refusals = count;
+        self
+    }
+
+    /// Runs [`MockProvider::verify`] when the mock is dropped, unless the test is already failing.
+    pub fn with_verify_on_drop(mut self) -> Self {
+        self.script.verifies_on_drop = true;
         self
     }
 

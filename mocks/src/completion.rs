@@ -1,16 +1,13 @@
 //! A scripted turn fitted to one request, in no wire format yet.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use serde_json::{Map, Value};
 
 use crate::{
+    RecordedRequest,
     fragments::Fragments,
     ids::Ids,
     reply::{Call, Turn, Usage},
 };
-
-const BYTES_PER_TOKEN: usize = 4;
 
 /// What an accepted request asks of its reply.
 pub(crate) struct Asked {
@@ -18,7 +15,6 @@ pub(crate) struct Asked {
     pub(crate) stream: bool,
     pub(crate) include_usage: bool,
     pub(crate) thinking: bool,
-    pub(crate) body_len: usize,
     /// The request's fields that its format repeats in a reply.
     pub(crate) echoed: Map<String, Value>,
 }
@@ -31,23 +27,26 @@ pub(crate) struct Completion {
     /// How many pieces of reasoning, text and tool calls a stream of it has.
     pub(crate) fragments: u64,
     reasoning_fragments: u64,
+    prompt_tokens: u64,
+    cached_tokens: u64,
     call_ids: Vec<String>,
 }
 
 impl Completion {
-    pub(crate) fn new(mut turn: Turn, asked: Asked, ids: &Ids) -> Self {
+    pub(crate) fn new(mut turn: Turn, asked: Asked, request: &RecordedRequest, ids: &Ids) -> Self {
         if !asked.thinking {
             turn.reasoning = "".into();
         }
         let reasoning = Fragments::words(&turn.reasoning).count();
         let text = Fragments::words(&turn.text).count();
         let call = |call: &Call| 1 + Fragments::arguments(&call.arguments).count();
-        let now = SystemTime::now().duration_since(UNIX_EPOCH);
         Self {
             id: ids.reply(),
-            created: now.unwrap_or_default().as_secs(),
+            created: ids.created(),
             fragments: reasoning + text + turn.calls.iter().map(call).sum::<u64>(),
             reasoning_fragments: reasoning,
+            prompt_tokens: request.prompt_tokens(),
+            cached_tokens: request.cached_tokens(),
             call_ids: turn.calls.iter().map(|_| ids.call()).collect(),
             asked,
             turn,
@@ -73,8 +72,8 @@ impl Completion {
 
     pub(crate) fn usage(&self) -> Usage {
         self.turn.usage.unwrap_or(Usage {
-            prompt: self.asked.body_len.div_ceil(BYTES_PER_TOKEN) as u64,
-            cache_hit: 0,
+            prompt: self.prompt_tokens,
+            cache_hit: self.cached_tokens,
             completion: self.fragments,
         })
     }

@@ -3,10 +3,14 @@
 use std::{
     hash::{BuildHasher, RandomState},
     sync::atomic::{AtomicU64, Ordering},
+    time::{SystemTime, UNIX_EPOCH},
 };
 
 /// Follows `call_00_` in the ids of a turn that thought nothing, and so has nothing to pass back.
 const NO_REASONING: &str = "ET_";
+
+/// The start of 2026.
+const FIXED_TIME: u64 = 1_767_225_600;
 
 pub(crate) fn mark_no_reasoning(call_id: &str) -> String {
     call_id.replacen("call_00_", &format!("call_00_{NO_REASONING}"), 1)
@@ -22,14 +26,26 @@ pub(crate) struct Ids {
     // Random, so a server knows its own call ids without keeping a list that grows.
     tag: u32,
     counter: AtomicU64,
+    fixed: bool,
 }
 
 impl Ids {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(fixed: bool) -> Self {
+        let random = RandomState::new().hash_one(()) as u32;
         Self {
-            tag: RandomState::new().hash_one(()) as u32,
+            tag: if fixed { 0 } else { random },
             counter: AtomicU64::new(0),
+            fixed,
         }
+    }
+
+    /// A reply's time, in seconds since 1970.
+    pub(crate) fn created(&self) -> u64 {
+        if self.fixed {
+            return FIXED_TIME;
+        }
+        let now = SystemTime::now().duration_since(UNIX_EPOCH);
+        now.unwrap_or_default().as_secs()
     }
 
     /// An id shaped like a UUID.

@@ -4,6 +4,8 @@
 //! and Anthropic Messages with the [`MockReply`] values you give it, and keeps
 //! each request as a [`RecordedRequest`]. It refuses what DeepSeek refuses, so a
 //! history that would get a 400 in production gets one in your test.
+//! End a test with [`MockProvider::verify`]. [`MockBuilder`] adds a prefix cache,
+//! a context limit and fixed ids.
 //!
 //! The server runs on the Tokio runtime that starts it. A test that blocks that
 //! runtime's only thread blocks the server too.
@@ -31,12 +33,13 @@
 //!
 //! assert!(response.contains(r#""content":"Hello there""#));
 //! assert_eq!(mock.requests()[0].json()["model"], "deepseek-v4-pro");
-//! assert_eq!(mock.requests()[0].refusal(), None);
+//! mock.verify();
 //! # Ok(())
 //! # }
 //! ```
 
 mod builder;
+mod cache;
 mod chat;
 mod completion;
 mod dialect;
@@ -46,9 +49,11 @@ mod history;
 mod ids;
 mod image;
 mod json;
+pub mod matchers;
 mod messages;
 mod model;
 mod playback;
+mod prompt;
 mod provider;
 mod recorded;
 mod refusal;

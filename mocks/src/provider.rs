@@ -1,4 +1,4 @@
-use std::{fmt, io, sync::Arc};
+use std::{fmt, io, sync::Arc, thread};
 
 use crate::{
     MockBuilder, MockReply, RecordedRequest,
@@ -8,6 +8,8 @@ use crate::{
 };
 
 /// A running mock provider. Dropping it stops the server and its connections.
+///
+/// The drop panics if a responder or matcher did, and [`verify`](Self::verify) hasn't said so.
 #[must_use = "the server stops when this is dropped"]
 pub struct MockProvider {
     server: Server,
@@ -56,6 +58,40 @@ impl MockProvider {
     pub fn open_replies(&self) -> usize {
         self.handler.open.count()
     }
+
+    /// Checks that the test went as scripted. It works without recording too.
+    ///
+    /// # Panics
+    ///
+    /// With a list of the unused replies, the refused requests, and the panics of responders and
+    /// matchers, if there are any. See [`MockBuilder::with_expected_refusals`].
+    #[track_caller]
+    pub fn verify(&self) {
+        let script = &self.handler.script;
+        fail_on(&(script.take_panics() + &script.unmet()));
+    }
+}
+
+impl Drop for MockProvider {
+    fn drop(&mut self) {
+        // A second panic would abort the process, and hide the first.
+        if thread::panicking() {
+            return;
+        }
+        if self.handler.script.verifies_on_drop {
+            self.verify();
+        } else {
+            fail_on(&self.handler.script.take_panics());
+        }
+    }
+}
+
+#[track_caller]
+fn fail_on(report: &str) {
+    assert!(
+        report.is_empty(),
+        "The mock provider's check failed.{report}"
+    );
 }
 
 impl fmt::Debug for MockProvider {

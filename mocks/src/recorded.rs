@@ -4,6 +4,8 @@ use bytes::Bytes;
 use hyper::{HeaderMap, Method, Uri, http::request::Parts};
 use serde_json::Value;
 
+use crate::{cache::Lookup, format::Format, prompt};
+
 /// A request as the mock received it. Clones share the body.
 #[derive(Clone)]
 pub struct RecordedRequest {
@@ -12,14 +14,19 @@ pub struct RecordedRequest {
     headers: HeaderMap,
     body: Bytes,
     refusal: Option<String>,
+    pub(crate) prompt_tokens: u64,
+    /// `None` if the mock simulates no cache.
+    pub(crate) cache: Option<Lookup>,
 }
 
 impl RecordedRequest {
-    pub(crate) fn new(head: Parts, body: Bytes) -> Self {
+    pub(crate) fn new(head: Parts, body: Bytes, caches: bool) -> Self {
         Self {
             method: head.method,
             uri: head.uri,
             headers: head.headers,
+            prompt_tokens: prompt::tokens(body.len()),
+            cache: caches.then(Lookup::default),
             body,
             refusal: None,
         }
@@ -79,6 +86,50 @@ impl RecordedRequest {
             }
         }
         names
+    }
+
+    /// The system text that opens the prompt, in any format. Parts are joined by a blank line.
+    pub fn system_prompt(&self) -> String {
+        let format = Format::of(self.route());
+        format.map_or(String::new(), |format| {
+            prompt::system_text(format, &self.json())
+        })
+    }
+
+    /// The user's text and the tool results since the model last spoke, in any format.
+    /// They are joined by a blank line.
+    pub fn new_input(&self) -> String {
+        let format = Format::of(self.route());
+        format.map_or(String::new(), |format| {
+            prompt::new_input(format, &self.json())
+        })
+    }
+
+    /// The prompt's length: a token for every four bytes of the body or, if the mock has a prefix
+    /// cache or a context limit, of what the model reads.
+    pub fn prompt_tokens(&self) -> u64 {
+        self.prompt_tokens
+    }
+
+    /// How many of the prompt's tokens the simulated cache held: a multiple of 128.
+    pub fn cached_tokens(&self) -> u64 {
+        self.cache.map_or(0, |cache| cache.hit_tokens)
+    }
+
+    /// Whether the prompt fails to start with the whole of the latest prompt of any conversation.
+    ///
+    /// It is exact, however short the prompts are. The mock's first prompt breaks nothing, but the
+    /// start of a second conversation counts as a break, and so does a rewind or a fork.
+    ///
+    /// # Panics
+    ///
+    /// Without [`with_prefix_cache`](crate::MockBuilder::with_prefix_cache), so that a test of the
+    /// cache can't pass by accident.
+    #[track_caller]
+    pub fn broke_cache(&self) -> bool {
+        self.cache
+            .expect("`broke_cache` needs a mock built `with_prefix_cache`")
+            .broke
     }
 
     /// The error message, if the mock refused the request or had no reply left.

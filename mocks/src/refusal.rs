@@ -37,6 +37,15 @@ impl Refusal {
         self
     }
 
+    /// The message, fit for a test's log: a 401's holds the end of the key.
+    pub(crate) fn without_key(&self) -> &str {
+        if self.status == 401 {
+            "The key is wrong or missing"
+        } else {
+            &self.message
+        }
+    }
+
     pub(crate) fn render(&self, dialect: Dialect) -> Payload {
         match self.origin {
             Origin::Gateway(kind) => dialect.error(self.status, kind, &self.message),

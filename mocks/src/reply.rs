@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 
-use crate::{Fault, playback::Delivery};
+use crate::{Fault, RecordedRequest, playback::Delivery, script::Cue};
 
 /// One scripted reply: what it says, and how it is delivered.
 ///
@@ -21,6 +21,7 @@ pub struct MockReply {
     pub(crate) turn: Turn,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) delivery: Delivery,
+    pub(crate) cue: Cue,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +74,7 @@ impl MockReply {
             turn: Turn::default(),
             headers: Vec::new(),
             delivery: Delivery::default(),
+            cue: Cue::once(),
         }
     }
 
@@ -109,6 +111,30 @@ impl MockReply {
             content_type: content_type.into(),
             body: body.into().into(),
         })
+    }
+
+    /// Keeps this reply for a request that matches. Others pass it by, to the next in the script.
+    ///
+    /// Call it again to add a condition: all must hold. [`matchers`](crate::matchers) has common
+    /// ones. Like [`times`](Self::times), it has no effect on a responder's reply.
+    pub fn when(
+        mut self,
+        matcher: impl Fn(&RecordedRequest) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.cue.add(Box::new(matcher));
+        self
+    }
+
+    /// Answers this many requests in place of one. Until then it counts as unused.
+    pub fn times(mut self, count: usize) -> Self {
+        self.cue.times = Some(count);
+        self
+    }
+
+    /// Answers any number of requests, and never counts as unused.
+    pub fn repeatedly(mut self) -> Self {
+        self.cue.times = None;
+        self
     }
 
     /// Sets the reasoning. It is left out when the request turns thinking off.
@@ -148,7 +174,8 @@ impl MockReply {
     /// Sets the token counts. `prompt` includes `cache_hit`.
     ///
     /// By default the prompt is a token for every four bytes of the request, none of
-    /// them cached, and the completion is a token for each fragment.
+    /// them cached, and the completion is a token for each fragment. These counts also
+    /// replace those of a [simulated cache](crate::MockBuilder::with_prefix_cache).
     pub fn with_usage(mut self, prompt: u64, cache_hit: u64, completion: u64) -> Self {
         self.turn.usage = Some(Usage {
             prompt,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Dialect, RecordedRequest, refusal::Refusal};
+use crate::{Dialect, RecordedRequest, prompt::Prompt, refusal::Refusal};
 
 const MISSING_SESSION: &str = "Error from provider (Console Go): Request is missing \
     x-opencode-session and cannot be routed efficiently. Please see \
@@ -28,6 +28,9 @@ pub(crate) struct Rules {
     pub(crate) dialect: Dialect,
     pub(crate) reasoning: ReasoningRule,
     pub(crate) key: Option<String>,
+    pub(crate) context_limit: Option<u64>,
+    pub(crate) caches: bool,
+    pub(crate) fixed_ids: bool,
 }
 
 impl Rules {
@@ -50,6 +53,19 @@ impl Rules {
             return Err(Refusal::gateway(400, MISSING_SESSION).with_type("MissingSessionID"));
         }
         Ok(())
+    }
+
+    pub(crate) fn check_length(&self, prompt: &Prompt) -> Result<(), Refusal> {
+        let (messages, completion) = (prompt.tokens(), prompt.reserved);
+        let total = messages + completion;
+        match self.context_limit {
+            Some(limit) if total > limit => Err(Refusal::upstream(format!(
+                "This model's maximum context length is {limit} tokens. However, you requested \
+                 {total} tokens ({messages} in the messages, {completion} in the completion). \
+                 Please reduce the length of the messages or completion."
+            ))),
+            _ => Ok(()),
+        }
     }
 
     fn wrong_key(&self, given: &str) -> Refusal {
@@ -76,6 +92,9 @@ impl fmt::Debug for Rules {
             .field("dialect", &self.dialect)
             .field("reasoning", &self.reasoning)
             .field("needs_key", &self.key.is_some())
+            .field("context_limit", &self.context_limit)
+            .field("caches", &self.caches)
+            .field("fixed_ids", &self.fixed_ids)
             .finish()
     }
 }

@@ -21,7 +21,6 @@ pub(crate) fn accept(body: &[u8], beta: bool, rules: &Rules, ids: &Ids) -> Resul
         include_usage: request.includes_usage(),
         thinking: request.thinks(),
         model: request.model,
-        body_len: body.len(),
         echoed: Map::new(),
     })
 }

@@ -22,7 +22,6 @@ pub(crate) fn accept(body: &[u8], rules: &Rules, ids: &Ids) -> Result<Asked, Ref
         include_usage: true,
         thinking: request.thinks(),
         model: request.model,
-        body_len: body.len(),
         echoed: whole::echo(json::parse(body)?),
     })
 }

@@ -10,10 +10,12 @@ use hyper::{
 
 use crate::{
     MockReply, RecordedRequest,
+    cache::Cache,
     completion::Completion,
     format::Format,
     ids::Ids,
     playback::{Delivery, Flush, OpenReplies, Payload, ReplyBody},
+    prompt::Prompt,
     refusal::Refusal,
     reply::Kind,
     rules::Rules,
@@ -27,6 +29,7 @@ pub(crate) struct Handler {
     pub(crate) script: Script,
     pub(crate) open: OpenReplies,
     ids: Ids,
+    cache: Cache,
 }
 
 struct Answer {
@@ -38,10 +41,11 @@ struct Answer {
 impl Handler {
     pub(crate) fn new(rules: Rules, script: Script) -> Self {
         Self {
+            ids: Ids::new(rules.fixed_ids),
+            cache: Cache::default(),
             rules,
             script,
             open: OpenReplies::default(),
-            ids: Ids::new(),
         }
     }
 
@@ -53,9 +57,9 @@ impl Handler {
         let (head, body) = request.into_parts();
         let body = read(body).await?;
         let fits = body.is_some();
-        let request = RecordedRequest::new(head, body.unwrap_or_default());
+        let mut request = RecordedRequest::new(head, body.unwrap_or_default(), self.rules.caches);
         let answer = if fits {
-            self.answer(&request)
+            self.answer(&mut request)
         } else {
             Err(Refusal::gateway(413, "The request body is over 64 MiB"))
         };
@@ -66,22 +70,27 @@ impl Handler {
         Ok(self.respond(answer, flush))
     }
 
-    fn answer(&self, request: &RecordedRequest) -> Result<Answer, Refusal> {
+    fn answer(&self, request: &mut RecordedRequest) -> Result<Answer, Refusal> {
         let format = Format::of(request.route())?;
         if request.method() != "POST" {
             return Err(Refusal::gateway(405, "The mock serves only POST"));
         }
         self.rules.check_headers(request, format.takes_api_key())?;
         let asked = format.accept(request, &self.rules, &self.ids)?;
+        let prompt = self.measure(request, format, asked.thinking)?;
 
         let MockReply {
             kind,
             turn,
             headers,
             delivery,
+            ..
         } = self.script.answer(request)?;
         let dialect = self.rules.dialect;
-        let completion = Completion::new(turn, asked, &self.ids);
+        let completion = Completion::new(turn, asked, request, &self.ids);
+        if let (Some(prompt), Kind::Turn) = (prompt, &kind) {
+            self.cache.store(&prompt, &completion.turn);
+        }
         let mut payload = match kind {
             Kind::Turn => format.render(&completion, dialect),
             Kind::Error { status, message } => dialect.error(status, None, &message),
@@ -97,6 +106,26 @@ impl Handler {
             headers,
             delivery,
         })
+    }
+
+    /// Applies the context limit and looks in the cache. Gives the prompt if it is to be cached.
+    fn measure(
+        &self,
+        request: &mut RecordedRequest,
+        format: Format,
+        thinking: bool,
+    ) -> Result<Option<Prompt>, Refusal> {
+        if !self.rules.caches && self.rules.context_limit.is_none() {
+            return Ok(None);
+        }
+        let prompt = Prompt::new(format, request.body(), thinking);
+        request.prompt_tokens = prompt.tokens();
+        self.rules.check_length(&prompt)?;
+        if !self.rules.caches {
+            return Ok(None);
+        }
+        request.cache = Some(self.cache.look_up(&prompt));
+        Ok(Some(prompt))
     }
 
     fn refuse(&self, refusal: &Refusal) -> Answer {

@@ -1,0 +1,45 @@
+//! Which requests a scripted reply answers, and how many.
+
+use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
+
+use crate::RecordedRequest;
+
+type Matcher = dyn Fn(&RecordedRequest) -> bool + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Cue {
+    // The wrapper keeps `MockReply` unwind safe.
+    matchers: Vec<Arc<AssertUnwindSafe<Box<Matcher>>>>,
+    /// `None` for any number.
+    pub(crate) times: Option<usize>,
+}
+
+impl Cue {
+    pub(crate) fn once() -> Self {
+        Self {
+            matchers: Vec::new(),
+            times: Some(1),
+        }
+    }
+
+    pub(crate) fn add(&mut self, matcher: Box<Matcher>) {
+        self.matchers.push(Arc::new(AssertUnwindSafe(matcher)));
+    }
+
+    pub(super) fn takes_any(&self) -> bool {
+        self.matchers.is_empty()
+    }
+
+    pub(super) fn matches(&self, request: &RecordedRequest) -> bool {
+        self.matchers.iter().all(|matcher| (matcher.0)(request))
+    }
+}
+
+impl fmt::Debug for Cue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cue")
+            .field("matchers", &self.matchers.len())
+            .field("times", &self.times)
+            .finish()
+    }
+}
