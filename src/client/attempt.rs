@@ -118,15 +118,20 @@ impl Attempt {
             Ok(None) => Some(classify::unfinished(&self.start_of_body)),
             Err(timeout) => Some(timeout),
         };
-        match (self.reader.verdict(), cut) {
-            (Some(Err(flaw)), _) => Err(classify::flaw(flaw.clone(), &self.start_of_body)),
-            (Some(Ok(_)), cut) if cut.is_some() || self.reader.is_over() => {
-                let transcript = std::mem::take(&mut self.transcript);
-                Reply::assemble(transcript, self.decision.clone()).map(Some)
+        let has_ended = cut.is_some() || self.reader.is_over();
+        let usage = self.transcript.usage;
+        let reply = match (self.reader.verdict(), cut) {
+            // A flawed reply is billed too, so its usage is awaited like any other's.
+            (Some(Err(flaw)), _) if has_ended => {
+                Err(classify::flaw(flaw.clone(), &self.start_of_body))
+            }
+            (Some(Ok(_)), _) if has_ended => {
+                Reply::assemble(std::mem::take(&mut self.transcript), self.decision.clone())
             }
             (_, Some(cut)) => Err(cut),
-            (_, None) => Ok(None),
-        }
+            (_, None) => return Ok(None),
+        };
+        reply.map(Some).map_err(|error| error.with_billed(usage))
     }
 
     fn take_in(&mut self, frame: &[u8], events: &mut VecDeque<Event>) {

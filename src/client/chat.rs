@@ -3,7 +3,7 @@
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
-use super::{Client, Error, Event, Message, Options, Reply, ReplyStream};
+use super::{Client, Delivery, Error, Event, Message, Options, Reply, ReplyStream};
 use crate::{
     Conversation,
     conversation::saved::{self, Schema},
@@ -63,7 +63,7 @@ impl Chat {
         options: &Options,
         input: &[Message],
     ) -> Result<Reply, Error> {
-        self.turn(client, options, input.to_vec(), false)
+        self.turn(client, options, input.to_vec(), Delivery::Whole)
             .reply()
             .await
     }
@@ -75,24 +75,19 @@ impl Chat {
         options: &Options,
         input: &[Message],
     ) -> ReplyStream<'_> {
-        self.turn(client, options, input.to_vec(), true)
+        self.turn(client, options, input.to_vec(), Delivery::Streamed)
     }
 
-    fn turn(
+    pub(crate) fn turn(
         &mut self,
         client: &Client,
         options: &Options,
         input: Vec<Message>,
-        is_streamed: bool,
+        delivery: Delivery,
     ) -> ReplyStream<'_> {
         // The layers move a copy of the handle, so a turn that fails has nothing to undo.
         let (fork, ticket) = self.conversation.fork();
-        let events = client.exchange(
-            options,
-            self.messages.iter().chain(&input),
-            &fork,
-            is_streamed,
-        );
+        let events = client.exchange(options, self.messages.iter().chain(&input), &fork, delivery);
         let mut uncommitted = Some((input, ticket));
         ReplyStream::new(events.inspect_ok(move |event| {
             if let Event::Done(reply) = event

@@ -4,8 +4,8 @@ use bytes::Bytes;
 use futures_util::stream;
 
 use super::{
-    ClientBuilder, Error, ErrorKind, HttpService, Message, Options, Reply, ReplyStream, Retry,
-    exchange::Exchange,
+    ClientBuilder, Delivery, Error, ErrorKind, HttpService, Message, Options, Reply, ReplyStream,
+    Retry, exchange::Exchange,
 };
 use crate::{
     Conversation,
@@ -40,7 +40,7 @@ impl Client {
         messages: &[Message],
         conversation: &Conversation,
     ) -> Result<Reply, Error> {
-        self.exchange(options, messages, conversation, false)
+        self.exchange(options, messages, conversation, Delivery::Whole)
             .reply()
             .await
     }
@@ -52,7 +52,7 @@ impl Client {
         messages: &[Message],
         conversation: &Conversation,
     ) -> ReplyStream<'static> {
-        self.exchange(options, messages, conversation, true)
+        self.exchange(options, messages, conversation, Delivery::Streamed)
     }
 
     pub(super) fn exchange<'m>(
@@ -60,13 +60,14 @@ impl Client {
         options: &Options,
         messages: impl IntoIterator<Item = &'m Message>,
         conversation: &Conversation,
-        is_streamed: bool,
+        delivery: Delivery,
     ) -> ReplyStream<'static> {
         let messages: Vec<_> = messages.into_iter().collect();
+        let is_streamed = delivery != Delivery::Whole;
         let body = options.body(&messages, self.endpoint.provider(), is_streamed);
         match body.and_then(|body| self.request(body, conversation)) {
             Ok(request) => {
-                ReplyStream::new(Exchange::new(self.clone(), request, is_streamed).into_stream())
+                ReplyStream::new(Exchange::new(self.clone(), request, delivery).into_stream())
             }
             Err(error) => ReplyStream::new(stream::iter([Err(error)])),
         }

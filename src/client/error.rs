@@ -4,6 +4,7 @@ use std::{fmt, time::Duration};
 
 use tower::BoxError;
 
+use super::Usage;
 use crate::provider::Endpoint;
 
 /// What went wrong, by what the caller can do about it.
@@ -51,6 +52,7 @@ struct Inner {
     status: Option<u16>,
     retry_after: Option<Duration>,
     can_pass: bool,
+    billed: Usage,
     source: Option<BoxError>,
 }
 
@@ -66,6 +68,7 @@ impl Error {
                 kind,
                 RateLimit | Server | Transport | CutStream | EmptyReply
             ),
+            billed: Usage::default(),
             source: None,
         }))
     }
@@ -93,6 +96,11 @@ impl Error {
 
     pub(super) fn with_can_pass(mut self, can_pass: bool) -> Self {
         self.0.can_pass = can_pass;
+        self
+    }
+
+    pub(super) fn with_billed(mut self, billed: Usage) -> Self {
+        self.0.billed = billed;
         self
     }
 
@@ -124,6 +132,11 @@ impl Error {
     /// How long the provider asked us to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
+    }
+
+    /// The tokens that the provider reported for this attempt and those before it.
+    pub fn billed(&self) -> Usage {
+        self.0.billed
     }
 
     /// Whether the same request could succeed later.

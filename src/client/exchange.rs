@@ -1,43 +1,64 @@
 //! One request, through as many attempts as it takes.
 
-use std::{collections::VecDeque, mem};
+use std::{collections::VecDeque, mem, pin::Pin, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::{Stream, stream};
+use tokio::time::{Sleep, sleep};
 
-use super::{Client, Error, Event, attempt::Attempt, retry::Schedule};
+use super::{Client, Error, Event, Usage, attempt::Attempt, retry::Schedule};
+
+/// How a reply is asked for, and how much of it the caller sees before its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Delivery {
+    /// Not streamed.
+    Whole,
+    /// Streamed, with every piece handed on.
+    Streamed,
+    /// Streamed, but only retries, whole calls and the reply are handed on, so that a cut stream
+    /// can still be retried.
+    #[allow(dead_code, reason = "only the agent loop asks for it")]
+    Gathered,
+}
 
 pub(super) struct Exchange {
     client: Client,
     request: http::Request<Bytes>,
-    /// Whether reasoning and text go to the caller as they come.
-    is_streamed: bool,
+    delivery: Delivery,
     schedule: Schedule,
     state: State,
     /// Read, and not yet handed on. They go before the state's own outcome.
     events: VecDeque<Event>,
+    /// Whether the caller has seen reasoning or text, which a retry can't take back.
     has_delivered: bool,
+    retries: usize,
+    /// What the failed attempts cost.
+    wasted: Usage,
 }
 
 enum State {
     /// The next attempt is still to start.
     Unsent,
     Reading(Box<Attempt>),
+    /// The delay before a retry. It runs while the caller handles the event.
+    Waiting(Pin<Box<Sleep>>),
     /// No attempt is left, and the caller has not been told.
     Failed(Error),
     Over,
 }
 
 impl Exchange {
-    pub(super) fn new(client: Client, request: http::Request<Bytes>, is_streamed: bool) -> Self {
+    pub(super) fn new(client: Client, request: http::Request<Bytes>, delivery: Delivery) -> Self {
         Self {
             schedule: client.retry.schedule(),
             client,
             request,
-            is_streamed,
+            delivery,
             state: State::Unsent,
             events: VecDeque::new(),
             has_delivered: false,
+            retries: 0,
+            wasted: Usage::default(),
         }
     }
 
@@ -52,19 +73,20 @@ impl Exchange {
     async fn next(&mut self) -> Option<Result<Event, Error>> {
         loop {
             if let Some(event) = self.events.pop_front() {
-                self.has_delivered = true;
+                self.has_delivered |= matches!(event, Event::Reasoning(_) | Event::Text(_));
                 return Some(Ok(event));
             }
             let step = match mem::replace(&mut self.state, State::Over) {
                 State::Unsent => Box::pin(self.start()).await,
                 State::Reading(attempt) => Box::pin(self.read(attempt)).await,
+                State::Waiting(delay) => {
+                    delay.await;
+                    Ok(State::Unsent)
+                }
                 State::Failed(error) => return Some(Err(error)),
                 State::Over => return None,
             };
-            self.state = match step {
-                Ok(state) => state,
-                Err(error) => Box::pin(self.recover(error)).await,
-            };
+            self.state = step.unwrap_or_else(|error| self.recover(error));
         }
     }
 
@@ -75,7 +97,7 @@ impl Exchange {
 
     async fn read(&mut self, mut attempt: Box<Attempt>) -> Result<State, Error> {
         let reply = attempt.read(&mut self.events).await;
-        if !self.is_streamed {
+        if self.delivery != Delivery::Streamed {
             self.events.clear();
         }
         let Some(reply) = reply? else {
@@ -83,13 +105,17 @@ impl Exchange {
         };
         self.events
             .extend(reply.tool_calls().iter().cloned().map(Event::ToolCall));
+        let reply = reply.with_wasted(self.wasted);
         self.events.push_back(Event::Done(Box::new(reply)));
         Ok(State::Over)
     }
 
-    /// Waits for another attempt, unless the caller has already seen a part of this one.
-    async fn recover(&mut self, error: Error) -> State {
-        let error = error.for_caller(&self.client.endpoint);
+    /// Plans another attempt, unless the caller has already seen some of this one's prose.
+    fn recover(&mut self, error: Error) -> State {
+        self.wasted += error.billed();
+        let error = error
+            .with_billed(self.wasted)
+            .for_caller(&self.client.endpoint);
         if self.has_delivered {
             return State::Failed(error);
         }
@@ -98,7 +124,12 @@ impl Exchange {
         };
         tracing::warn!(kind = ?error.kind(), status = error.status(), ?delay, "retrying");
         self.events.clear();
-        tokio::time::sleep(delay).await;
-        State::Unsent
+        self.retries += 1;
+        self.events.push_back(Event::Retry {
+            number: self.retries,
+            delay,
+            error: Arc::new(error),
+        });
+        State::Waiting(Box::pin(sleep(delay)))
     }
 }

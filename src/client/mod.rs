@@ -53,6 +53,7 @@ pub use builder::ClientBuilder;
 pub use chat::Chat;
 pub use client::Client;
 pub use error::{Error, ErrorKind};
+pub(crate) use exchange::Delivery;
 pub use message::{Message, Role};
 pub use options::{Effort, Options};
 pub use reply::{FinishReason, Reply};
@@ -60,4 +61,4 @@ pub use retry::Retry;
 pub use service::{HttpBody, HttpService};
 pub use stream::{Event, ReplyStream};
 
-pub use crate::wire::reply::Usage;
+pub use crate::wire::reply::{Prices, Usage};

@@ -26,6 +26,8 @@ pub struct Reply {
     tool_calls: Vec<ToolCall>,
     finish_reason: FinishReason,
     usage: Usage,
+    /// What the attempts before this one cost.
+    wasted: Usage,
     decision: Decision,
 }
 
@@ -48,8 +50,14 @@ impl Reply {
             text: transcript.text,
             tool_calls,
             usage: transcript.usage,
+            wasted: Usage::default(),
             decision,
         })
+    }
+
+    pub(super) fn with_wasted(mut self, wasted: Usage) -> Self {
+        self.wasted = wasted;
+        self
     }
 
     /// The model's reasoning; empty if it had none.
@@ -72,9 +80,14 @@ impl Reply {
         self.finish_reason
     }
 
-    /// What it cost.
+    /// The tokens of the attempt that gave this reply, and so the size of its context.
     pub fn usage(&self) -> Usage {
         self.usage
+    }
+
+    /// The tokens that the provider reported for every attempt, failed ones included.
+    pub fn billed(&self) -> Usage {
+        self.wasted + self.usage
     }
 
     /// What the bootstrap layer did with the request.

@@ -3,7 +3,9 @@
 use std::{
     fmt,
     pin::Pin,
+    sync::Arc,
     task::{Context, Poll},
+    time::Duration,
 };
 
 use futures_util::{Stream, StreamExt, stream::BoxStream};
@@ -21,6 +23,16 @@ pub enum Event {
     Text(String),
     /// A whole call. Calls come only once the reply has ended well, so each is safe to run.
     ToolCall(ToolCall),
+    /// An attempt failed, and another follows. Any call that it had started is void.
+    #[non_exhaustive]
+    Retry {
+        /// Which retry this is, from 1.
+        number: usize,
+        /// The wait before it.
+        delay: Duration,
+        /// Why the attempt failed.
+        error: Arc<Error>,
+    },
     /// The assembled reply. It is the last event.
     Done(Box<Reply>),
 }

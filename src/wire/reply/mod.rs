@@ -3,6 +3,7 @@
 mod calls;
 mod deframe;
 mod part;
+mod prices;
 mod reader;
 pub(crate) mod split;
 mod transcript;
@@ -11,6 +12,7 @@ mod usage;
 
 pub(crate) use deframe::{BOM, Payload};
 pub(crate) use part::{ApiError, CallFragment, Extent, Finish, Part};
+pub use prices::Prices;
 pub(crate) use reader::{Answer, Flaw, ReplyReader};
 pub(crate) use transcript::Transcript;
 pub(crate) use translate::Translator;

@@ -1,11 +1,27 @@
 //! Token counts.
 
+use std::{
+    iter::Sum,
+    ops::{Add, AddAssign},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::Prices;
+
 /// The tokens that a reply cost. A count is `None` where the provider gave none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+///
+/// Usages add up count by count, and a sum has `None` only where every term has. It serializes
+/// under the names of its methods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
+    #[serde(rename = "prompt_tokens")]
     pub(crate) prompt: Option<u64>,
+    #[serde(rename = "cache_hit_tokens")]
     pub(crate) cache_hit: Option<u64>,
+    #[serde(rename = "completion_tokens")]
     pub(crate) completion: Option<u64>,
+    #[serde(rename = "reasoning_tokens")]
     pub(crate) reasoning: Option<u64>,
 }
 
@@ -30,11 +46,49 @@ impl Usage {
         self.reasoning
     }
 
+    /// The cost in dollars. A count that the provider left out is taken as zero.
+    pub fn cost(&self, prices: &Prices) -> f64 {
+        let hits = self.cache_hit.unwrap_or(0);
+        let misses = self.prompt.unwrap_or(0).saturating_sub(hits);
+        let output = self.completion.unwrap_or(0);
+        (hits as f64 * prices.cache_hit
+            + misses as f64 * prices.cache_miss
+            + output as f64 * prices.output)
+            / 1e6
+    }
+
     /// Keeps the latest of each count.
     pub(super) fn update(&mut self, newer: Self) {
         self.prompt = newer.prompt.or(self.prompt);
         self.cache_hit = newer.cache_hit.or(self.cache_hit);
         self.completion = newer.completion.or(self.completion);
         self.reasoning = newer.reasoning.or(self.reasoning);
+    }
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let add =
+            |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
+        Self {
+            prompt: add(self.prompt, other.prompt),
+            cache_hit: add(self.cache_hit, other.cache_hit),
+            completion: add(self.completion, other.completion),
+            reasoning: add(self.reasoning, other.reasoning),
+        }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), Add::add)
     }
 }

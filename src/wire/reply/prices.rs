@@ -1,0 +1,24 @@
+//! What tokens cost.
+
+use serde::{Deserialize, Serialize};
+
+/// Dollars per million tokens, for [`Usage::cost`](super::Usage::cost).
+///
+/// Prices change, and differ by model and hour, so the crate holds none.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prices {
+    pub(super) cache_hit: f64,
+    pub(super) cache_miss: f64,
+    pub(super) output: f64,
+}
+
+impl Prices {
+    /// The prices of input that the prefix cache serves, of other input, and of output.
+    pub const fn new(cache_hit: f64, cache_miss: f64, output: f64) -> Self {
+        Self {
+            cache_hit,
+            cache_miss,
+            output,
+        }
+    }
+}
