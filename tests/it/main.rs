@@ -3,6 +3,7 @@
 #[cfg(feature = "reqwest")]
 mod adapters;
 mod api;
+mod cache;
 #[cfg(all(unix, feature = "cli"))]
 mod cli;
 #[cfg(feature = "client")]

@@ -171,3 +171,62 @@ impl Received {
             .collect()
     }
 }
+
+/// The three formats, each by its path.
+pub const PATHS: [&str; 3] = ["/chat/completions", MESSAGES, "/responses"];
+
+/// A request in the format of `path`: a task, then a call and its result for each of `results`.
+pub fn task(path: &str, system: &str, tools: &[&str], task: &str, results: &[&str]) -> Value {
+    let schema = json!({"type": "object"});
+    let declare = |name: &&str| match path {
+        MESSAGES => tool(name),
+        "/responses" => json!({"type": "function", "name": name, "parameters": schema}),
+        _ => json!({"type": "function", "function": {"name": name, "parameters": schema}}),
+    };
+    let mut items = vec![json!({"role": "user", "content": task})];
+    for (index, result) in results.iter().enumerate() {
+        items.extend(round(path, &format!("c{index}"), result));
+    }
+    let fields = match path {
+        MESSAGES => json!({"system": system, "messages": items}),
+        "/responses" => json!({"instructions": system, "input": items}),
+        _ => {
+            items.insert(0, json!({"role": "system", "content": system}));
+            json!({"messages": items})
+        }
+    };
+    let tools: Vec<_> = tools.iter().map(declare).collect();
+    with(json!({"model": "any-model", "tools": tools}), fields)
+}
+
+/// The reasoning of each call in a [`task`]: 256 tokens.
+pub fn thought() -> String {
+    "Hmm ".repeat(256)
+}
+
+fn round(path: &str, id: &str, result: &str) -> Vec<Value> {
+    match path {
+        MESSAGES => {
+            let call = json!({"type": "tool_use", "id": id, "name": "bash", "input": {}});
+            let thinking = json!({"type": "thinking", "thinking": thought()});
+            let result = json!({"type": "tool_result", "tool_use_id": id, "content": result});
+            vec![
+                json!({"role": "assistant", "content": [thinking, call]}),
+                json!({"role": "user", "content": [result]}),
+            ]
+        }
+        "/responses" => vec![
+            json!({"type": "reasoning", "content": [{"text": thought()}]}),
+            json!({"type": "function_call", "call_id": id, "name": "bash", "arguments": "{}"}),
+            json!({"type": "function_call_output", "call_id": id, "output": result}),
+        ],
+        _ => {
+            let function = json!({"name": "bash", "arguments": "{}"});
+            let call = json!({"id": id, "type": "function", "function": function});
+            vec![
+                json!({"role": "assistant", "reasoning_content": thought(), "tool_calls": [call]}),
+                json!({"role": "tool", "tool_call_id": id, "content": result}),
+            ]
+        }
+    }
+}
