@@ -1,8 +1,10 @@
 //! A text file in memory, and the edits to it. Every error is a sentence for the model.
 
-use std::borrow::Cow;
+use std::ops::Range;
 
-use memchr::{memchr, memchr_iter, memmem};
+use memchr::{memchr, memchr_iter};
+
+use super::line_ends;
 
 pub(super) struct Document {
     text: String,
@@ -20,9 +22,8 @@ impl Document {
                     .into(),
             );
         }
-        let mut line_ends = memchr_iter(b'\n', &bytes).peekable();
-        let is_crlf =
-            line_ends.peek().is_some() && line_ends.all(|at| bytes[..at].ends_with(b"\r"));
+        let mut ends = memchr_iter(b'\n', &bytes).peekable();
+        let is_crlf = ends.peek().is_some() && ends.all(|at| bytes[..at].ends_with(b"\r"));
         let text = String::from_utf8(bytes).map_err(|error| {
             let at = error.utf8_error().valid_up_to();
             format!("It is not UTF-8 (at byte {at}), so the editor could damage it. Use a shell command.")
@@ -42,13 +43,11 @@ impl Document {
         &self.text[self.start..]
     }
 
-    fn line_end(&self) -> &'static str {
-        if self.is_crlf { "\r\n" } else { "\n" }
-    }
-
     /// A final line end is followed by one empty line, as DeepSeek Harness counts.
     pub(super) fn lines(&self) -> impl Iterator<Item = &str> {
-        self.body().split(self.line_end())
+        let body = self.body();
+        body.lines()
+            .chain((body.is_empty() || body.ends_with('\n')).then_some(""))
     }
 
     pub(super) fn line_count(&self) -> usize {
@@ -59,34 +58,40 @@ impl Document {
         1 + memchr_iter(b'\n', &self.body().as_bytes()[..offset]).count()
     }
 
-    fn with_line_ends<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.is_crlf {
-            text.replace("\r\n", "\n").replace('\n', "\r\n").into()
-        } else {
-            text.into()
+    pub(super) fn replace(&mut self, old: &str, new: &str) -> Result<(), String> {
+        let body = self.body();
+        // Outside an all-CRLF file, a call that spells out its line ends is taken at its word.
+        if !self.is_crlf && old.contains('\r') && body.contains(old) {
+            let span = self.only_match(line_ends::find_exact(body, old))?;
+            self.splice(span, new);
+            return Ok(());
         }
+        let span = self.only_match(line_ends::find(body, old))?;
+        if body[..span.end].ends_with('\r') && body[span.end..].starts_with('\n') {
+            return Err("`old_str` ends inside a CRLF line end. Leave the \\r out.".into());
+        }
+        let new = line_ends::fit(new, &body[span.clone()], line_ends::at(body, span.end));
+        self.splice(span, &new);
+        Ok(())
     }
 
-    pub(super) fn replace(&mut self, old: &str, new: &str) -> Result<(), String> {
-        let (old, new) = (self.with_line_ends(old), self.with_line_ends(new));
-        let matches: Vec<_> = memmem::find_iter(self.body().as_bytes(), old.as_bytes())
-            .take(10)
-            .collect();
-        match matches[..] {
-            [at] if self.is_crlf && old.ends_with('\r') && self.body()[at + old.len()..].starts_with('\n') => {
-                Err("`old_str` ends inside a CRLF line end. Leave the \\r out.".into())
-            }
-            [at] => {
-                let at = self.start + at;
-                self.text.replace_range(at..at + old.len(), &new);
-                Ok(())
-            }
-            [] if !self.is_crlf && self.text.contains("\r\n") => Err(
-                "`old_str` was not found. The file mixes LF and CRLF, so include each \\r or replace within one line.".into(),
+    fn splice(&mut self, span: Range<usize>, text: &str) {
+        self.text
+            .replace_range(self.start + span.start..self.start + span.end, text);
+    }
+
+    fn only_match(&self, matches: Vec<Range<usize>>) -> Result<Range<usize>, String> {
+        match &matches[..] {
+            [span] => Ok(span.clone()),
+            [] => Err(
+                "`old_str` was not found. Use `view`, and copy the text exactly, white space too."
+                    .into(),
             ),
-            [] => Err("`old_str` was not found. Use `view`, and copy the text exactly, white space too.".into()),
             _ => {
-                let mut lines: Vec<_> = matches.iter().map(|&at| self.line_at(at).to_string()).collect();
+                let mut lines: Vec<_> = matches
+                    .iter()
+                    .map(|span| self.line_at(span.start).to_string())
+                    .collect();
                 lines.dedup();
                 Err(format!(
                     "`old_str` appears more than once (see lines {}). Add the text around it to make it unique.",
@@ -97,11 +102,7 @@ impl Document {
     }
 
     pub(super) fn insert(&mut self, after: usize, text: &str) -> Result<(), String> {
-        let (text, line_end, count) = (
-            self.with_line_ends(text),
-            self.line_end(),
-            self.line_count(),
-        );
+        let count = self.line_count();
         if after > count {
             return Err(format!(
                 "`insert_line` is past the end. Give a line from 0 to {count}."
@@ -109,12 +110,14 @@ impl Document {
         }
         let next_starts = memchr_iter(b'\n', self.body().as_bytes()).map(|at| at + 1);
         let next_start = std::iter::once(0).chain(next_starts).nth(after);
-        match next_start {
-            Some(at) => self
-                .text
-                .insert_str(self.start + at, &format!("{text}{line_end}")),
-            None => self.text.extend([line_end, &text]),
-        }
+        let at = next_start.unwrap_or(self.body().len());
+        let line_end = line_ends::at(self.body(), at.saturating_sub(1));
+        let text = line_ends::fit(text, "", line_end);
+        let lines = match next_start {
+            Some(_) => [&text, line_end],
+            None => [line_end, &text],
+        };
+        self.splice(at..at, &lines.concat());
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! `str_replace_editor`.
 
 mod document;
+mod line_ends;
 mod view;
 
 use std::{

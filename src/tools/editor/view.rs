@@ -8,7 +8,7 @@ use std::{
 use super::Document;
 use crate::{
     minimal::editor::Lines,
-    tools::{EntryKind, MAX_OUTPUT, Workspace, head},
+    tools::{CLIPPED, EntryKind, MAX_OUTPUT, Workspace, head},
 };
 
 pub(super) fn file(path: &Path, file: &Document, range: Option<Lines>) -> Result<String, String> {
@@ -32,29 +32,78 @@ pub(super) fn file(path: &Path, file: &Document, range: Option<Lines>) -> Result
     ))
 }
 
+struct Row {
+    path: PathBuf,
+    kind: EntryKind,
+    /// Its place in its subfolder, from 1. Rows above that level have 0, and are always shown.
+    place: usize,
+    /// How many entries it has, if it is a subfolder.
+    entries: usize,
+}
+
 pub(super) async fn folder(workspace: &impl Workspace, path: &Path) -> io::Result<String> {
-    let mut entries = visible_entries(workspace, path).await?;
-    for (child, kind) in entries.clone() {
-        if kind == EntryKind::Folder {
+    let row = |(path, kind), place, entries| Row {
+        path,
+        kind,
+        place,
+        entries,
+    };
+    let mut rows = vec![row((path.to_owned(), EntryKind::Folder), 0, 0)];
+    for (child, kind) in visible_entries(workspace, path).await? {
+        let mut inner = match kind {
             // One that can't be read is still listed itself.
-            entries.extend(visible_entries(workspace, &child).await.unwrap_or_default());
-        }
+            EntryKind::Folder => visible_entries(workspace, &child).await.unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        rows.push(row((child, kind), 0, inner.len()));
+        inner.sort_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
+        rows.extend(
+            inner
+                .into_iter()
+                .zip(1..MAX_OUTPUT)
+                .map(|(entry, place)| row(entry, place, 0)),
+        );
     }
-    entries.push((path.to_owned(), EntryKind::Folder));
-    entries.sort_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
-    let rows = entries.iter().map(|(path, kind)| {
-        let letter = match kind {
+    rows.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+
+    let fits = |text: &str| head(text, MAX_OUTPUT).len() == text.len();
+    let whole = listing(path, &rows, usize::MAX);
+    if fits(&whole) {
+        return Ok(whole);
+    }
+    // Every subfolder gets the same share of rows: the largest that fits.
+    let clipped = |share| {
+        let note = "Subfolders are cut short. View one to see more of it.";
+        format!("{}\n{CLIPPED} {note}", listing(path, &rows, share))
+    };
+    let largest = rows.iter().map(|row| row.place).max().unwrap_or(0);
+    let shares: Vec<_> = (1..largest).collect();
+    Ok(clipped(
+        shares.partition_point(|&share| fits(&clipped(share))),
+    ))
+}
+
+/// The rows, with at most `share` from each subfolder.
+fn listing(path: &Path, rows: &[Row], share: usize) -> String {
+    let lines = rows.iter().filter(|row| row.place <= share).map(|row| {
+        let letter = match row.kind {
             EntryKind::Folder => 'd',
             EntryKind::File => 'f',
             EntryKind::Other => '?',
         };
-        format!("{letter}\t{}", path.display())
+        let line = format!("{letter}\t{}", row.path.display());
+        // With no room for any entry, the counts would only crowd out names.
+        if share > 0 && row.entries > share {
+            format!("{line} ({} entries not shown)", row.entries - share)
+        } else {
+            line
+        }
     });
     let title = format!(
         "{}, two levels deep, without hidden items and caches:",
         path.display()
     );
-    Ok(page(title, rows))
+    page(title, lines)
 }
 
 async fn visible_entries(

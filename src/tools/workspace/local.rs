@@ -2,7 +2,7 @@ use std::{
     ffi::OsString,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -40,11 +40,12 @@ impl LocalWorkspace {
     async fn confined<T: Send + 'static>(
         &self,
         path: &Path,
+        resolve: fn(&Path, &Path) -> io::Result<PathBuf>,
         work: impl FnOnce(&Dir, &Path) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
         let (root, path) = (self.root.clone(), path.to_owned());
         let task = tokio::task::spawn_blocking(move || {
-            let below = resolve::below(&root, &path)?;
+            let below = resolve(&root, &path)?;
             let _lock = lock(&root.join(&below));
             work(
                 &Dir::open_ambient_dir(&root, ambient_authority())?,
@@ -72,20 +73,21 @@ impl Workspace for LocalWorkspace {
     }
 
     async fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-        self.confined(
-            path,
-            move |root, path| Ok(files::read(root, path, limit)?.0),
-        )
+        self.confined(path, resolve::below, move |root, path| {
+            Ok(files::read(root, path, limit)?.0)
+        })
         .await
     }
 
     async fn list(&self, path: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
-        self.confined(path, files::list).await
+        self.confined(path, resolve::below, files::list).await
     }
 
     async fn create(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()> {
-        self.confined(path, move |root, path| files::create(root, path, &bytes))
-            .await
+        self.confined(path, resolve::name_below, move |root, path| {
+            files::create(root, path, &bytes)
+        })
+        .await
     }
 
     async fn update(
@@ -94,7 +96,7 @@ impl Workspace for LocalWorkspace {
         limit: u64,
         change: impl FnOnce(Vec<u8>) -> io::Result<Vec<u8>> + Send + 'static,
     ) -> io::Result<()> {
-        self.confined(path, move |root, path| {
+        self.confined(path, resolve::below, move |root, path| {
             files::update(root, path, limit, change)
         })
         .await

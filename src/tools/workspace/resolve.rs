@@ -12,6 +12,20 @@ const MAX_LINKS: u32 = 40;
 pub(super) fn below(root: &Path, path: &Path) -> io::Result<PathBuf> {
     let mut resolved = PathBuf::new();
     let outcome = follow(&mut resolved, path, &mut 0);
+    confine(root, &resolved, outcome)
+}
+
+/// As [`below`], but a symlink at the very end is not followed.
+pub(super) fn name_below(root: &Path, path: &Path) -> io::Result<PathBuf> {
+    let Some((folder, name)) = path.parent().zip(path.file_name()) else {
+        return below(root, path);
+    };
+    let mut resolved = PathBuf::new();
+    let outcome = follow(&mut resolved, folder, &mut 0);
+    confine(root, &resolved.join(name), outcome)
+}
+
+fn confine(root: &Path, resolved: &Path, outcome: io::Result<()>) -> io::Result<PathBuf> {
     // Outside the root, even the kind of failure would tell what is there.
     let Ok(below) = resolved.strip_prefix(root) else {
         let message = format!("it is outside the workspace, {}", root.display());

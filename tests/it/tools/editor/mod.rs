@@ -1,3 +1,7 @@
+mod folders;
+mod line_ends;
+mod links;
+
 use std::{
     collections::BTreeMap,
     fs,
@@ -7,12 +11,10 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dsh_mimic::tools::{Editor, Output, Tool};
-use proptest::{collection::vec, prelude::*, sample::select};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::support::seeded;
 
 #[derive(Deserialize)]
 struct Case {
@@ -75,7 +77,8 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Node> {
 
 #[tokio::test]
 async fn every_editor_case_holds() {
-    let cases: Vec<Case> = serde_json::from_str(include_str!("../../cases/editor.json")).unwrap();
+    let cases: Vec<Case> =
+        serde_json::from_str(include_str!("../../../cases/editor.json")).unwrap();
     for case in cases {
         let (outer, root, workspace) = scratch();
         for (path, node) in nodes(&root, &case.files_before) {
@@ -134,59 +137,6 @@ async fn the_mode_stays_and_a_read_only_file_is_refused() {
         assert_eq!(fs::read_to_string(&path).unwrap(), expected);
         assert_eq!(path.metadata().unwrap().permissions(), before);
     }
-}
-
-#[tokio::test]
-async fn symlinks_lead_anywhere_inside_the_root_and_nowhere_else() {
-    let (outer, root, workspace) = scratch();
-    let secret = outer.path().join("root-secret");
-    fs::write(&secret, "a").unwrap();
-    fs::write(root.join("file"), "a").unwrap();
-    for (name, target) in [
-        ("absolute", root.join("file")),
-        ("dangling", "new/made".into()),
-        ("out", secret.clone()),
-        ("dangling-out", "../planted".into()),
-        ("loop", "loop".into()),
-    ] {
-        symlink(target, root.join(name)).unwrap();
-    }
-
-    assert!(
-        !call(&workspace, replace(root.join("absolute"), "a", "b"))
-            .await
-            .is_error()
-    );
-    assert!(
-        !call(&workspace, create(root.join("dangling"), "c"))
-            .await
-            .is_error()
-    );
-    assert!(root.join("absolute").is_symlink() && root.join("dangling").is_symlink());
-    assert_eq!(fs::read_to_string(root.join("file")).unwrap(), "b");
-    assert_eq!(fs::read_to_string(root.join("new/made")).unwrap(), "c");
-
-    let before = snapshot(outer.path());
-    for arguments in [
-        replace(root.join("out"), "a", "b"),
-        replace(&secret, "a", "b"),
-        create(root.join("dangling-out"), "x"),
-        create(root.join("missing/../../planted"), "x"),
-    ] {
-        assert!(
-            call(&workspace, arguments)
-                .await
-                .text()
-                .contains("outside the workspace")
-        );
-    }
-    assert!(
-        call(&workspace, replace(root.join("loop"), "a", "b"))
-            .await
-            .text()
-            .contains("form a loop")
-    );
-    assert_eq!(snapshot(outer.path()), before);
 }
 
 #[tokio::test]
@@ -300,47 +250,4 @@ async fn what_would_spoil_a_file_or_name_a_folder_is_refused() {
         assert!(call(&workspace, arguments).await.is_error());
     }
     assert_eq!(snapshot(&root), before);
-}
-
-fn text(line_ends: &'static [&'static str]) -> impl Strategy<Value = String> {
-    let word = select(&["a", "b c", "\t", "  ", "路", "😀", "$&", "\\n"][..]);
-    vec(prop_oneof![2 => word, 1 => select(line_ends)], 0..12).prop_map(|pieces| pieces.concat())
-}
-
-fn surroundings() -> impl Strategy<Value = (String, String)> {
-    let line_ends: [&'static [&'static str]; 3] = [&["\n"], &["\r\n"], &["\n", "\r\n", "\r"]];
-    select(line_ends.to_vec()).prop_flat_map(|line_ends| (text(line_ends), text(line_ends)))
-}
-
-proptest! {
-    #![proptest_config(seeded(400))]
-
-    #[test]
-    fn only_the_edited_span_changes(
-        bom in select(&["", "\u{feff}"][..]),
-        (before, after) in surroundings(),
-        old in text(&["\n"]),
-        new in text(&["\n"]),
-        is_insert: bool,
-    ) {
-        let around = format!("{before}|{after}");
-        let is_crlf = around.contains('\n') && !around.replace("\r\n", "").contains('\n');
-        let as_saved = |text: &str| if is_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
-        let old = format!("<{old}>");
-        let (_outer, root, workspace) = scratch();
-        let path = root.join("file");
-        fs::write(&path, format!("{bom}{before}{}{after}", as_saved(&old))).unwrap();
-
-        let (arguments, expected) = if is_insert {
-            let (lines, partial) = before.split_at(before.rfind('\n').map_or(0, |at| at + 1));
-            let line = lines.matches('\n').count();
-            let inserted = as_saved(&format!("{new}\n{partial}{old}"));
-            (json!({"command": "insert", "path": path, "insert_line": line, "new_str": new}), lines.to_owned() + &inserted)
-        } else {
-            (replace(&path, &old, &new), before + &as_saved(&new))
-        };
-        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-        let output = runtime.block_on(call(&workspace, arguments));
-        prop_assert_eq!(fs::read_to_string(path).unwrap(), format!("{bom}{expected}{after}"), "{:?}", output);
-    }
 }
