@@ -1,12 +1,19 @@
-//! The shell against spawning, and the editor against a plain atomic rewrite.
+//! The shell against spawning, the editor against a plain atomic rewrite, and ending a shell in a crowd.
 
 mod support;
 
-use std::{fs, io::Write};
+use std::{
+    fs,
+    io::Write,
+    time::{Duration, Instant},
+};
 
 use dsh_mimic::tools::{Editor, LocalWorkspace, Shell, Tool};
 use serde_json::json;
 use support::{race, report};
+use tokio::runtime::Builder;
+
+const START_JOB: &str = r#"{"command":"sleep 99 &"}"#;
 
 #[tokio::main]
 async fn main() {
@@ -56,4 +63,35 @@ async fn main() {
         plain,
         "at most 3x",
     );
+
+    let workspace = LocalWorkspace::open(folder.path()).unwrap();
+    let alone = ending_time(&workspace);
+    let mut crowd = Vec::new();
+    for _ in 0..200 {
+        let shell = Shell::new(workspace.clone());
+        assert!(!shell.call(START_JOB).await.is_error());
+        crowd.push(shell);
+    }
+    report(
+        "shell, ending one: time among 200 others against alone",
+        ending_time(&workspace),
+        alone,
+        "about 1x",
+    );
+}
+
+/// The median time to drop a shell and then its runtime, which waits for the work in the background.
+fn ending_time(workspace: &LocalWorkspace) -> Duration {
+    let end_one = || {
+        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+        let shell = Shell::new(workspace.clone());
+        assert!(!runtime.block_on(shell.call(START_JOB)).is_error());
+        let start = Instant::now();
+        runtime.block_on(async { drop(shell) });
+        drop(runtime);
+        start.elapsed()
+    };
+    let mut times: Vec<_> = tokio::task::block_in_place(|| (0..51).map(|_| end_one()).collect());
+    times.sort();
+    times[times.len() / 2]
 }

@@ -1,5 +1,7 @@
 //! The head and tail of any amount of output, in bounded memory.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use crate::tools::{CLIPPED, MAX_OUTPUT, head};
 
 /// Bytes kept at each end: enough for half of the characters, at four bytes each.
@@ -38,5 +40,23 @@ impl Capture {
             .nth_back(half - 1)
             .map_or(0, |(at, _)| at);
         [head(text, half), &mark, &text[tail_start..]].concat()
+    }
+}
+
+/// What no call has shown yet, from the shell and from the jobs that outlived earlier shells.
+#[derive(Clone, Default)]
+pub(super) struct Unshown(Arc<Mutex<Capture>>);
+
+impl Unshown {
+    pub(super) fn push(&self, bytes: &[u8]) {
+        self.lock().push(bytes);
+    }
+
+    pub(super) fn take(&self) -> Capture {
+        std::mem::take(&mut self.lock())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Capture> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -5,7 +5,7 @@ mod session;
 
 use std::{fmt, io::ErrorKind, time::Duration};
 
-use capture::Capture;
+use capture::{Capture, Unshown};
 use session::{Ending, Session};
 use tokio::sync::Mutex;
 
@@ -24,7 +24,8 @@ const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's r
 /// The `bash` tool: one long-lived shell, whose state persists between calls.
 ///
 /// It is not confined to the workspace. Calls take turns. Cancelling a call or dropping the tool
-/// ends the shell and what it started.
+/// ends the shell and what it started. With a [`LocalWorkspace`] on Linux, a timeout spares the
+/// background jobs of earlier calls.
 pub struct Shell<W = LocalWorkspace> {
     workspace: W,
     guard: Guard,
@@ -37,6 +38,20 @@ struct Slot {
     session: Option<Session>,
     /// Still set when a call begins only if the last one was cancelled.
     is_busy: bool,
+    /// Shells that timed out, kept for the jobs that outlived them.
+    spared: Vec<Session>,
+    unshown: Unshown,
+}
+
+impl Slot {
+    async fn release_finished_jobs(&mut self) {
+        // In place, so that a cancelled call drops none that still run.
+        for index in (0..self.spared.len()).rev() {
+            if !self.spared[index].has_jobs().await {
+                self.spared.swap_remove(index);
+            }
+        }
+    }
 }
 
 impl<W: Workspace> Shell<W> {
@@ -79,9 +94,16 @@ impl<W: Workspace> Shell<W> {
         // The call owns the session while it runs, so cancelling the call ends the shell.
         let mut session = slot.session.take();
         let was_lost = session.take_if(Session::has_ended).is_some() || slot.is_busy;
+        if was_lost {
+            // What the lost shell printed is not this command's output.
+            slot.unshown.take();
+        }
         let session = match session {
             Some(session) => session,
-            None => self.start().await?,
+            None => {
+                slot.release_finished_jobs().await;
+                self.start(slot.unshown.clone()).await?
+            }
         };
         slot.is_busy = true;
         let (capture, ending) = session.run(&command, timeout).await;
@@ -103,8 +125,13 @@ impl<W: Workspace> Shell<W> {
                     code != Some(0),
                 )
             }
-            Ending::TimedOut(limit) => {
-                let advice = "Run long commands in the background.";
+            Ending::TimedOut(limit, spared) => {
+                slot.spared.extend(spared);
+                let advice = if slot.spared.is_empty() {
+                    "Run long commands in the background."
+                } else {
+                    "Background jobs of earlier calls still run. Run long commands in the background."
+                };
                 (
                     Some(format!(
                         "[The command timed out after {limit:?} and was ended. {FRESH_SHELL} {advice}]"
@@ -122,13 +149,13 @@ impl<W: Workspace> Shell<W> {
         })
     }
 
-    async fn start(&self) -> Result<Session, String> {
+    async fn start(&self, unshown: Unshown) -> Result<Session, String> {
         match self
             .workspace
             .spawn("bash", &["--noprofile", "--norc"], &self.hidden)
             .await
         {
-            Ok(process) => Ok(Session::new(process)),
+            Ok(process) => Ok(Session::new(process, unshown)),
             Err(error) if error.kind() == ErrorKind::NotFound => Err(
                 "There is no bash on PATH, so no command can run. Ask the user to install it."
                     .into(),

@@ -15,9 +15,11 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::Capture;
-use crate::tools::Process;
+use super::{Capture, Unshown};
+use crate::tools::{Process, workspace::Jobs};
 
+/// Rare in output, so that the reader seldom has to hold bytes back.
+const MARK_START: char = '\x1e';
 const CODE_DIGITS: usize = 3;
 /// How long to read on after the shell has ended, in case something still holds its pipe.
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
@@ -25,35 +27,46 @@ const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
 pub(super) enum Ending {
     Finished(Session, i32),
     Exited(Option<i32>),
-    TimedOut(Duration),
+    /// With the ended session, if jobs of its earlier calls run on. They end when it is dropped.
+    TimedOut(Duration, Option<Session>),
 }
 
 pub(super) struct Session {
     stdin: Pin<Box<dyn AsyncWrite + Send>>,
     exit: BoxFuture<'static, Option<i32>>,
+    jobs: Option<Box<dyn Jobs>>,
+    unshown: Unshown,
     mark: String,
     /// What must run before the first command.
     setup: &'static str,
-    /// Each command's output and code. With no code, it is the shell's last output.
-    reports: mpsc::Receiver<(Capture, Option<i32>)>,
+    /// Each command's output and code. It closes at the end of the output.
+    reports: mpsc::Receiver<(Capture, i32)>,
     /// Dropping it stops the reader.
-    reading: oneshot::Sender<()>,
+    _reading: oneshot::Sender<()>,
 }
 
 impl Session {
-    pub(super) fn new(process: Process) -> Self {
-        let mark = uuid::Uuid::new_v4().simple().to_string();
+    pub(super) fn new(process: Process, unshown: Unshown) -> Self {
+        let mark = format!("{MARK_START}{}", uuid::Uuid::new_v4().simple());
         let (report, reports) = mpsc::channel(1);
         let (reading, stop) = oneshot::channel();
         // It reads between calls too, or a background job would stall on a full pipe.
-        tokio::spawn(read_reports(process.stdout, mark.clone(), report, stop));
+        tokio::spawn(read_reports(
+            process.stdout,
+            mark.clone(),
+            unshown.clone(),
+            report,
+            stop,
+        ));
         Self {
             stdin: process.stdin,
             exit: process.exit,
+            jobs: process.jobs,
+            unshown,
             mark,
             setup: "exec 63>&1 >/dev/null 2>&1\n",
             reports,
-            reading,
+            _reading: reading,
         }
     }
 
@@ -62,42 +75,45 @@ impl Session {
         self.reports.is_closed() || (&mut self.exit).now_or_never().is_some()
     }
 
+    pub(super) async fn has_jobs(&mut self) -> bool {
+        match self.jobs.as_deref().map(Jobs::are_running) {
+            Some(are_running) => are_running.await,
+            None => false,
+        }
+    }
+
     pub(super) async fn run(mut self, command: &str, limit: Option<Duration>) -> (Capture, Ending) {
         let script = self.script(command);
         let limit = limit.unwrap_or(Duration::MAX);
-        let mut last_output = None;
+        if let Some(jobs) = &mut self.jobs {
+            jobs.begin_call();
+        }
         let finished = async {
             // A shell that can't be written to is about to exit, which is reported below.
             if self.stdin.write_all(script.as_bytes()).await.is_ok() {
                 drop(self.stdin.flush().await);
             }
             match self.reports.recv().await {
-                Some((capture, Some(code))) => (capture, code),
-                last => {
-                    last_output = last;
-                    std::future::pending().await
-                }
+                Some(report) => report,
+                None => std::future::pending().await,
             }
         };
         let ending = tokio::select! {
             biased;
             (capture, code) = finished => return (capture, Ending::Finished(self, code)),
             code = &mut self.exit => Ending::Exited(code),
-            () = sleep(limit) => Ending::TimedOut(limit),
+            () = sleep(limit) => Ending::TimedOut(limit, None),
         };
 
+        if matches!(ending, Ending::TimedOut(..))
+            && let Some(has_spared_jobs) = self.jobs.as_deref().map(Jobs::end_call)
+            && has_spared_jobs.await
+        {
+            let capture = last_output(&mut self.reports, &self.unshown).await;
+            return (capture, Ending::TimedOut(limit, Some(self)));
+        }
         drop(self.exit);
-        if last_output.is_none() {
-            last_output = timeout(LAST_OUTPUT_WAIT, self.reports.recv())
-                .await
-                .ok()
-                .flatten();
-        }
-        drop(self.reading);
-        if last_output.is_none() {
-            last_output = self.reports.recv().await;
-        }
-        (last_output.unwrap_or_default().0, ending)
+        (last_output(&mut self.reports, &self.unshown).await, ending)
     }
 
     fn script(&mut self, command: &str) -> String {
@@ -109,24 +125,32 @@ impl Session {
         // The report has a line of its own, because some errors make bash drop the rest of a line.
         format!(
             "{setup}\\builtin eval -- '{quoted}' </dev/null >&63 2>&1 63>&- && :\n\
-             __dsh_code=$?;\\unset -f builtin;\\builtin printf %s%s%03d {left} {right} \"$__dsh_code\" >&63\n"
+             __dsh_code=$?;\\unset -f builtin;\\builtin set +eu +o pipefail;\
+             \\builtin printf %s%s%03d {left} {right} \"$__dsh_code\" >&63\n"
         )
+    }
+}
+
+async fn last_output(reports: &mut mpsc::Receiver<(Capture, i32)>, unshown: &Unshown) -> Capture {
+    match timeout(LAST_OUTPUT_WAIT, reports.recv()).await {
+        Ok(Some((capture, _))) => capture,
+        _ => unshown.take(),
     }
 }
 
 async fn read_reports(
     mut stdout: Pin<Box<dyn AsyncRead + Send>>,
     mark: String,
-    reports: mpsc::Sender<(Capture, Option<i32>)>,
+    unshown: Unshown,
+    reports: mpsc::Sender<(Capture, i32)>,
     mut stop: oneshot::Receiver<()>,
 ) {
     let finder = Finder::new(&mark);
     let report_length = mark.len() + CODE_DIGITS;
-    let mut capture = Capture::default();
     let mut unread = Vec::with_capacity(128 << 10);
     while tokio::select! {
         biased;
-        _ = &mut stop => false,
+        _ = &mut stop => return,
         count = stdout.read_buf(&mut unread) => count.is_ok_and(|count| count > 0),
     } {
         while let Some(at) = finder.find(&unread)
@@ -135,10 +159,10 @@ async fn read_reports(
             let code = str::from_utf8(digits)
                 .ok()
                 .and_then(|digits| digits.parse().ok());
-            capture.push(&unread[..at]);
+            unshown.push(&unread[..at]);
             unread.drain(..at + report_length);
             if reports
-                .send((std::mem::take(&mut capture), Some(code.unwrap_or(1))))
+                .send((unshown.take(), code.unwrap_or(1)))
                 .await
                 .is_err()
             {
@@ -146,10 +170,11 @@ async fn read_reports(
             }
         }
         // The last bytes may be the start of a report.
-        let settled = unread.len().saturating_sub(report_length);
-        capture.push(&unread[..settled]);
+        let tail = unread.len().saturating_sub(report_length);
+        let settled =
+            memchr::memrchr(MARK_START as u8, &unread[tail..]).map_or(unread.len(), |at| tail + at);
+        unshown.push(&unread[..settled]);
         unread.drain(..settled);
     }
-    capture.push(&unread);
-    drop(reports.send((capture, None)).await);
+    unshown.push(&unread);
 }

@@ -1,9 +1,13 @@
 //! The seam between the tools and the machine.
 
+#[cfg(target_os = "linux")]
+mod family;
 mod files;
 mod local;
 #[cfg(unix)]
 mod processes;
+#[cfg(target_os = "linux")]
+mod procfs;
 mod resolve;
 
 use std::{ffi::OsString, fmt, io, path::Path, pin::Pin};
@@ -35,6 +39,8 @@ pub trait Workspace: Send + Sync + 'static {
     ) -> impl Future<Output = io::Result<Vec<(OsString, EntryKind)>>> + Send;
 
     /// Writes a new file and any folders that it needs, or fails and leaves nothing behind.
+    ///
+    /// A name that exists fails with `AlreadyExists`, even that of a dangling symlink.
     fn create(&self, path: &Path, bytes: Vec<u8>) -> impl Future<Output = io::Result<()>> + Send;
 
     /// Reads a file as [`read`](Self::read) does, and atomically replaces it with what `change`
@@ -74,6 +80,19 @@ pub struct Process {
     pub(super) stdin: Pin<Box<dyn AsyncWrite + Send>>,
     pub(super) stdout: Pin<Box<dyn AsyncRead + Send>>,
     pub(super) exit: BoxFuture<'static, Option<i32>>,
+    pub(super) jobs: Option<Box<dyn Jobs>>,
+}
+
+/// Tells the processes of a shell's latest call from those of its earlier ones.
+#[cfg_attr(not(feature = "shell"), expect(dead_code))]
+pub(super) trait Jobs: Send {
+    /// What the shell starts from now on belongs to a new call.
+    fn begin_call(&mut self);
+
+    /// Ends the shell and what its latest call started. True if earlier jobs run on.
+    fn end_call(&self) -> BoxFuture<'static, bool>;
+
+    fn are_running(&self) -> BoxFuture<'static, bool>;
 }
 
 impl Process {
@@ -89,6 +108,7 @@ impl Process {
             stdin: Box::pin(stdin),
             stdout: Box::pin(stdout),
             exit: Box::pin(exit),
+            jobs: None,
         }
     }
 }

@@ -6,6 +6,8 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Process;
+#[cfg(target_os = "linux")]
+use super::family::Family;
 
 pub(super) fn spawn(
     root: &Path,
@@ -45,65 +47,42 @@ pub(super) fn spawn(
     else {
         return Err(io::Error::other("the process ended as it started"));
     };
-    let family = Family { child, leader, tag };
-    Ok(Process::new(stdin, stdout, family.wait()))
+    #[cfg(target_os = "linux")]
+    let family = Family::new(leader, &tag);
+    let running = Running {
+        child,
+        leader,
+        #[cfg(target_os = "linux")]
+        family: family.clone(),
+    };
+    Ok(Process {
+        #[cfg(target_os = "linux")]
+        jobs: Some(Box::new(family)),
+        ..Process::new(stdin, stdout, running.wait())
+    })
 }
 
 /// A process and its descendants, which all end when this is dropped.
-struct Family {
+struct Running {
+    /// Until it is waited for, no other process can take its id.
     child: Box<dyn ChildWrapper>,
     leader: Pid,
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-    tag: String,
+    #[cfg(target_os = "linux")]
+    family: Family,
 }
 
-impl Family {
+impl Running {
     async fn wait(mut self) -> Option<i32> {
         let status = self.child.wait().await.ok()?;
         status.code().or(status.signal().map(|signal| 128 + signal))
     }
-
-    /// `timeout` and `set -m` leave the process group, and daemons leave the session too.
-    #[cfg(target_os = "linux")]
-    fn kill_strays(&self) {
-        let is_ours = |pid: Pid| {
-            let read = |file| std::fs::read(format!("/proc/{}/{file}", pid.as_raw_nonzero()));
-            let session = |stat: Vec<u8>| -> Option<i32> {
-                let after_name = &stat[memchr::memrchr(b')', &stat)?..];
-                str::from_utf8(after_name)
-                    .ok()?
-                    .split(' ')
-                    .nth(4)?
-                    .parse()
-                    .ok()
-            };
-            read("stat").ok().and_then(session) == Some(self.leader.as_raw_nonzero().get())
-                || read("environ")
-                    .is_ok_and(|all| memchr::memmem::find(&all, self.tag.as_bytes()).is_some())
-        };
-        let mut killed = std::collections::HashSet::new();
-        // One may fork between the listing and its signal, so look until nothing is new.
-        for _ in 0..100 {
-            let before = killed.len();
-            let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-            for pid in
-                entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
-            {
-                if is_ours(pid) && killed.insert(pid) {
-                    let _already_gone = rustix::process::kill_process(pid, Signal::KILL);
-                }
-            }
-            if killed.len() == before {
-                break;
-            }
-        }
-    }
 }
 
-impl Drop for Family {
+impl Drop for Running {
     fn drop(&mut self) {
         let _already_gone = kill_process_group(self.leader, Signal::KILL);
+        // `timeout` and `set -m` leave the process group, and daemons leave the session too.
         #[cfg(target_os = "linux")]
-        self.kill_strays();
+        self.family.end_in_background();
     }
 }

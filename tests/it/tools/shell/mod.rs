@@ -1,4 +1,7 @@
-use std::{path::Path, time::Duration};
+#[cfg(target_os = "linux")]
+mod endings;
+
+use std::time::Duration;
 
 use dsh_mimic::tools::{Guard, Output, Shell, Tool};
 use serde::Deserialize;
@@ -33,7 +36,7 @@ async fn every_shell_case_holds() {
     }
     let (_outer, root, workspace) = scratch();
     let shell = shell(workspace).with_hidden_variable("OWN_SECRET");
-    let cases: Vec<Case> = serde_json::from_str(include_str!("../../cases/shell.json")).unwrap();
+    let cases: Vec<Case> = serde_json::from_str(include_str!("../../../cases/shell.json")).unwrap();
     for case in cases {
         let output = run(&shell, &case.command).await;
         let (name, text) = (case.name, output.text());
@@ -215,40 +218,19 @@ async fn the_call_after_a_cancelled_one_says_that_its_shell_is_fresh() {
     assert_eq!(run(&shell, "echo next").await.text(), "next");
 }
 
-#[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_timeout_a_cancelled_call_and_a_drop_leave_no_process() {
-    // A plain job, one in a process group of its own, and one in a session of its own.
-    const START: &str =
-        "for via in env 'timeout 99' setsid; do $via sh -c 'echo $$ >>pids; exec sleep 99' & done
-        until [ \"$(cat pids 2>/dev/null | wc -l)\" = 3 ]; do sleep 0.01; done; echo $$ >>pids";
-    let are_gone = |root: &Path| {
-        std::fs::read_to_string(root.join("pids"))
-            .unwrap()
-            .lines()
-            .all(|pid| {
-                std::fs::read_to_string(format!("/proc/{pid}/stat"))
-                    .map_or(true, |stat| stat.contains(") Z "))
-            })
-    };
-    for ending in ["timeout", "cancel", "drop"] {
-        let (_outer, root, workspace) = scratch();
-        let shell = Shell::new(workspace);
-        run(&shell, START).await;
-        assert!(!are_gone(&root));
-        match ending {
-            "timeout" => assert!(
-                shell
-                    .call(r#"{"command":"wait","timeout":0.1}"#)
-                    .await
-                    .is_error()
-            ),
-            "cancel" => tokio::select! {
-                output = run(&shell, "touch running; sleep 99") => panic!("{output:?}"),
-                () = until(|| root.join("running").exists()) => {}
-            },
-            _ => drop(shell),
-        }
-        until(|| are_gone(&root)).await;
+async fn strict_options_hold_within_their_own_call_only() {
+    let (_outer, _, workspace) = scratch();
+    let shell = shell(workspace);
+    for strict in [
+        "set -euo pipefail",
+        "f() { set -o errexit -o nounset -o pipefail; }; f",
+    ] {
+        let within = run(&shell, &format!("{strict}; false | true || echo failed")).await;
+        assert_eq!(within.text(), "failed");
+        let after = run(&shell, "false; false | true; echo $? $never_set.").await;
+        assert_eq!(after.text(), "0 .");
     }
+    run(&shell, "set -ef").await;
+    assert_eq!(run(&shell, "false; echo /*").await.text(), "/*");
 }
