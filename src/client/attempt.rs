@@ -7,15 +7,15 @@ use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
 use tower::ServiceExt;
 
-use super::{Client, Error, ErrorKind, Event, HttpBody, Reply, classify};
+use super::{
+    Client, Error, ErrorKind, Event, HttpBody, Reply, classify,
+    draft::{Draft, Shown},
+};
 use crate::{
     Decision,
     layer::ResponseBody,
     plumbing::outgoing,
-    wire::{
-        Format,
-        reply::{Part, ReplyReader, Transcript},
-    },
+    wire::{Format, reply::ReplyReader},
 };
 
 type Body = ResponseBody<HttpBody>;
@@ -59,7 +59,8 @@ pub(super) struct Attempt {
     body: Body,
     decision: Decision,
     reader: ReplyReader,
-    transcript: Transcript,
+    draft: Draft,
+    shown: Shown,
     /// Quoted in the error if the body turns out to be no reply.
     start_of_body: Vec<u8>,
     deadline: Deadline,
@@ -70,6 +71,7 @@ impl Attempt {
     pub(super) async fn start(
         client: &Client,
         mut request: http::Request<Bytes>,
+        shown: Shown,
     ) -> Result<Self, Error> {
         outgoing::ask_uncompressed(&mut request);
         let mut deadline = Deadline::new(client.first_output_timeout, "first output");
@@ -92,8 +94,9 @@ impl Attempt {
                 .extensions
                 .remove()
                 .expect("the bootstrap layer is outermost"),
-            reader: ReplyReader::new(Format::Chat).with_usage(),
-            transcript: Transcript::default(),
+            reader: ReplyReader::new(Format::Chat).with_usage().with_origin(),
+            draft: Draft::default(),
+            shown,
             start_of_body: Vec::new(),
             deadline,
             idle_timeout: client.idle_timeout,
@@ -119,19 +122,35 @@ impl Attempt {
             Err(timeout) => Some(timeout),
         };
         let has_ended = cut.is_some() || self.reader.is_over();
-        let usage = self.transcript.usage;
-        let reply = match (self.reader.verdict(), cut) {
+        let failure = match (self.reader.verdict(), cut) {
             // A flawed reply is billed too, so its usage is awaited like any other's.
-            (Some(Err(flaw)), _) if has_ended => {
-                Err(classify::flaw(flaw.clone(), &self.start_of_body))
-            }
+            (Some(Err(flaw)), _) if has_ended => classify::flaw(flaw.clone(), &self.start_of_body),
             (Some(Ok(_)), _) if has_ended => {
-                Reply::assemble(std::mem::take(&mut self.transcript), self.decision.clone())
+                let origin = self.reader.take_origin();
+                match Reply::assemble(&mut self.draft, origin, self.decision.clone()) {
+                    Ok(reply) => return Ok(Some(reply)),
+                    Err(error) => error,
+                }
             }
-            (_, Some(cut)) => Err(cut),
+            (_, Some(cut)) => cut,
             (_, None) => return Ok(None),
         };
-        reply.map(Some).map_err(|error| error.with_billed(usage))
+        Err(self.explain(failure))
+    }
+
+    /// Adds what had arrived to an error. A refusal counts however its reply ended.
+    fn explain(&mut self, mut error: Error) -> Error {
+        let Draft {
+            transcript,
+            refusal,
+            ..
+        } = std::mem::take(&mut self.draft);
+        if !refusal.is_empty() {
+            error = Error::new(ErrorKind::Filtered, &refusal);
+        }
+        error
+            .with_text(transcript.text + &refusal)
+            .with_billed(transcript.usage)
     }
 
     fn take_in(&mut self, frame: &[u8], events: &mut VecDeque<Event>) {
@@ -140,17 +159,12 @@ impl Attempt {
         let had_verdict = self.reader.verdict().is_some();
         let mut has_output = false;
         self.reader.read(frame, |part| {
-            self.transcript.add(&part);
-            has_output |= matches!(part, Part::Reasoning(_) | Part::Text(_) | Part::Call(_));
-            match part {
-                Part::Reasoning(text) => events.push_back(Event::Reasoning(text.into())),
-                Part::Text(text) => events.push_back(Event::Text(text.into())),
-                _ => {}
-            }
+            has_output |= part.is_output();
+            self.draft.add(part, self.shown, events);
         });
         if !had_verdict && self.reader.verdict().is_some() {
             self.deadline = Deadline::new(self.idle_timeout.min(GRACE), "usage");
-        } else if has_output {
+        } else if has_output && !had_verdict {
             self.deadline = Deadline::new(self.idle_timeout, "further output");
         }
     }

@@ -37,7 +37,7 @@ pub(super) fn flaw(flaw: Flaw, start_of_body: &[u8]) -> Error {
         .with_can_pass(false),
         Flaw::Stopped(reason) => {
             let kind = match reason.as_str() {
-                "content_filter" => ErrorKind::Filtered,
+                "content_filter" | "refusal" => ErrorKind::Filtered,
                 "insufficient_system_resource" | "aborted" | "error" => ErrorKind::Server,
                 _ => ErrorKind::InvalidReply,
             };
@@ -60,10 +60,11 @@ pub(super) fn flaw(flaw: Flaw, start_of_body: &[u8]) -> Error {
     }
 }
 
-/// The status decides first: DeepSeek's `code` is the same for most, and its 429 says "balance".
+/// With no stated class the status decides first: DeepSeek's `code` is the same for most, and its 429 says "balance".
 fn api_error(status: Option<u16>, said: ApiError) -> Error {
     let tells = |fault: Fault| fault.is_told_by(&said.labels, &said.message);
-    let kind = match status {
+    let stated = said.class.as_deref().and_then(stated_kind);
+    let kind = stated.unwrap_or_else(|| match status {
         // A gateway may answer 401 for more than a bad key.
         Some(401) | None if tells(Fault::NoBalance) => ErrorKind::NoBalance,
         Some(401) if tells(Fault::UnknownModel) => ErrorKind::BadRequest,
@@ -75,14 +76,32 @@ fn api_error(status: Option<u16>, said: ApiError) -> Error {
         Some(500..) => ErrorKind::Server,
         _ if tells(Fault::RegionOptIn) => ErrorKind::RegionOptIn,
         _ if tells(Fault::ContextTooLong) => ErrorKind::ContextTooLong,
+        _ if tells(Fault::Filtered) => ErrorKind::Filtered,
         Some(_) => ErrorKind::BadRequest,
         None => ErrorKind::Server,
-    };
+    });
     let can_pass = matches!(
         kind,
         ErrorKind::Timeout | ErrorKind::RateLimit | ErrorKind::Server
     );
     Error::new(kind, said.message).with_can_pass(can_pass)
+}
+
+/// OpenRouter's class of an error. Vague ones, such as `invalid_request`, are left to the status.
+fn stated_kind(class: &str) -> Option<ErrorKind> {
+    Some(match class {
+        "authentication" => ErrorKind::BadKey,
+        "payment_required" => ErrorKind::NoBalance,
+        "rate_limit_exceeded" => ErrorKind::RateLimit,
+        "context_length_exceeded" | "payload_too_large" => ErrorKind::ContextTooLong,
+        "content_policy_violation" | "refusal" => ErrorKind::Filtered,
+        "provider_overloaded" | "provider_unavailable" | "server" => ErrorKind::Server,
+        "timeout" => ErrorKind::Timeout,
+        "invalid_prompt" | "max_tokens_exceeded" | "token_limit_exceeded" | "string_too_long" => {
+            ErrorKind::BadRequest
+        }
+        _ => return None,
+    })
 }
 
 /// A body that ended with no verdict: a reply that was cut, or never one, such as a login page.

@@ -5,7 +5,7 @@ use futures_util::stream;
 
 use super::{
     ClientBuilder, Delivery, Error, ErrorKind, HttpService, Message, Options, Reply, ReplyStream,
-    Retry, exchange::Exchange,
+    Retry, draft::Shown, exchange::Exchange,
 };
 use crate::{
     Conversation,
@@ -65,9 +65,14 @@ impl Client {
         let messages: Vec<_> = messages.into_iter().collect();
         let is_streamed = delivery != Delivery::Whole;
         let body = options.body(&messages, self.endpoint.provider(), is_streamed);
-        match body.and_then(|body| self.request(body, conversation)) {
+        let shown = match delivery {
+            Delivery::Whole | Delivery::Gathered => Shown::Nothing,
+            Delivery::Streamed if options.shows_call_pieces() => Shown::ProseAndCalls,
+            Delivery::Streamed => Shown::Prose,
+        };
+        match body.and_then(|body| self.request(body, options, conversation)) {
             Ok(request) => {
-                ReplyStream::new(Exchange::new(self.clone(), request, delivery).into_stream())
+                ReplyStream::new(Exchange::new(self.clone(), request, shown).into_stream())
             }
             Err(error) => ReplyStream::new(stream::iter([Err(error)])),
         }
@@ -76,15 +81,18 @@ impl Client {
     fn request(
         &self,
         body: Bytes,
+        options: &Options,
         conversation: &Conversation,
     ) -> Result<http::Request<Bytes>, Error> {
         let request = self
             .endpoint
             .post("chat/completions")
             .extension(conversation.clone());
-        request
+        let mut request = request
             .body(body)
-            .map_err(|cause| Error::caused_by(ErrorKind::Setup, "the URL can't be used", cause))
+            .map_err(|cause| Error::caused_by(ErrorKind::Setup, "the URL can't be used", cause))?;
+        request.headers_mut().extend(options.headers()?);
+        Ok(request)
     }
 }
 

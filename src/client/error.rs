@@ -35,10 +35,12 @@ pub enum ErrorKind {
     CutStream,
     /// The reply had no text and no call that can be run.
     EmptyReply,
-    /// The provider's content filter stopped the reply.
+    /// The model refused, or a content filter stopped the request or the reply.
     Filtered,
     /// The reply can't be read, or one event of it is over 16 MiB.
     InvalidReply,
+    /// The reply's text is not the JSON that [`Reply::json`](super::Reply::json) was asked for.
+    InvalidJson,
 }
 
 /// A request that failed. It never holds the key.
@@ -53,7 +55,17 @@ struct Inner {
     retry_after: Option<Duration>,
     can_pass: bool,
     billed: Usage,
+    text: Text,
     source: Option<BoxError>,
+}
+
+/// The model's words, which are neither clipped nor redacted, and so stay out of `Debug`.
+struct Text(String);
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
 }
 
 impl Error {
@@ -69,6 +81,7 @@ impl Error {
                 RateLimit | Server | Transport | CutStream | EmptyReply
             ),
             billed: Usage::default(),
+            text: Text(String::new()),
             source: None,
         }))
     }
@@ -104,6 +117,11 @@ impl Error {
         self
     }
 
+    pub(super) fn with_text(mut self, text: String) -> Self {
+        self.0.text = Text(text);
+        self
+    }
+
     /// The error as the caller may see it.
     pub(super) fn for_caller(mut self, endpoint: &Endpoint) -> Self {
         let Inner { kind, message, .. } = &mut *self.0;
@@ -122,6 +140,11 @@ impl Error {
     /// The provider's own message, or ours where it gave none.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// All that the model wrote in the attempt that failed: its visible text, then any refusal.
+    pub fn text(&self) -> &str {
+        &self.0.text.0
     }
 
     /// The HTTP status, if it was not a success.
@@ -162,6 +185,7 @@ impl fmt::Display for Error {
             ErrorKind::EmptyReply => "empty reply",
             ErrorKind::Filtered => "filtered",
             ErrorKind::InvalidReply => "invalid reply",
+            ErrorKind::InvalidJson => "invalid JSON",
         })?;
         if let Some(status) = self.status() {
             write!(f, " (HTTP {status})")?;

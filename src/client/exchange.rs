@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures_util::{Stream, stream};
 use tokio::time::{Sleep, sleep};
 
-use super::{Client, Error, Event, Usage, attempt::Attempt, retry::Schedule};
+use super::{Client, Error, Event, Usage, attempt::Attempt, draft::Shown, retry::Schedule};
 
 /// How a reply is asked for, and how much of it the caller sees before its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,12 +24,13 @@ pub(crate) enum Delivery {
 pub(super) struct Exchange {
     client: Client,
     request: http::Request<Bytes>,
-    delivery: Delivery,
+    shown: Shown,
     schedule: Schedule,
     state: State,
     /// Read, and not yet handed on. They go before the state's own outcome.
     events: VecDeque<Event>,
     /// Whether the caller has seen reasoning or text, which a retry can't take back.
+    /// The pieces of a call don't count, since nothing may be done with them.
     has_delivered: bool,
     retries: usize,
     /// What the failed attempts cost.
@@ -48,12 +49,12 @@ enum State {
 }
 
 impl Exchange {
-    pub(super) fn new(client: Client, request: http::Request<Bytes>, delivery: Delivery) -> Self {
+    pub(super) fn new(client: Client, request: http::Request<Bytes>, shown: Shown) -> Self {
         Self {
             schedule: client.retry.schedule(),
             client,
             request,
-            delivery,
+            shown,
             state: State::Unsent,
             events: VecDeque::new(),
             has_delivered: false,
@@ -91,16 +92,12 @@ impl Exchange {
     }
 
     async fn start(&mut self) -> Result<State, Error> {
-        let attempt = Attempt::start(&self.client, self.request.clone()).await?;
+        let attempt = Attempt::start(&self.client, self.request.clone(), self.shown).await?;
         Ok(State::Reading(Box::new(attempt)))
     }
 
     async fn read(&mut self, mut attempt: Box<Attempt>) -> Result<State, Error> {
-        let reply = attempt.read(&mut self.events).await;
-        if self.delivery != Delivery::Streamed {
-            self.events.clear();
-        }
-        let Some(reply) = reply? else {
+        let Some(reply) = attempt.read(&mut self.events).await? else {
             return Ok(State::Reading(attempt));
         };
         self.events

@@ -39,7 +39,7 @@ pub struct Message {
     tool_calls: Vec<ToolCall>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tool_call_id: Option<String>,
-    /// Keys from a saved file that we have no type for. They are sent and saved again.
+    /// Keys from a saved file or a reply that we have no type for. They are sent and saved again.
     #[serde(flatten)]
     other: serde_json::Map<String, serde_json::Value>,
 }
@@ -121,6 +121,11 @@ impl Message {
     /// Sets the calls of an assistant message.
     pub fn with_tool_calls(mut self, calls: impl IntoIterator<Item = ToolCall>) -> Self {
         self.tool_calls = calls.into_iter().collect();
+        self
+    }
+
+    pub(super) fn with_other(mut self, fields: serde_json::Map<String, serde_json::Value>) -> Self {
+        self.other = fields;
         self
     }
 

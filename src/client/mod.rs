@@ -6,7 +6,7 @@
 //! # Hazards
 //!
 //! - The default policy withholds the system prompt from DeepSeek V4 Pro when tools are offered.
-//! - A retry is a new request, and may be billed.
+//! - A retry is a new request, and may be billed. [`Reply::billed`] counts it.
 //! - A reply that is not streamed must be complete by the first-output deadline.
 //!
 //! # Example
@@ -40,10 +40,12 @@ mod classify;
     reason = "the module is named for its main type"
 )]
 mod client;
+mod draft;
 mod error;
 mod exchange;
 mod message;
 mod options;
+mod pass_back;
 mod reply;
 mod retry;
 mod service;

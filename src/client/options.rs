@@ -1,6 +1,7 @@
 //! Everything in a request but its messages.
 
 use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, header};
 use serde_json::Value;
 
 use super::{Error, ErrorKind, Message};
@@ -32,7 +33,11 @@ pub struct Options {
     thinking: Option<bool>,
     effort: Option<Effort>,
     max_tokens: Option<u32>,
+    is_json_mode: bool,
     fields: Vec<(String, Value)>,
+    /// A value that no header can hold is `None`.
+    headers: Vec<(String, Option<HeaderValue>)>,
+    shows_call_pieces: bool,
 }
 
 impl Options {
@@ -44,7 +49,10 @@ impl Options {
             thinking: None,
             effort: None,
             max_tokens: None,
+            is_json_mode: false,
             fields: Vec::new(),
+            headers: Vec::new(),
+            shows_call_pieces: false,
         }
     }
 
@@ -72,6 +80,36 @@ impl Options {
         self
     }
 
+    /// Asks for text that is one JSON object, which [`Reply::json`](super::Reply::json) parses.
+    ///
+    /// No schema is sent, so describe the object in a message. DeepSeek requires the word "json"
+    /// there, and a request to it without the word fails before it is sent.
+    pub fn with_json_mode(mut self, is_on: bool) -> Self {
+        self.is_json_mode = is_on;
+        self
+    }
+
+    /// Whether a stream also shows each call as it is written, by
+    /// [`Event::ToolCallStart`](super::Event::ToolCallStart) and
+    /// [`Event::ToolCallArguments`](super::Event::ToolCallArguments). It is off by default.
+    pub fn with_call_pieces(mut self, is_on: bool) -> Self {
+        self.shows_call_pieces = is_on;
+        self
+    }
+
+    /// A header for every attempt. It replaces one of the same name, and `Debug` hides its value.
+    /// A request fails if the name or value is not valid, or the header frames the body.
+    pub fn with_header(mut self, name: impl Into<String>, value: impl AsRef<str>) -> Self {
+        let name = name.into().to_ascii_lowercase();
+        let mut value = HeaderValue::from_str(value.as_ref()).ok();
+        if let Some(value) = &mut value {
+            value.set_sensitive(true);
+        }
+        self.headers.retain(|(other, _)| *other != name);
+        self.headers.push((name, value));
+        self
+    }
+
     /// Any other top-level field, such as `temperature`. It replaces one of the same name, and null
     /// removes it. A request that sets `messages` or `stream` this way fails.
     pub fn with_field(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
@@ -79,6 +117,33 @@ impl Options {
         self.fields.retain(|(other, _)| *other != name);
         self.fields.push((name, value.into()));
         self
+    }
+
+    pub(super) fn shows_call_pieces(&self) -> bool {
+        self.shows_call_pieces
+    }
+
+    pub(super) fn headers(&self) -> Result<HeaderMap, Error> {
+        const FRAMING: [HeaderName; 3] = [
+            header::ACCEPT_ENCODING,
+            header::CONTENT_LENGTH,
+            header::TRANSFER_ENCODING,
+        ];
+        let mut headers = HeaderMap::new();
+        for (name, value) in &self.headers {
+            let invalid = |why| Error::new(ErrorKind::Setup, format!("the header {name:?} {why}"));
+            let key = HeaderName::try_from(name).map_err(|_| invalid("has no valid name"))?;
+            if FRAMING.contains(&key) {
+                return Err(invalid("is set by the client, not by with_header"));
+            }
+            let value = value
+                .clone()
+                .ok_or_else(|| invalid("has a control character in its value"))?;
+            headers
+                .try_insert(key, value)
+                .map_err(|_| invalid("is one too many"))?;
+        }
+        Ok(headers)
     }
 
     pub(super) fn body(
@@ -89,6 +154,14 @@ impl Options {
     ) -> Result<Bytes, Error> {
         let invalid = |message: String| Error::new(ErrorKind::Setup, message);
         let messages = serde_json::to_string(messages).map_err(|e| invalid(e.to_string()))?;
+        if self.is_json_mode
+            && provider.facts().json_mode_needs_word
+            && !messages.to_ascii_lowercase().contains("json")
+        {
+            return Err(invalid(
+                r#"JSON mode needs the word "json" in a message"#.into(),
+            ));
+        }
         let mut members = vec![("model", json::quote(&self.model)), ("messages", messages)];
         if is_streamed {
             members.push(("stream", "true".into()));
@@ -103,6 +176,9 @@ impl Options {
             self.max_tokens
                 .map(|limit| ("max_tokens", limit.to_string())),
         );
+        if self.is_json_mode {
+            members.push(("response_format", r#"{"type":"json_object"}"#.into()));
+        }
         for (name, value) in &self.fields {
             if ["messages", "stream"].contains(&name.as_str()) {
                 return Err(invalid(format!(

@@ -1,9 +1,13 @@
 //! A whole reply.
 
-use super::{Error, ErrorKind, Message, Usage};
+use std::mem;
+
+use serde::{Deserialize, de::IgnoredAny};
+
+use super::{Error, ErrorKind, Message, Usage, draft::Draft, pass_back::PassBack};
 use crate::{
     Decision, ToolCall,
-    wire::reply::{Finish, Transcript},
+    wire::reply::{Finish, Origin},
 };
 
 /// Why a valid reply ended.
@@ -14,13 +18,15 @@ pub enum FinishReason {
     Stop,
     /// The model waits for the results of its calls.
     ToolCalls,
-    /// The output limit cut it short. None of its calls is offered.
+    /// The output limit cut it short, or a call's arguments stop short. None of its calls is offered.
     Length,
 }
 
 /// A valid reply: it has visible text or a call that can be run.
 #[derive(Clone, Debug)]
 pub struct Reply {
+    origin: Origin,
+    pass_back: PassBack,
     reasoning: String,
     text: String,
     tool_calls: Vec<ToolCall>,
@@ -32,22 +38,37 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(super) fn assemble(transcript: Transcript, decision: Decision) -> Result<Self, Error> {
+    /// Empties the draft, unless it fails.
+    pub(super) fn assemble(
+        draft: &mut Draft,
+        origin: Origin,
+        decision: Decision,
+    ) -> Result<Self, Error> {
+        let transcript = &mut draft.transcript;
         if transcript.calls.is_ambiguous() {
             let message = "a tool call fragment with no index came while several calls were open";
             return Err(Error::new(ErrorKind::InvalidReply, message));
         }
-        let is_cut = transcript.finish == Some(Finish::Length);
-        let calls = transcript.calls.named().filter(|_| !is_cut);
-        let tool_calls: Vec<_> = calls.map(with_id).collect();
+        let mut tool_calls: Vec<_> = transcript.calls.named().map(with_id).collect();
+        let is_cut =
+            transcript.finish == Some(Finish::Length) || tool_calls.iter().any(stops_short);
+        if is_cut {
+            tool_calls.clear();
+        }
+        if is_cut && transcript.text.trim().is_empty() {
+            let message = "the reply has no text, and a tool call's arguments stop short";
+            return Err(Error::new(ErrorKind::EmptyReply, message));
+        }
         Ok(Self {
+            origin,
+            pass_back: mem::take(&mut draft.pass_back),
             finish_reason: match (is_cut, tool_calls.is_empty()) {
                 (true, _) => FinishReason::Length,
                 (false, true) => FinishReason::Stop,
                 (false, false) => FinishReason::ToolCalls,
             },
-            reasoning: transcript.reasoning,
-            text: transcript.text,
+            reasoning: mem::take(&mut transcript.reasoning),
+            text: mem::take(&mut transcript.text),
             tool_calls,
             usage: transcript.usage,
             wasted: Usage::default(),
@@ -60,6 +81,16 @@ impl Reply {
         self
     }
 
+    /// The provider's id for it; empty if it gave none.
+    pub fn id(&self) -> &str {
+        &self.origin.id
+    }
+
+    /// The model that answered, which a gateway or an alias may have chosen; empty if not given.
+    pub fn model(&self) -> &str {
+        &self.origin.model
+    }
+
     /// The model's reasoning; empty if it had none.
     pub fn reasoning(&self) -> &str {
         &self.reasoning
@@ -68,6 +99,28 @@ impl Reply {
     /// The visible text.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The text, parsed. See [`Options::with_json_mode`](super::Options::with_json_mode).
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidJson`], which says where the text went wrong and keeps all of it.
+    pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Error> {
+        serde_json::from_str(&self.text).map_err(|cause| {
+            let message = match self.finish_reason {
+                FinishReason::Length => {
+                    format!("the reply was cut short; raise max_tokens ({cause})")
+                }
+                FinishReason::ToolCalls => {
+                    format!("the reply calls tools, and is no answer yet ({cause})")
+                }
+                FinishReason::Stop => cause.to_string(),
+            };
+            Error::new(ErrorKind::InvalidJson, message)
+                .with_text(self.text.clone())
+                .with_billed(self.billed())
+        })
     }
 
     /// The calls to run. Each needs a [`Message::tool_result`] in the next turn.
@@ -102,12 +155,21 @@ impl Reply {
         markers.iter().any(|marker| self.text.contains(marker))
     }
 
-    /// The reply as a message for the history, reasoning included.
+    /// The reply as a message for the history, with its reasoning and the fields that the provider
+    /// wants back.
     pub fn to_message(&self) -> Message {
         Message::assistant(&self.text)
             .with_reasoning(&self.reasoning)
             .with_tool_calls(self.tool_calls.iter().cloned())
+            .with_other(self.pass_back.to_fields())
     }
+}
+
+/// Whether the arguments open an object and end inside it. A gateway may hide that they were cut.
+fn stops_short(call: &ToolCall) -> bool {
+    let arguments = call.arguments().trim_start();
+    arguments.starts_with('{')
+        && serde_json::from_str::<IgnoredAny>(arguments).is_err_and(|error| error.is_eof())
 }
 
 /// Some servers give no id, and a result can't be paired without one.

@@ -9,7 +9,7 @@ use super::Error;
 /// How often, and for how long, a transient failure is retried.
 ///
 /// The default is five retries, with delays that double from 0.5 s to 10 s plus jitter, and at most
-/// 60 s of waiting in all. Nothing is retried once output has reached the caller.
+/// 60 s of waiting in all. Nothing is retried once reasoning or text has reached the caller.
 #[derive(Clone, Debug)]
 pub struct Retry {
     max_retries: usize,

@@ -21,6 +21,25 @@ pub enum Event {
     Reasoning(String),
     /// More visible text.
     Text(String),
+    /// A call has opened, if [`Options::with_call_pieces`](super::Options::with_call_pieces) asked
+    /// for this. It is for display: the call may yet be cut, or be voided by [`Event::Retry`].
+    #[non_exhaustive]
+    ToolCallStart {
+        /// The call's number in its reply, from 0.
+        index: usize,
+        /// Empty if the provider has given none yet.
+        id: String,
+        /// The tool's name.
+        name: String,
+    },
+    /// More of a started call's arguments. They are never safe to run.
+    #[non_exhaustive]
+    ToolCallArguments {
+        /// As in the call's start.
+        index: usize,
+        /// The next piece of JSON text.
+        text: String,
+    },
     /// A whole call. Calls come only once the reply has ended well, so each is safe to run.
     ToolCall(ToolCall),
     /// An attempt failed, and another follows. Any call that it had started is void.

@@ -24,6 +24,8 @@ pub(crate) struct Facts {
     pub(super) session_header: Option<&'static str>,
     /// Whether thinking is set by `reasoning: {…}`, and not `thinking` and `reasoning_effort`.
     pub(crate) takes_reasoning_object: bool,
+    /// Whether it refuses JSON mode where the prompt lacks the word "json".
+    pub(crate) json_mode_needs_word: bool,
     /// Its errors whose status does not tell their cause.
     pub(super) error_forms: &'static [ErrorForm],
 }
@@ -40,6 +42,7 @@ impl Facts {
         deepseek_quirks: Models::None,
         session_header: None,
         takes_reasoning_object: false,
+        json_mode_needs_word: false,
         error_forms: &[],
     };
 
@@ -74,6 +77,7 @@ pub(crate) enum Fault {
     UnknownModel,
     RegionOptIn,
     ContextTooLong,
+    Filtered,
 }
 
 impl Fault {

@@ -56,11 +56,19 @@ table! {
         is_default_target: true,
         // It answers to `claude-*` names too.
         deepseek_quirks: Models::All,
-        error_forms: &[ErrorForm {
-            fault: Fault::ContextTooLong,
-            labels: &[],
-            phrases: &["maximum context length"],
-        }],
+        json_mode_needs_word: true,
+        error_forms: &[
+            ErrorForm {
+                fault: Fault::ContextTooLong,
+                labels: &[],
+                phrases: &["maximum context length"],
+            },
+            ErrorForm {
+                fault: Fault::Filtered,
+                labels: &[],
+                phrases: &["content exists risk"],
+            },
+        ],
         ..Facts::NONE
     },
     OpenCodeGo, "opencode-go" => Facts {
@@ -96,6 +104,11 @@ table! {
         default_model: "deepseek/deepseek-v4-pro",
         key_variable: Some("OPENROUTER_API_KEY"),
         takes_reasoning_object: true,
+        error_forms: &[ErrorForm {
+            fault: Fault::Filtered,
+            labels: &["content_filter", "content_policy_violation"],
+            phrases: &["requires moderation"],
+        }],
         ..Facts::NONE
     },
     Custom, "custom" => Facts {

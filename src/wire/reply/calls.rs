@@ -29,9 +29,11 @@ struct Draft {
 }
 
 impl Calls {
-    pub(super) fn add(&mut self, fragment: &CallFragment<'_>) {
+    /// Adds a fragment, and says which call it belongs to.
+    pub(crate) fn add(&mut self, fragment: &CallFragment<'_>) -> usize {
         let slot = self.place(fragment);
         self.add_arguments(slot, fragment);
+        slot
     }
 
     /// Says which call a fragment belongs to, and keeps all of it but its arguments.
@@ -150,7 +152,15 @@ impl Calls {
         }
     }
 
-    pub(super) fn name(&self, slot: usize) -> &str {
+    pub(crate) fn id(&self, slot: usize) -> &str {
+        &self.drafts[slot].id
+    }
+
+    pub(crate) fn escaped_arguments(&self, slot: usize) -> &str {
+        &self.drafts[slot].escaped_arguments
+    }
+
+    pub(crate) fn name(&self, slot: usize) -> &str {
         &self.drafts[slot].name
     }
 

@@ -2,6 +2,7 @@
 
 mod calls;
 mod deframe;
+mod origin;
 mod part;
 mod prices;
 mod reader;
@@ -11,7 +12,8 @@ mod translate;
 mod usage;
 
 pub(crate) use deframe::{BOM, Payload};
-pub(crate) use part::{ApiError, CallFragment, Extent, Finish, Part};
+pub(crate) use origin::Origin;
+pub(crate) use part::{ApiError, CallFragment, Extent, Finish, Part, PassBackField};
 pub use prices::Prices;
 pub(crate) use reader::{Answer, Flaw, ReplyReader};
 pub(crate) use transcript::Transcript;

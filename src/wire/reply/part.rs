@@ -14,7 +14,16 @@ pub(crate) enum Part<'a> {
         reasoning: String,
         text: String,
     },
+    /// More of the model's words for declining to answer.
+    Refusal(Cow<'a, str>),
     Call(CallFragment<'a>),
+    /// A list that the provider wants back on this message in later requests.
+    PassBack {
+        field: PassBackField,
+        list: Raw<'a>,
+        /// Whether it is all of the field, and not a piece from a stream.
+        is_whole: bool,
+    },
     /// The block with this index is whole.
     BlockEnd(u64),
     Usage(Usage),
@@ -32,6 +41,30 @@ impl<'a> Part<'a> {
     pub(crate) fn text(raw: Raw<'a>) -> Option<Self> {
         filled(raw).map(Self::Text)
     }
+
+    pub(crate) fn refusal(raw: Raw<'a>) -> Option<Self> {
+        filled(raw).map(Self::Refusal)
+    }
+
+    /// Whether the model wrote it.
+    pub(crate) fn is_output(&self) -> bool {
+        matches!(
+            self,
+            Self::Reasoning(_)
+                | Self::Text(_)
+                | Self::Refusal(_)
+                | Self::Call(_)
+                | Self::PassBack { .. }
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PassBackField {
+    /// OpenRouter's signed or encrypted reasoning.
+    ReasoningDetails,
+    /// The steps of DeepSeek's own web tools.
+    ServerToolCalls,
 }
 
 fn filled(raw: Raw<'_>) -> Option<Cow<'_, str>> {
@@ -98,18 +131,24 @@ pub(crate) struct ApiError {
     pub(crate) labels: Vec<String>,
     /// Its `code`, where that is an HTTP status.
     pub(crate) status: Option<u16>,
+    /// OpenRouter's `metadata.error_type`.
+    pub(crate) class: Option<String>,
 }
 
 impl ApiError {
     /// From an error's whole body, in any provider's envelope or in none.
     pub(crate) fn from_body(body: &str) -> Self {
+        Self::from_envelope(body, Self::read)
+    }
+
+    fn from_envelope(body: &str, read: fn(Raw<'_>) -> Self) -> Self {
         let body = body.trim_start_matches('\u{feff}').trim();
         let envelope = Object::parse(body).unwrap_or_default();
         match ["error", "message", "detail"]
             .into_iter()
             .find_map(|key| envelope.get(key))
         {
-            Some(error) => Self::read(error),
+            Some(error) => read(error),
             None => Self {
                 message: body.to_owned(),
                 ..Self::default()
@@ -117,7 +156,26 @@ impl ApiError {
         }
     }
 
+    /// An error object. OpenRouter's own message is generic, and the cause is in `metadata`.
     pub(crate) fn read(raw: Raw<'_>) -> Self {
+        let mut error = Self::read_fields(raw);
+        let Some(metadata) = raw.object().and_then(|fields| fields.object("metadata")) else {
+            return error;
+        };
+        error.class = metadata.text("error_type").map(Cow::into_owned);
+        if let Some(host) = metadata.text("provider_name") {
+            error.message += &format!(" ({host})");
+        }
+        if let Some(cause) = metadata.get("raw") {
+            let body = cause.text().unwrap_or(Cow::Borrowed(cause.0));
+            let cause = Self::from_envelope(&body, Self::read_fields);
+            error.message += &format!(": {}", cause.message);
+            error.labels.extend(cause.labels);
+        }
+        error
+    }
+
+    fn read_fields(raw: Raw<'_>) -> Self {
         let fields = raw.object().unwrap_or_default();
         let message = fields.text("message").or_else(|| raw.text());
         let labels = ["type", "code"]
@@ -132,6 +190,7 @@ impl ApiError {
             status: code
                 .and_then(|code| code.parse().ok())
                 .filter(|code| (400..600).contains(code)),
+            class: None,
         }
     }
 }

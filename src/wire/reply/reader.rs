@@ -1,6 +1,6 @@
 //! The rule for a valid reply.
 
-use super::{ApiError, Finish, MAX_PAYLOAD, Part, deframe::Deframer};
+use super::{ApiError, Finish, MAX_PAYLOAD, Origin, Part, deframe::Deframer};
 use crate::wire::Format;
 
 pub(crate) type Verdict = Result<Answer, Flaw>;
@@ -32,6 +32,9 @@ pub(crate) struct ReplyReader {
     has_reasoning: bool,
     has_text: bool,
     has_call: bool,
+    has_refusal: bool,
+    /// Read only on request.
+    origin: Option<Origin>,
     verdict: Option<Verdict>,
     reads_usage: bool,
     is_over: bool,
@@ -46,6 +49,8 @@ impl ReplyReader {
             has_reasoning: false,
             has_text: false,
             has_call: false,
+            has_refusal: false,
+            origin: None,
             verdict: None,
             reads_usage: false,
             is_over: false,
@@ -56,6 +61,16 @@ impl ReplyReader {
     pub(crate) fn with_usage(mut self) -> Self {
         self.reads_usage = true;
         self
+    }
+
+    /// Also reads a chat completion's id and model.
+    pub(crate) fn with_origin(mut self) -> Self {
+        self.origin = Some(Origin::default());
+        self
+    }
+
+    pub(crate) fn take_origin(&mut self) -> Origin {
+        self.origin.take().unwrap_or_default()
     }
 
     pub(crate) fn verdict(&self) -> Option<&Verdict> {
@@ -78,6 +93,12 @@ impl ReplyReader {
             let Some(parts) = self.format.shape().read_parts(&payload) else {
                 return self.give_up(Flaw::Malformed);
             };
+            // Every chunk repeats the origin, so those after the first output are spared the parse.
+            if !(self.has_reasoning || self.has_text || self.has_call)
+                && let Some(origin) = &mut self.origin
+            {
+                origin.update(&payload.data);
+            }
             for part in parts {
                 self.take(part, &mut on_part);
             }
@@ -97,7 +118,7 @@ impl ReplyReader {
         } else if self.verdict.is_none() {
             self.verdict = self.judge(&part);
             on_part(part);
-        } else if matches!(part, Part::Usage(_)) {
+        } else if matches!(part, Part::Usage(_) | Part::PassBack { .. }) {
             on_part(part);
         }
     }
@@ -112,7 +133,8 @@ impl ReplyReader {
             Part::Text(text) => self.has_text |= !text.trim().is_empty(),
             Part::Call(fragment) => self.has_call |= fragment.name().is_some(),
             Part::Reasoning(_) => self.has_reasoning = true,
-            Part::Recap { .. } | Part::BlockEnd(_) | Part::Usage(_) => {}
+            Part::Refusal(_) => self.has_refusal = true,
+            Part::Recap { .. } | Part::PassBack { .. } | Part::BlockEnd(_) | Part::Usage(_) => {}
             Part::Error(error) => return Some(Err(Flaw::Error(error.clone()))),
             Part::Finish(finish) => return Some(self.judge_ending(finish)),
             Part::Done => return Some(self.judge_ending(&Finish::Stop)),
@@ -123,6 +145,7 @@ impl ReplyReader {
     fn judge_ending(&self, finish: &Finish) -> Verdict {
         match finish {
             Finish::Other(reason) => Err(Flaw::Stopped(reason.clone())),
+            _ if self.has_refusal => Err(Flaw::Stopped("refusal".into())),
             Finish::Stop | Finish::ToolCalls if self.has_call => Ok(Answer::ToolCall),
             _ if self.has_text => Ok(Answer::Message),
             Finish::Length => Err(Flaw::OutOfTokens),

@@ -16,10 +16,17 @@ impl Transcript {
         match part {
             Part::Reasoning(text) => self.reasoning.push_str(text),
             Part::Text(text) => self.text.push_str(text),
-            Part::Call(fragment) => self.calls.add(fragment),
+            Part::Call(fragment) => {
+                self.calls.add(fragment);
+            }
             Part::Usage(usage) => self.usage.update(*usage),
             Part::Finish(finish) => self.finish = Some(finish.clone()),
-            Part::Recap { .. } | Part::BlockEnd(_) | Part::Error(_) | Part::Done => {}
+            Part::Refusal(_)
+            | Part::PassBack { .. }
+            | Part::Recap { .. }
+            | Part::BlockEnd(_)
+            | Part::Error(_)
+            | Part::Done => {}
         }
     }
 }

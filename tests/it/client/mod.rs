@@ -1,5 +1,9 @@
 mod chat;
+mod cost;
 mod failures;
+mod json;
+mod pieces;
+mod providers;
 mod replies;
 
 use std::time::Duration;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::wire::{
     json::{self, Object, Raw},
-    reply::{ApiError, CallFragment, Finish, Part, Payload, Usage},
+    reply::{ApiError, CallFragment, Finish, Part, PassBackField, Payload, Usage},
     splice::Splice,
 };
 
@@ -23,6 +23,8 @@ struct Choice<'a> {
     delta: Option<Delta<'a>>,
     message: Option<Delta<'a>>,
     finish_reason: Option<Raw<'a>>,
+    /// What the host behind OpenRouter said.
+    native_finish_reason: Option<Raw<'a>>,
     error: Option<Raw<'a>>,
 }
 
@@ -33,7 +35,10 @@ struct Delta<'a> {
     reasoning_content: Option<Raw<'a>>,
     /// OpenRouter's and vLLM's name for it.
     reasoning: Option<Raw<'a>>,
+    refusal: Option<Raw<'a>>,
     tool_calls: Option<Vec<Call<'a>>>,
+    reasoning_details: Option<Raw<'a>>,
+    server_tool_calls: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -94,7 +99,8 @@ pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
         }
         let reason = choice.finish_reason.and_then(Raw::text);
         let reason = reason.filter(|reason| !reason.is_empty());
-        parts.extend(reason.map(|reason| Part::Finish(read_finish(&reason))));
+        let native = choice.native_finish_reason;
+        parts.extend(reason.map(|reason| Part::Finish(read_finish(&reason, native))));
     }
     if payload.is_whole {
         parts.push(Part::Done);
@@ -117,6 +123,19 @@ fn read_delta<'a>(
     let reasoning = delta.reasoning_content.and_then(Part::reasoning);
     parts.extend(reasoning.or_else(|| delta.reasoning.and_then(Part::reasoning)));
     parts.extend(delta.content.and_then(Part::text));
+    parts.extend(delta.refusal.and_then(Part::refusal));
+    for (field, list) in [
+        (PassBackField::ReasoningDetails, delta.reasoning_details),
+        (PassBackField::ServerToolCalls, delta.server_tool_calls),
+    ] {
+        if let Some(list) = list.filter(|list| list.has_items()) {
+            parts.push(Part::PassBack {
+                field,
+                list,
+                is_whole,
+            });
+        }
+    }
     for (position, call) in (0..).zip(delta.tool_calls.into_iter().flatten()) {
         let function = call.function.unwrap_or_default();
         parts.push(Part::Call(CallFragment {
@@ -130,8 +149,14 @@ fn read_delta<'a>(
     }
 }
 
-fn read_finish(reason: &str) -> Finish {
+fn read_finish(reason: &str, native: Option<Raw<'_>>) -> Finish {
+    // OpenRouter ends any reply that has a call as `tool_calls`, even where the limit cut it.
+    let native = native.and_then(Raw::text).unwrap_or_default();
+    let hit_limit = ["length", "max_tokens", "max_output_tokens"]
+        .iter()
+        .any(|word| native.eq_ignore_ascii_case(word));
     match reason {
+        "stop" | "tool_calls" if hit_limit => Finish::Length,
         "stop" => Finish::Stop,
         "tool_calls" => Finish::ToolCalls,
         "length" => Finish::Length,
@@ -162,9 +187,16 @@ pub(super) fn separate_prose(data: &str) -> Option<[String; 2]> {
     let delta = choice.object("delta")?;
     let (mut prose, mut calls) = (Splice::new(data), Splice::new(data));
     prose.remove(&delta, &["tool_calls"]);
-    for text in ["content", "reasoning_content", "reasoning"]
-        .into_iter()
-        .filter_map(|key| delta.get(key))
+    for text in [
+        "content",
+        "reasoning_content",
+        "reasoning",
+        "refusal",
+        "reasoning_details",
+        "server_tool_calls",
+    ]
+    .into_iter()
+    .filter_map(|key| delta.get(key))
     {
         calls.replace(text.0, "null");
     }

@@ -229,7 +229,11 @@ impl Queue {
                 Part::Finish(Finish::Length) => self.ledger.leave_last(),
                 Part::Finish(Finish::Other(_)) | Part::Error(_) => self.ledger.leave_unsettled(),
                 Part::Finish(Finish::Stop | Finish::ToolCalls) => {}
-                Part::Recap { .. } | Part::Usage(_) | Part::Done => {}
+                Part::Refusal(_)
+                | Part::PassBack { .. }
+                | Part::Recap { .. }
+                | Part::Usage(_)
+                | Part::Done => {}
             }
         }
         contents
