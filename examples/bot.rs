@@ -1,78 +1,60 @@
-//! A chat bot that serves several conversations at once and keeps each in a file.
-//!
-//! It has no shell. It opts in to the bootstrap all the same, and declines the first call.
+//! A bot with a typed tool, approval and saving. A mock scripts the model's replies.
 
-use std::{io::ErrorKind, path::Path};
-
-use anyhow::{Context, Result, bail};
 use dsh_mimic::{
-    MimicLayer, Policy, Provider,
-    client::{Chat, Client, Message, Options},
+    MimicLayer, Policy, Preset, ToolCall,
+    agent::{Agent, drop_old_turns},
+    client::{Chat, Client, Options},
     provider::Endpoint,
+    tools::{self, Approval, Toolbox},
 };
-use dsh_mimic_mock::{MockProvider, MockReply, RecordedRequest};
-use futures_util::future::try_join_all;
+use dsh_mimic_mock::{MockProvider, MockReply};
 
-const DECLINED: &str = "Tools are not available in this chat. Answer from what you know.";
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Refund {
+    /// The order's number.
+    order: u32,
+}
 
 #[tokio::main]
-async fn main() -> Result<()> {
-    println!("The model's replies are scripted by a mock.");
-    let mock = MockProvider::builder()
-        .with_responder(scripted)
-        .start()
-        .await?;
-    let client = Client::builder(Endpoint::at(mock.url())?.with_provider(Provider::DeepSeek))
-        .with_mimic(MimicLayer::new(Policy::default().with_any_catalog(true)))
-        .build()?;
-    let store = tempfile::tempdir()?;
+async fn main() -> anyhow::Result<()> {
+    let (mock, store) = (scripted_model().await?, tempfile::tempdir()?);
 
-    // Nothing stays in memory between messages, so the process could restart at any point here.
-    for text in ["Hello.", "Still there?"] {
-        let rooms = ["room-1", "room-2", "room-3"];
-        try_join_all(rooms.map(|room| answer(&client, store.path(), room, text))).await?;
+    // The bot has no shell. With `any_catalog` it is bootstrapped all the same.
+    let layer = MimicLayer::new(Policy::new(Preset::Anchor).with_any_catalog(true));
+    let client = Client::builder(Endpoint::at(mock.url())?).with_mimic(layer);
+    let refund = tools::from_fn("refund", "Refunds an order.", async |it: Refund| {
+        format!("Order {} is refunded.", it.order)
+    });
+    let review = async |call: ToolCall| match serde_json::from_str(call.arguments()) {
+        Ok(Refund { order: 13 }) => Approval::Deny("That order is under dispute.".into()),
+        _ => Approval::Allow,
+    };
+    let toolbox = Toolbox::new().with_tool(refund)?.with_review(review);
+    let agent = Agent::new(client.build()?, Options::new("deepseek-v4-pro"), toolbox)
+        .with_instructions("You handle refunds.")
+        .with_shortener(drop_old_turns);
+
+    // Nothing stays in memory between messages, so the process could restart at any point.
+    let file = store.path().join("room-1.json");
+    for text in ["Refund order 7.", "And order 13."] {
+        let mut chat = Chat::open(&file).await?;
+        let task = agent
+            .run(&mut chat, text)
+            .with_save(|chat| chat.save(&file));
+        println!("> {text}\n{}", task.await?.text());
     }
     Ok(())
 }
 
-async fn answer(client: &Client, store: &Path, room: &str, text: &str) -> Result<()> {
-    let file = store.join(room).with_extension("json");
-    let mut chat: Chat = match tokio::fs::read_to_string(&file).await {
-        Ok(saved) => saved.parse().with_context(|| file.display().to_string())?,
-        Err(error) if error.kind() == ErrorKind::NotFound => Chat::new(),
-        Err(error) => return Err(error.into()),
-    };
-    let options = Options::new("deepseek-v4-pro");
-    let mut input = vec![Message::user(text)];
-    for _ in 0..3 {
-        let reply = chat.send(client, &options, &input).await?;
-        let action = reply.decision().action();
-        if reply.tool_calls().is_empty() {
-            println!("{room} [{action}] {}", reply.text());
-            // Renamed into place, so that a crash never leaves half a file.
-            let staged = file.with_extension("tmp");
-            tokio::fs::write(&staged, serde_json::to_vec(&chat)?).await?;
-            return Ok(tokio::fs::rename(staged, file).await?);
-        }
-        println!(
-            "{room} [{action}] declines a call to {}",
-            reply.tool_calls()[0].name()
-        );
-        input = reply
-            .tool_calls()
-            .iter()
-            .map(|call| Message::tool_result(call.id(), DECLINED))
-            .collect();
-    }
-    bail!("the model keeps calling tools")
-}
-
-fn scripted(request: &RecordedRequest) -> MockReply {
-    if request.tool_names().is_empty() {
-        let count = request.json()["messages"].as_array().map_or(0, Vec::len);
-        MockReply::text(format!("I can see {count} messages."))
-    } else {
-        MockReply::tool_call("bash", r#"{"command":"ls"}"#)
-            .with_reasoning("We need to look around.")
-    }
+async fn scripted_model() -> std::io::Result<MockProvider> {
+    println!("The model's replies are scripted by a mock.");
+    MockProvider::start([
+        // Request 1 offers only Minimal's tools. The toolbox answers with the names of its own.
+        MockReply::tool_call("bash", r#"{"command":"ls"}"#),
+        MockReply::tool_call("refund", r#"{"order":7}"#),
+        MockReply::text("Order 7 is refunded."),
+        MockReply::tool_call("refund", r#"{"order":13}"#),
+        MockReply::text("Order 13 is under dispute, so I can't refund it."),
+    ])
+    .await
 }

@@ -12,7 +12,8 @@
 //! | [`provider`] | always | Addresses, keys, and a layer for providers' quirks |
 //! | `adapters` | `reqwest`, `async-openai` | Both layers under those clients |
 //! | `client` | `client` (default) | A typed chat client |
-//! | `tools` | `editor`, `shell` (default) | Executors for the two Minimal tools |
+//! | `tools` | `editor`, `shell` (default), `schemars` | A toolbox, the two Minimal tools, and typed tools |
+//! | `agent` | `agent` (default) | The loop that joins client, chat and toolbox |
 //! | `trajectory` | `trajectory` | A journal, its statistics, and an A/B probe |
 //!
 //! With no features the crate needs no runtime, HTTP client or TLS.
@@ -21,7 +22,7 @@
 // No part knows the features of those that use it, so some of it is unused while one is off.
 #![cfg_attr(
     not(all(
-        feature = "client",
+        feature = "agent",
         feature = "editor",
         feature = "async-openai",
         feature = "trajectory"
@@ -31,6 +32,8 @@
 
 #[cfg(feature = "reqwest")]
 pub mod adapters;
+#[cfg(feature = "agent")]
+pub mod agent;
 #[cfg(feature = "client")]
 pub mod client;
 mod conversation;
@@ -42,7 +45,7 @@ mod plumbing;
 mod policy;
 pub mod provider;
 mod route;
-#[cfg(any(feature = "editor", feature = "shell"))]
+#[cfg(feature = "_toolbox")]
 pub mod tools;
 #[cfg(feature = "trajectory")]
 pub mod trajectory;

@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 use bytes::Bytes;
 use dsh_mimic::{
     Decision,
-    client::{Event, Reply, ReplyStream},
+    agent::{End, Event, Events},
+    client,
 };
 use futures_util::TryStreamExt;
 use serde_json::Value;
@@ -29,31 +30,40 @@ pub(crate) fn show_request(request: http::Request<Bytes>) -> http::Request<Bytes
     request
 }
 
-pub(crate) async fn show_reply(mut events: ReplyStream<'_>) -> Result<Reply> {
-    let mut shown_label = "";
+pub(crate) async fn show_task(mut events: Events<'_>) -> Result<()> {
+    let mut open_label = "";
     while let Some(event) = events.try_next().await? {
-        let (label, text) = match event {
-            Event::Reasoning(text) => ("thinking: ", text),
-            Event::Text(text) => ("assistant: ", text),
-            Event::Done(reply) => {
-                if !shown_label.is_empty() {
-                    println!();
-                }
+        match event {
+            Event::Model(client::Event::Reasoning(text)) => {
+                show("thinking: ", &text, &mut open_label)?
+            }
+            Event::Model(client::Event::Text(text)) => show("assistant: ", &text, &mut open_label)?,
+            Event::Model(client::Event::Done(reply)) => {
+                show("", "", &mut open_label)?;
                 if reply.has_leaked_markup() {
                     println!("warning: the text holds tool markup, which is not run");
                 }
-                return Ok(*reply);
             }
-            _ => continue,
-        };
-        if label != shown_label {
-            print!("{}{label}", if shown_label.is_empty() { "" } else { "\n" });
-            shown_label = label;
+            Event::CallStarted(call) => println!("call: {} {}", call.name(), call.arguments()),
+            Event::CallFinished(_, output) => println!("{}", output.text()),
+            Event::Shortened => println!("The history was too long, so its older half is dropped."),
+            Event::Done(outcome) if outcome.end() == End::StepLimit => {
+                bail!("stopped after {} replies", outcome.steps())
+            }
+            _ => {}
         }
-        print!("{text}");
-        io::stdout().flush()?;
     }
-    bail!("the stream ended with no reply")
+    Ok(())
+}
+
+/// Goes on with the open line, or starts one under a new label.
+fn show(label: &'static str, text: &str, open_label: &mut &str) -> io::Result<()> {
+    if label != *open_label {
+        print!("{}{label}", if open_label.is_empty() { "" } else { "\n" });
+        *open_label = label;
+    }
+    print!("{text}");
+    io::stdout().flush()
 }
 
 /// The next line typed, or `None` at the end of input.
@@ -64,7 +74,7 @@ pub(crate) async fn ask(prompt: &str) -> Option<String> {
     Some(line.ok()??.ok()?.trim().to_owned())
 }
 
-pub(crate) async fn confirm(question: &str) -> bool {
+pub(crate) async fn confirm(question: String) -> bool {
     let answer = ask(&format!("{question} [y/N] ")).await.unwrap_or_default();
     matches!(answer.to_lowercase().as_str(), "y" | "yes")
 }

@@ -1,13 +1,12 @@
 //! A small coding agent. With no flag it runs against a scripted mock and needs no key.
 
-mod agent;
 mod console;
 mod count_lines;
 mod demo;
+mod session;
 
 use std::path::PathBuf;
 
-use agent::Agent;
 use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use dsh_mimic::{
@@ -15,6 +14,7 @@ use dsh_mimic::{
     provider::Endpoint,
     tools::{Editor, Guard, LocalWorkspace, Shell, Toolbox},
 };
+use session::Session;
 
 #[derive(Parser)]
 struct Flags {
@@ -54,7 +54,7 @@ impl Flags {
 fn main() -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
-        // Dropping the agent on Ctrl-C is what ends its shell's processes.
+        // Dropping the session on Ctrl-C is what ends its shell's processes.
         tokio::select! {
             outcome = run(Flags::parse()) => outcome,
             _ = tokio::signal::ctrl_c() => bail!("interrupted"),
@@ -94,16 +94,18 @@ async fn run(flags: Flags) -> Result<()> {
             .with_tool(Editor::new(workspace))?
             .with_tool(count_lines::CountLines(root.clone()))?;
         if mock.is_none() && !flags.yes {
-            toolbox = toolbox.with_approval(|_| console::confirm("Run it?"));
+            toolbox = toolbox.with_approval(|call| {
+                console::confirm(format!("Run {} {}?", call.name(), call.arguments()))
+            });
         }
-        Agent::new(endpoint.clone(), &flags.model, policy, toolbox)
+        Session::new(endpoint.clone(), &flags.model, policy, toolbox)
     };
     let policy = Policy::default().with_env()?;
     if flags.interactive {
         return interact(policy, start).await;
     }
 
-    let mut agent = start(policy)?;
+    let mut session = start(policy)?;
     let tasks: Vec<_> = flags.tasks.iter().map(String::as_str).collect();
     for task in if tasks.is_empty() {
         &demo::TASKS[..]
@@ -111,7 +113,7 @@ async fn run(flags: Flags) -> Result<()> {
         &tasks
     } {
         println!("\n> {task}");
-        agent.work_on(task).await?;
+        session.work_on(task).await?;
     }
     if mock.is_some() {
         ensure!(demo::is_repaired(&root)?, "the check still fails");
@@ -120,17 +122,17 @@ async fn run(flags: Flags) -> Result<()> {
     Ok(())
 }
 
-async fn interact(mut policy: Policy, start: impl Fn(Policy) -> Result<Agent>) -> Result<()> {
+async fn interact(mut policy: Policy, start: impl Fn(Policy) -> Result<Session>) -> Result<()> {
     const HELP: &str = "Type a task, /status, /preset NAME or /quit.";
     println!("{HELP}");
-    let mut agent = start(policy.clone())?;
+    let mut session = start(policy.clone())?;
     while let Some(line) = console::ask("\n> ").await {
         match line.split_once(' ').unwrap_or((&line, "")) {
             ("", _) => {}
             ("/quit", _) => break,
             ("/status", _) => {
                 let (conversation, count) =
-                    (agent.chat().conversation(), agent.chat().messages().len());
+                    (session.chat.conversation(), session.chat.messages().len());
                 let (preset, stage, id) =
                     (policy.preset(), conversation.stage(), conversation.id());
                 println!("preset: {preset}; stage: {stage}; messages: {count}; conversation: {id}");
@@ -139,14 +141,14 @@ async fn interact(mut policy: Policy, start: impl Fn(Policy) -> Result<Agent>) -
             ("/preset", name) => match name.parse() {
                 Ok(preset) => {
                     policy = policy.with_preset(preset);
-                    agent = start(policy.clone())?;
+                    session = start(policy.clone())?;
                     println!("Started a new conversation under {preset}.");
                 }
                 Err(error) => println!("{error}"),
             },
             (command, _) if command.starts_with('/') => println!("{HELP}"),
             _ => {
-                if let Err(error) = agent.work_on(&line).await {
+                if let Err(error) = session.work_on(&line).await {
                     println!("error: {error:#}");
                 }
             }

@@ -3,9 +3,9 @@
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
-use super::{Client, Delivery, Error, Event, Message, Options, Reply, ReplyStream};
+use super::{Client, Delivery, Error, Event, Message, Options, Reply, ReplyStream, Role, history};
 use crate::{
-    Conversation,
+    Conversation, ToolCall,
     conversation::saved::{self, Schema},
 };
 
@@ -13,7 +13,8 @@ use crate::{
 /// or `parse`, which also takes the BOM that an editor may have added.
 ///
 /// A turn is all or nothing: one that fails or is dropped leaves the history and the stage as they
-/// were, so it can be sent again.
+/// were, so it can be sent again. A call that has no result by the next request is given one, which
+/// says that it was interrupted and may have run.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(expecting = "a saved chat")]
 pub struct Chat {
@@ -52,6 +53,48 @@ impl Chat {
         &mut self.messages
     }
 
+    /// The calls that have no result, as after a crash. Send their results with the next request if
+    /// you know them.
+    pub fn unanswered_calls(&self) -> Vec<&ToolCall> {
+        let unanswered = history::unanswered(&Vec::from_iter(&self.messages));
+        unanswered.into_iter().map(|(_, call)| call).collect()
+    }
+
+    /// How many times the user has spoken. Each turn runs up to the next.
+    pub fn turns(&self) -> usize {
+        history::turn_starts(&self.messages).len()
+    }
+
+    /// Keeps the first `turns` turns, and gives the messages after them.
+    ///
+    /// With no reply left, the next request is bootstrapped again, unless the conversation was made
+    /// [native](Conversation::native).
+    pub fn rewind(&mut self, turns: usize) -> Vec<Message> {
+        let Some(&end) = history::turn_starts(&self.messages).get(turns) else {
+            return Vec::new();
+        };
+        let dropped = self.messages.split_off(end);
+        let has_reply = self.messages.iter().any(|it| it.role() == Role::Assistant);
+        if !has_reply && !self.conversation.is_exempt() {
+            self.conversation.reset();
+        }
+        dropped
+    }
+
+    /// A copy with a conversation of its own, in the same stage. Neither affects the other.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        Self::from_parts(self.conversation.branch(), self.messages.clone())
+    }
+
+    /// Drops the oldest messages until at most `limit` follow the system prompt, and gives them.
+    ///
+    /// Whole turns go first, and then the last turn's oldest replies, each with its results. That
+    /// turn's request and its last reply stay, whatever the limit.
+    pub fn trim(&mut self, limit: usize) -> Vec<Message> {
+        history::trim(&mut self.messages, limit)
+    }
+
     /// Takes a turn that is not streamed. `input` is a user message, or the last calls' results.
     ///
     /// # Errors
@@ -87,13 +130,25 @@ impl Chat {
     ) -> ReplyStream<'_> {
         // The layers move a copy of the handle, so a turn that fails has nothing to undo.
         let (fork, ticket) = self.conversation.fork();
-        let events = client.exchange(options, self.messages.iter().chain(&input), &fork, delivery);
-        let mut uncommitted = Some((input, ticket));
+        let mut messages: Vec<_> = self.messages.iter().chain(&input).collect();
+        // Last first, so that each position still holds when its turn comes.
+        let unanswered = history::unanswered(&messages).into_iter().rev();
+        let interrupted: Vec<_> = unanswered
+            .map(|(at, call)| (at, Message::tool_result(call.id(), history::INTERRUPTED)))
+            .collect();
+        for (at, result) in &interrupted {
+            messages.insert(*at, result);
+        }
+        let events = client.exchange(options, messages, &fork, delivery);
+        let mut uncommitted = Some((input, interrupted, ticket));
         ReplyStream::new(events.inspect_ok(move |event| {
             if let Event::Done(reply) = event
-                && let Some((input, ticket)) = uncommitted.take()
+                && let Some((input, interrupted, ticket)) = uncommitted.take()
             {
                 self.messages.extend(input);
+                for (at, result) in interrupted {
+                    self.messages.insert(at, result);
+                }
                 self.messages.push(reply.to_message());
                 ticket.adopt(&fork);
             }

@@ -165,6 +165,19 @@ impl Message {
     }
 }
 
+/// Plain text is the user's.
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self::user(text)
+    }
+}
+
+impl From<&str> for Message {
+    fn from(text: &str) -> Self {
+        Self::user(text)
+    }
+}
+
 mod wire_calls {
     use std::borrow::Cow;
 

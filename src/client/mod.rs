@@ -43,12 +43,14 @@ mod client;
 mod draft;
 mod error;
 mod exchange;
+pub(crate) mod history;
 mod message;
 mod options;
 mod pass_back;
 mod reply;
 mod retry;
 mod service;
+mod store;
 mod stream;
 
 pub use builder::ClientBuilder;

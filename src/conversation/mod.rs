@@ -127,6 +127,18 @@ impl Conversation {
         (copy, self.ticket(&state))
     }
 
+    /// A conversation of its own, in the same stage.
+    pub(crate) fn branch(&self) -> Self {
+        let state = self.state();
+        Self::starting(None, state.stage, state.route.clone())
+    }
+
+    /// Whether it was made native, as against having become so at a request.
+    pub(crate) fn is_exempt(&self) -> bool {
+        let state = self.state();
+        state.stage == Stage::Native && state.route.is_none()
+    }
+
     /// The one value of this type that lives with the conversation.
     pub(crate) fn attachment<T: Clone + Default + Send + Sync + 'static>(&self) -> T {
         let attachments = self.0.attachments.lock();

@@ -3,7 +3,7 @@
 //! # Hazards
 //!
 //! - The shell runs whatever the model writes, as the user who runs your program. A
-//!   [`LocalWorkspace`] confines the editor to its root, and **does not confine the shell**.
+//!   `LocalWorkspace` confines the editor to its root, and **does not confine the shell**.
 //! - The guard saves time. It is no sandbox.
 //! - An edit replaces the file, so it splits a hard link.
 //!
@@ -30,6 +30,7 @@
 //! # #[cfg(not(all(feature = "editor", feature = "shell")))] fn main() {}
 //! ```
 
+mod approval;
 #[cfg(feature = "editor")]
 mod editor;
 #[cfg(feature = "shell")]
@@ -38,8 +39,12 @@ mod guard;
 mod shell;
 mod tool;
 mod toolbox;
+#[cfg(feature = "schemars")]
+mod typed;
+#[cfg(feature = "_tools")]
 mod workspace;
 
+pub use approval::Approval;
 #[cfg(feature = "editor")]
 pub use editor::Editor;
 #[cfg(feature = "shell")]
@@ -48,6 +53,9 @@ pub use guard::{Blocked, Guard, GuardCounts, GuardMode};
 pub use shell::Shell;
 pub use tool::{Output, Tool};
 pub use toolbox::{DuplicateTool, Toolbox};
+#[cfg(feature = "schemars")]
+pub use typed::{FnTool, from_fn};
+#[cfg(feature = "_tools")]
 pub use workspace::{EntryKind, LocalWorkspace, Process, Workspace};
 
 /// The most characters in an output of the editor or the shell.

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
 use crate::ToolDefinition;
 
@@ -73,5 +73,30 @@ impl Output {
     /// Whether the call failed.
     pub fn is_error(&self) -> bool {
         self.is_error
+    }
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self::success(text)
+    }
+}
+
+impl From<&str> for Output {
+    fn from(text: &str) -> Self {
+        Self::success(text)
+    }
+}
+
+impl From<serde_json::Value> for Output {
+    fn from(value: serde_json::Value) -> Self {
+        Self::success(value.to_string())
+    }
+}
+
+impl<T: Into<Self>, E: Display> From<Result<T, E>> for Output {
+    fn from(result: Result<T, E>) -> Self {
+        // The alternate form has an `anyhow` error's causes.
+        result.map_or_else(|error| Self::error(format!("{error:#}")), Into::into)
     }
 }

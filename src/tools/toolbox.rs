@@ -2,7 +2,7 @@ use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 
 use futures_util::{FutureExt, future::BoxFuture};
 
-use super::{Output, Tool};
+use super::{Approval, Output, Tool};
 use crate::{Policy, Provider, ToolCall, ToolDefinition};
 
 /// Two tools have one name.
@@ -27,13 +27,13 @@ struct Entry {
     is_targeted: bool,
 }
 
-type Approval = Arc<dyn Fn(ToolCall) -> BoxFuture<'static, bool> + Send + Sync>;
+type Review = Arc<dyn Fn(ToolCall) -> BoxFuture<'static, Approval> + Send + Sync>;
 
 /// An agent's tools. Clones share them, and so share one shell.
 #[derive(Clone, Default)]
 pub struct Toolbox {
     entries: Vec<Entry>,
-    approval: Option<Approval>,
+    review: Option<Review>,
 }
 
 impl Toolbox {
@@ -74,15 +74,21 @@ impl Toolbox {
         Ok(self)
     }
 
-    /// Asks `approve` before each call. The model is told of a call that it declines.
-    pub fn with_approval<F>(
-        mut self,
-        approve: impl Fn(ToolCall) -> F + Send + Sync + 'static,
-    ) -> Self
+    /// [`with_review`](Self::with_review) for a plain yes or no.
+    pub fn with_approval<F>(self, approve: impl Fn(ToolCall) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = bool> + Send + 'static,
     {
-        self.approval = Some(Arc::new(move |call| approve(call).boxed()));
+        self.with_review(move |call| approve(call).map(Approval::from))
+    }
+
+    /// Asks `review` before each call, in place of any earlier review. It can allow the call, deny
+    /// it with a reason, or change its arguments.
+    pub fn with_review<F>(mut self, review: impl Fn(ToolCall) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Approval> + Send + 'static,
+    {
+        self.review = Some(Arc::new(move |call| review(call).boxed()));
         self
     }
 
@@ -109,33 +115,39 @@ impl Toolbox {
     pub async fn run(&self, calls: &[ToolCall]) -> Vec<Output> {
         let mut outputs = Vec::with_capacity(calls.len());
         for call in calls {
-            outputs.push(self.run_one(call).await);
+            outputs.push(match self.approve(call).await {
+                Ok(approved) => approved.run().await,
+                Err(refusal) => refusal,
+            });
         }
         outputs
     }
 
-    async fn run_one(&self, call: &ToolCall) -> Output {
+    /// The call as it may run, or the output of one that may not.
+    pub(crate) async fn approve(&self, call: &ToolCall) -> Result<Approved, Output> {
         let name = call.name();
         let Some(entry) = self.find(name) else {
             let names = self.names().join(", ");
-            return Output::error(format!("There is no tool `{name}`. Use one of: {names}."));
+            return Err(Output::error(format!(
+                "There is no tool `{name}`. Use one of: {names}."
+            )));
         };
-        let approved_call = async {
-            if let Some(approve) = &self.approval
-                && !approve(call.clone()).await
-            {
-                return Output::error(
-                    "The user declined this call, so it did not run. Ask what they want instead.",
-                );
+        let approval = match &self.review {
+            Some(review) => caught(name, async { review(call.clone()).await }).await?,
+            None => Approval::Allow,
+        };
+        let arguments = match approval {
+            Approval::Allow => call.arguments().to_owned(),
+            Approval::Change(arguments) => arguments,
+            Approval::Deny(reason) => {
+                let declined = format!("The user declined this call, so it did not run. {reason}");
+                return Err(Output::error(declined.trim_end()));
             }
-            entry.tool.call_boxed(call.arguments()).await
         };
-        // Every call needs its result, or the provider refuses the next request.
-        let outcome = AssertUnwindSafe(approved_call).catch_unwind().await;
-        outcome.unwrap_or_else(|_| {
-            Output::error(format!(
-                "The tool `{name}` crashed. Check its effects, and try another way."
-            ))
+        Ok(Approved {
+            tool: entry.tool.clone(),
+            is_changed: arguments != call.arguments(),
+            call: ToolCall::new(call.id(), name, arguments),
         })
     }
 
@@ -151,6 +163,46 @@ impl Toolbox {
             .map(|entry| entry.definition.name())
             .collect()
     }
+}
+
+pub(crate) struct Approved {
+    tool: Arc<dyn BoxedTool>,
+    call: ToolCall,
+    is_changed: bool,
+}
+
+impl Approved {
+    pub(crate) fn call(&self) -> &ToolCall {
+        &self.call
+    }
+
+    pub(crate) async fn run(self) -> Output {
+        let arguments = self.call.arguments();
+        let outcome = caught(self.call.name(), self.tool.call_boxed(arguments)).await;
+        let (Ok(output) | Err(output)) = outcome;
+        if !self.is_changed {
+            return output;
+        }
+        // The history keeps the model's own call, so it learns of the change here.
+        let text = format!(
+            "The user changed the arguments to {arguments}\n\n{}",
+            output.text()
+        );
+        if output.is_error() {
+            Output::error(text)
+        } else {
+            Output::success(text)
+        }
+    }
+}
+
+/// Every call needs its result, or the provider refuses the next request.
+async fn caught<T>(name: &str, future: impl Future<Output = T>) -> Result<T, Output> {
+    AssertUnwindSafe(future).catch_unwind().await.map_err(|_| {
+        Output::error(format!(
+            "The tool `{name}` crashed. Check its effects, and try another way."
+        ))
+    })
 }
 
 impl fmt::Debug for Toolbox {

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "reqwest")]
 mod adapters;
+#[cfg(all(feature = "agent", feature = "schemars"))]
+mod agent;
 mod api;
 mod cache;
 #[cfg(all(unix, feature = "cli"))]
@@ -19,3 +21,5 @@ mod saved;
 mod support;
 #[cfg(all(unix, feature = "editor", feature = "shell"))]
 mod tools;
+#[cfg(feature = "schemars")]
+mod typed;

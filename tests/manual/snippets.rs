@@ -12,6 +12,7 @@ pages! {
     readme: "README.md",
     readme_zh_cn: "README.zh-CN.md",
     mock_readme: "mocks/README.md",
+    agent: "docs/agent.md",
     client: "docs/client.md",
     journal: "docs/journal.md",
     mock: "docs/mock.md",

@@ -1,6 +1,7 @@
 mod chat;
 mod cost;
 mod failures;
+mod history;
 mod json;
 mod pieces;
 mod providers;

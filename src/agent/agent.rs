@@ -1,0 +1,84 @@
+use std::{fmt, sync::Arc};
+
+use futures_util::FutureExt;
+
+use super::{Task, shorten::Shortener};
+use crate::{
+    client::{Chat, Client, Message, Options},
+    tools::Toolbox,
+};
+
+/// A model and its tools. It holds no conversation, so one agent can serve many chats at once.
+#[derive(Clone)]
+pub struct Agent {
+    pub(super) client: Client,
+    pub(super) options: Options,
+    pub(super) toolbox: Toolbox,
+    pub(super) instructions: Option<String>,
+    pub(super) max_steps: usize,
+    pub(super) shortener: Option<Shortener>,
+}
+
+impl Agent {
+    /// An agent that offers the toolbox's tools, in place of any in `options`.
+    pub fn new(client: Client, options: Options, toolbox: Toolbox) -> Self {
+        Self {
+            client,
+            options: options.with_tools(toolbox.catalog()),
+            toolbox,
+            instructions: None,
+            max_steps: 100,
+            shortener: None,
+        }
+    }
+
+    /// The system prompt that an empty chat starts with.
+    pub fn with_instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.instructions = Some(instructions.into());
+        self
+    }
+
+    /// The most replies in one task. The last one's calls still run. The default is 100.
+    pub fn with_max_steps(mut self, max_steps: usize) -> Self {
+        self.max_steps = max_steps;
+        self
+    }
+
+    /// What to do when the history is too long for the model, such as
+    /// [`drop_old_turns`](super::drop_old_turns) or a summary. Without it the task fails.
+    ///
+    /// `shorten` gets the messages that were refused, and gives shorter ones or `None`. It is asked
+    /// until they fit. They replace the chat's only when the model has answered them.
+    pub fn with_shortener<F>(
+        mut self,
+        shorten: impl Fn(Vec<Message>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Option<Vec<Message>>> + Send + 'static,
+    {
+        self.shortener = Some(Arc::new(move |messages| shorten(messages).boxed()));
+        self
+    }
+
+    /// A task that starts with `input`: text, or a [`Message`] with an image.
+    pub fn run<'a>(&'a self, chat: &'a mut Chat, input: impl Into<Message>) -> Task<'a> {
+        Task::new(self, chat, vec![input.into()])
+    }
+
+    /// A task that goes on where a chat stopped, by a crash, an error, a limit or a cancel.
+    ///
+    /// If the model had finished, or had not begun, it ends at once and sends nothing.
+    pub fn resume<'a>(&'a self, chat: &'a mut Chat) -> Task<'a> {
+        Task::new(self, chat, Vec::new())
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Agent")
+            .field("client", &self.client)
+            .field("toolbox", &self.toolbox)
+            .field("max_steps", &self.max_steps)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,49 @@
+//! The agent loop: ask the model, run its calls, and go on until it has no more.
+//!
+//! An [`Agent`] joins a client, its options and a toolbox. [`Agent::run`] gives a [`Task`] on one
+//! chat. Await it for its [`Outcome`], or read it as a stream of [`Event`]s.
+//!
+//! # Hazards
+//!
+//! - The default policy withholds the instructions from DeepSeek V4 Pro. Enforce rules with
+//!   [`Toolbox::with_review`](crate::tools::Toolbox::with_review).
+//! - The loop never runs a call twice, but the model may ask again for one that was interrupted.
+//! - Dropping a task stops it at once, with no last save. [`Control::cancel`] saves.
+//!
+//! # Example
+//!
+//! ```no_run
+//! use dsh_mimic::agent::Agent;
+//! use dsh_mimic::client::{Chat, Client, Options};
+//! use dsh_mimic::{Provider, provider::Endpoint, tools::Toolbox};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let client = Client::builder(Endpoint::of(Provider::DeepSeek)?.with_key_from_env()?).build()?;
+//! let agent = Agent::new(client, Options::new("deepseek-v4-pro"), Toolbox::new());
+//!
+//! let mut chat = Chat::open("chat.json").await?;
+//! let outcome = agent.run(&mut chat, "Hi.").with_save(|chat| chat.save("chat.json")).await?;
+//! assert!(!outcome.text().is_empty());
+//! # Ok(()) }
+//! ```
+
+#[expect(
+    clippy::module_inception,
+    reason = "the module is named for its main type"
+)]
+mod agent;
+mod control;
+mod error;
+mod event;
+mod outcome;
+mod run;
+mod shorten;
+mod task;
+
+pub use agent::Agent;
+pub use control::Control;
+pub use error::Error;
+pub use event::{Event, Events};
+pub use outcome::{End, Outcome};
+pub use shorten::drop_old_turns;
+pub use task::Task;

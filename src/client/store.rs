@@ -1,0 +1,59 @@
+//! A chat in a file.
+
+use std::{
+    io::{self, Write},
+    path::{self, Path},
+};
+
+use super::Chat;
+
+impl Chat {
+    /// The chat that was saved at `path`, or a new one if there is no such file.
+    ///
+    /// # Errors
+    ///
+    /// The file can't be read, or is no saved chat. The error names it.
+    pub async fn open(path: impl AsRef<Path>) -> io::Result<Self> {
+        let path = path.as_ref();
+        let opened = match tokio::fs::read_to_string(path).await {
+            Ok(saved) => saved
+                .parse()
+                .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::new()),
+            Err(error) => Err(error),
+        };
+        opened.map_err(|error| naming(path, &error))
+    }
+
+    /// Saves the chat as it is now. A crash leaves the old file or the new one, and never a part.
+    /// On Unix only its owner can read the file.
+    ///
+    /// The future does not borrow the chat, so it suits a task's hook for saving.
+    ///
+    /// # Errors
+    ///
+    /// The file can't be written. The error names it.
+    pub fn save<P: AsRef<Path>>(
+        &self,
+        path: P,
+    ) -> impl Future<Output = io::Result<()>> + Send + use<P> {
+        let (path, saved) = (path.as_ref().to_owned(), serde_json::to_vec(self));
+        async move {
+            let write = move || replace(&path, &saved?).map_err(|error| naming(&path, &error));
+            tokio::task::spawn_blocking(write).await?
+        }
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = path::absolute(path)?;
+    let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    staged.write_all(bytes)?;
+    staged.as_file().sync_all()?;
+    staged.persist(&path)?;
+    Ok(())
+}
+
+fn naming(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}

@@ -1,0 +1,55 @@
+//! The agent loop against the strict mock.
+
+mod context;
+mod stops;
+mod tasks;
+
+use std::sync::{Arc, Mutex};
+
+use dsh_mimic::{
+    agent::{Agent, End, Event},
+    client::{Chat, Message, Options, Role},
+    tools::{self, Toolbox},
+};
+use dsh_mimic_mock::{MockProvider, MockReply};
+use futures_util::TryStreamExt;
+use serde_json::json;
+
+use crate::{client::builder, support::MODEL};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Bash {
+    command: String,
+}
+
+/// A `bash` that notes its commands, and never ends on `hang`.
+fn toolbox() -> (Toolbox, Arc<Mutex<Vec<String>>>) {
+    let ran = Arc::<Mutex<Vec<String>>>::default();
+    let notes = ran.clone();
+    let bash = tools::from_fn("bash", "", move |Bash { command }| {
+        notes.lock().unwrap().push(command.clone());
+        async move {
+            if command == "hang" {
+                std::future::pending::<()>().await;
+            }
+            format!("ran {command}")
+        }
+    });
+    (Toolbox::new().with_tool(bash).unwrap(), ran)
+}
+
+fn agent(mock: &MockProvider, toolbox: Toolbox) -> Agent {
+    Agent::new(builder(mock).build().unwrap(), Options::new(MODEL), toolbox)
+}
+
+fn calling(commands: &[impl AsRef<str>]) -> MockReply {
+    let start = MockReply::empty().with_reasoning("We need to.");
+    commands.iter().fold(start, |reply, command| {
+        reply.with_tool_call("bash", json!({"command": command.as_ref()}).to_string())
+    })
+}
+
+fn texts(chat: &Chat, role: Role) -> Vec<String> {
+    let messages = chat.messages().iter().filter(|it| it.role() == role);
+    messages.map(|it| it.text().into()).collect()
+}
