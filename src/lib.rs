@@ -10,7 +10,7 @@
 //! |---|---|---|
 //! | [`layer`] | always | The bootstrap layer |
 //! | [`provider`] | always | Addresses, keys, and a layer for providers' quirks |
-//! | `adapters` | `reqwest`, `async-openai` | Both layers under those clients |
+//! | `adapters` | `reqwest`, `reqwest-middleware`, `async-openai` | Both layers under those clients |
 //! | `client` | `client` (default) | A typed chat client |
 //! | `tools` | `editor`, `shell` (default), `schemars` | A toolbox, the two Minimal tools, and typed tools |
 //! | `agent` | `agent` (default) | The loop that joins client, chat and toolbox |

@@ -21,21 +21,26 @@ impl Service<http::Request<Bytes>> for Transport {
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
-        // It would keep a second copy of the body alive until the reply begins.
-        request
-            .extensions_mut()
-            .remove::<crate::plumbing::outgoing::CallerBody>();
-        let pending = reqwest::Request::try_from(request).map(|request| self.0.execute(request));
-        Box::pin(async move {
-            let response = pending?.await?;
-            // reqwest drops the URL on the way to `http::Response`, and only a builder can set it.
-            let mut url = http::Response::builder().url(response.url().clone());
-            let mut response = http::Response::from(response);
-            if let Some(url) = url.extensions_mut() {
-                response.extensions_mut().extend(std::mem::take(url));
-            }
-            Ok(response)
-        })
+    fn call(&mut self, request: http::Request<Bytes>) -> Self::Future {
+        let pending = to_reqwest(request).map(|request| self.0.execute(request));
+        Box::pin(async move { Ok(from_reqwest(pending?.await?)) })
     }
+}
+
+pub(crate) fn to_reqwest(mut request: http::Request<Bytes>) -> reqwest::Result<reqwest::Request> {
+    // It would keep a second copy of the body alive until the reply begins.
+    request
+        .extensions_mut()
+        .remove::<crate::plumbing::outgoing::CallerBody>();
+    request.try_into()
+}
+
+pub(crate) fn from_reqwest(response: reqwest::Response) -> http::Response<reqwest::Body> {
+    // reqwest drops the URL on the way to `http::Response`, and only a builder can set it.
+    let mut url = http::Response::builder().url(response.url().clone());
+    let mut response = http::Response::from(response);
+    if let Some(url) = url.extensions_mut() {
+        response.extensions_mut().extend(std::mem::take(url));
+    }
+    response
 }

@@ -1,6 +1,7 @@
 use bytes::Bytes;
 use tower::ServiceExt;
 
+use super::buffered;
 use crate::transport::Transport;
 use crate::{Conversation, MimicLayer, Provider, layer::ResponseBody, provider::stack};
 
@@ -55,15 +56,14 @@ impl Adapter {
     where
         F: Future<Output = reqwest::Result<http::Response<reqwest::Body>>>,
     {
-        if request.body().is_some_and(|body| body.as_bytes().is_none()) {
+        if buffered::is_streamed(&request) {
             return self.http.execute(request).await;
         }
-        let (mut parts, body) = http::Request::<reqwest::Body>::try_from(request)?.into_parts();
-        parts.extensions.insert(conversation.clone());
+        let mut request = buffered::into_http(request)?;
+        request.extensions_mut().insert(conversation.clone());
         if let Some(provider) = self.provider {
-            parts.extensions.insert(provider);
+            request.extensions_mut().insert(provider);
         }
-        let request = http::Request::from_parts(parts, Bytes::from_owner(Buffered(body)));
         send(request).await.map(reqwest::Response::from)
     }
 
@@ -83,14 +83,5 @@ impl std::fmt::Debug for Adapter {
             .field("layer", &self.layer)
             .field("provider", &self.provider)
             .finish_non_exhaustive()
-    }
-}
-
-/// Lends a body's bytes without copying them.
-struct Buffered(reqwest::Body);
-
-impl AsRef<[u8]> for Buffered {
-    fn as_ref(&self) -> &[u8] {
-        self.0.as_bytes().unwrap_or_default()
     }
 }

@@ -1,7 +1,8 @@
-//! The layers under reqwest and async-openai.
+//! The layers under reqwest, reqwest-middleware and async-openai.
 //!
 //! An [`Adapter`] holds both layers over a `reqwest::Client`. Send reqwest's requests through it,
-//! or attach it to an async-openai client.
+//! or attach it to an async-openai client. `MimicMiddleware` holds them as one link in a
+//! reqwest-middleware chain. rig has a crate of its own, `dsh-mimic-rig`.
 //!
 //! # Hazards
 //!
@@ -28,7 +29,14 @@
 //! ```
 
 mod adapter;
+mod buffered;
+#[cfg(feature = "reqwest-middleware")]
+mod middleware;
 #[cfg(feature = "async-openai")]
 mod openai;
 
 pub use adapter::Adapter;
+#[cfg(feature = "reqwest-middleware")]
+pub use middleware::MimicMiddleware;
+#[cfg(feature = "async-openai")]
+pub use openai::ReasoningMemory;

@@ -60,9 +60,18 @@ impl Route<'_> {
     pub(crate) fn has_deepseek_quirks(self) -> bool {
         match self.provider.facts().deepseek_quirks {
             Models::None => false,
-            Models::NamedDeepSeek => self.model.to_ascii_lowercase().contains("deepseek"),
+            Models::NamedDeepSeek => self.names_deepseek(),
             Models::All => true,
         }
+    }
+
+    /// Whether it will, or might behind a gateway that the table doesn't know.
+    pub(crate) fn may_reach_deepseek(self) -> bool {
+        self.has_deepseek_quirks() || self.names_deepseek()
+    }
+
+    fn names_deepseek(self) -> bool {
+        self.model.to_ascii_lowercase().contains("deepseek")
     }
 }
 

@@ -10,14 +10,15 @@ use async_openai::{
     middleware::{HttpRequestFactory, retry::OpenAIRetryLayer},
 };
 use bytes::Bytes;
-use memory::Memory;
+pub use memory::ReasoningMemory;
 use reply::ReplyFilter;
 use tower::{Layer, service_fn};
 
 use super::Adapter;
 use crate::{
-    Conversation,
+    Conversation, Provider,
     plumbing::{outgoing, tap},
+    route::Route,
     wire::{Format, request::Request},
 };
 
@@ -26,15 +27,16 @@ impl Adapter {
     ///
     /// Attach a clone of one client to each conversation. async-openai's default retry stays in
     /// place. Each reply's reasoning is remembered on the handle and put back in later requests,
-    /// since the typed messages drop it. That memory is not saved: after a resume, earlier turns go
-    /// out without their reasoning.
+    /// since the typed messages drop it. To keep it through a resume, save the
+    /// [`ReasoningMemory`] beside the handle.
     pub fn attach<C: Config>(&self, client: Client<C>, conversation: &Conversation) -> Client<C> {
         let (adapter, conversation) = (self.clone(), conversation.clone());
         let service = service_fn(move |factory: HttpRequestFactory| {
             let (adapter, conversation) = (adapter.clone(), conversation.clone());
             async move {
                 let request = factory.build().await?;
-                let send = |request| adapter.send_remembering(request, conversation.attachment());
+                let memory = ReasoningMemory::of(&conversation);
+                let send = |request| adapter.send_remembering(request, memory);
                 let response = adapter.execute_with(request, &conversation, send).await;
                 // The retry knows reqwest's errors only in this variant.
                 response.map_err(OpenAIError::Reqwest)
@@ -46,21 +48,26 @@ impl Adapter {
     async fn send_remembering(
         &self,
         mut request: http::Request<Bytes>,
-        memory: Memory,
+        memory: ReasoningMemory,
     ) -> reqwest::Result<http::Response<reqwest::Body>> {
         let Some(format) = Format::of(&request) else {
             return Ok(self.send(request).await?.map(reqwest::Body::wrap));
         };
         let body = request.body().clone();
         let mut place = None;
-        // Without tools the provider ignores reasoning, and a title request must not wipe it.
+        // Without tools the provider ignores reasoning.
         if let Ok(read) = Request::read(format, &body)
             && read.has_tools()
         {
-            if let Some(restored) = memory.restore(&read) {
+            let route = Route {
+                provider: Provider::of(&request),
+                model: &read.model,
+            };
+            let (restored, next) = memory.put_back(&read, route);
+            if let Some(restored) = restored {
                 outgoing::replace_body(&mut request, restored);
             }
-            place = Some(memory.next_place(&read));
+            place = Some(next);
         }
         outgoing::ask_uncompressed(&mut request);
         let response = self.send(request).await?;

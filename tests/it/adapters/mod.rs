@@ -1,4 +1,8 @@
 #[cfg(feature = "async-openai")]
+mod memory;
+#[cfg(feature = "reqwest-middleware")]
+mod middleware;
+#[cfg(feature = "async-openai")]
 mod openai;
 #[cfg(feature = "async-openai")]
 mod responses;
@@ -69,4 +73,17 @@ fn a_key_in_the_clients_headers_is_not_shown() {
         .build()
         .unwrap();
     assert!(!format!("{:?}", Adapter::new(MimicLayer::default(), http)).contains("sk-secret"));
+}
+
+/// The workspace can't depend on rig or genai, so their snippets compile as files of other crates.
+#[test]
+fn the_manuals_ignored_snippets_are_files_that_compile() {
+    let manual = include_str!("../../../docs/adapters.md");
+    let fenced = manual.split("```rust,ignore\n").skip(1);
+    let shown: Vec<_> = fenced.filter_map(|rest| rest.split("```").next()).collect();
+    let compiled = [
+        include_str!("../../../integrations/rig/examples/deepseek.rs"),
+        include_str!("../../genai/src/main.rs"),
+    ];
+    assert_eq!(shown, compiled);
 }

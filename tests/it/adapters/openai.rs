@@ -16,7 +16,7 @@ fn plain(mock: &MockProvider) -> Client<OpenAIConfig> {
     )
 }
 
-fn attached(
+pub(super) fn attached(
     mock: &MockProvider,
     provider: Provider,
     conversation: &Conversation,
@@ -32,7 +32,7 @@ fn typed(body: &Value) -> CreateChatCompletionRequest {
 }
 
 /// Takes a turn, and adds the reply and a result for its call to `body`.
-async fn turn(
+pub(super) async fn turn(
     client: &Client<OpenAIConfig>,
     body: &mut Value,
     is_streamed: bool,
@@ -76,7 +76,7 @@ async fn turn(
     Ok(())
 }
 
-fn last_reasoning(mock: &MockProvider) -> Vec<Value> {
+pub(super) fn last_reasoning(mock: &MockProvider) -> Vec<Value> {
     let body = mock.requests().last().unwrap().json();
     let messages = body["messages"].as_array().unwrap().iter();
     messages
@@ -85,7 +85,7 @@ fn last_reasoning(mock: &MockProvider) -> Vec<Value> {
         .collect()
 }
 
-fn script() -> [MockReply; 4] {
+pub(super) fn script() -> [MockReply; 4] {
     [
         MockReply::tool_call("bash", r#"{"command":"ls"}"#).with_reasoning("one"),
         MockReply::text("Done.").with_reasoning("two"),
@@ -147,7 +147,7 @@ async fn a_tool_loop_finishes_as_either_provider() {
 }
 
 #[tokio::test]
-async fn reasoning_is_forgotten_with_its_message_but_survives_a_title() {
+async fn reasoning_survives_a_title_and_a_trimmed_history() {
     let mock = MockProvider::builder()
         .with_script(script())
         .with_responder(|_| MockReply::text("x"));
@@ -168,7 +168,7 @@ async fn reasoning_is_forgotten_with_its_message_but_survives_a_title() {
     turn(&client, &mut compacted, true).await.unwrap();
     assert_eq!(last_reasoning(&mock), ["three"]);
     turn(&client, &mut body, true).await.unwrap();
-    assert_eq!(last_reasoning(&mock)[0], "");
+    assert_eq!(last_reasoning(&mock), ["one", "two", "three"]);
 }
 
 #[tokio::test]
@@ -179,6 +179,16 @@ async fn another_vendors_model_gets_no_reasoning_field() {
     let client = attached(&mock, Provider::Custom, &Conversation::new());
     turn(&client, &mut body, false).await.unwrap_err();
     assert_eq!(last_reasoning(&mock), [Value::Null]);
+}
+
+#[tokio::test]
+async fn deepseeks_model_behind_an_unknown_gateway_gets_a_blank() {
+    let mock = MockProvider::start([MockReply::text("Done.")])
+        .await
+        .unwrap();
+    let client = attached(&mock, Provider::Custom, &Conversation::new());
+    turn(&client, &mut second_request(), false).await.unwrap();
+    assert_eq!(last_reasoning(&mock), [""]);
 }
 
 #[tokio::test]
