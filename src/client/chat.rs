@@ -1,5 +1,7 @@
 //! A history and its conversation, kept in step.
 
+use std::borrow::Cow;
+
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
@@ -54,9 +56,9 @@ impl Chat {
     }
 
     /// The calls that have no result, as after a crash. Send their results with the next request if
-    /// you know them.
+    /// you know them. Each is put after its call, whatever was said in between.
     pub fn unanswered_calls(&self) -> Vec<&ToolCall> {
-        let unanswered = history::unanswered(&Vec::from_iter(&self.messages));
+        let unanswered = history::Pairing::of(&self.messages).unanswered;
         unanswered.into_iter().map(|(_, call)| call).collect()
     }
 
@@ -130,25 +132,17 @@ impl Chat {
     ) -> ReplyStream<'_> {
         // The layers move a copy of the handle, so a turn that fails has nothing to undo.
         let (fork, ticket) = self.conversation.fork();
-        let mut messages: Vec<_> = self.messages.iter().chain(&input).collect();
-        // Last first, so that each position still holds when its turn comes.
-        let unanswered = history::unanswered(&messages).into_iter().rev();
-        let interrupted: Vec<_> = unanswered
-            .map(|(at, call)| (at, Message::tool_result(call.id(), history::INTERRUPTED)))
-            .collect();
-        for (at, result) in &interrupted {
-            messages.insert(*at, result);
-        }
-        let events = client.exchange(options, messages, &fork, delivery);
-        let mut uncommitted = Some((input, interrupted, ticket));
+        let messages = self.messages.iter().chain(&input).map(Cow::Borrowed);
+        let messages = history::mended(messages.collect());
+        let events = client.exchange(options, messages.iter().map(AsRef::as_ref), &fork, delivery);
+        let mut uncommitted = Some((input, ticket));
         ReplyStream::new(events.inspect_ok(move |event| {
             if let Event::Done(reply) = event
-                && let Some((input, interrupted, ticket)) = uncommitted.take()
+                && let Some((input, ticket)) = uncommitted.take()
             {
-                self.messages.extend(input);
-                for (at, result) in interrupted {
-                    self.messages.insert(at, result);
-                }
+                let sent = self.messages.drain(..).chain(input).map(Cow::Owned);
+                let sent = history::mended(sent.collect());
+                self.messages.extend(sent.into_iter().map(Cow::into_owned));
                 self.messages.push(reply.to_message());
                 ticket.adopt(&fork);
             }

@@ -17,7 +17,6 @@ pub(crate) enum Delivery {
     Streamed,
     /// Streamed, but only retries, whole calls and the reply are handed on, so that a cut stream
     /// can still be retried.
-    #[allow(dead_code, reason = "only the agent loop asks for it")]
     Gathered,
 }
 

@@ -1,6 +1,6 @@
 //! The structure of a history: its turns, and which calls have their results.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use super::{Message, Role};
 use crate::ToolCall;
@@ -9,20 +9,43 @@ use crate::ToolCall;
 pub(crate) const INTERRUPTED: &str = "This call was interrupted before it gave a result. It may have \
                                       run, in whole or in part. Check its effects before you repeat it.";
 
-/// Each call that has no result, with the position where that result belongs.
-pub(super) fn unanswered<'m>(messages: &[&'m Message]) -> Vec<(usize, &'m ToolCall)> {
-    let mut found = Vec::new();
-    for (at, message) in messages.iter().enumerate() {
-        if message.tool_calls().is_empty() {
-            continue;
+/// Which call each result answers: the latest with its id that has none yet.
+pub(super) struct Pairing<'m> {
+    /// For a result, the position of the reply that asked for it. For any other message, its own.
+    places: Vec<usize>,
+    /// The calls that have no result, each with its reply's position.
+    pub(super) unanswered: Vec<(usize, &'m ToolCall)>,
+}
+
+impl<'m> Pairing<'m> {
+    pub(super) fn of(messages: impl IntoIterator<Item = &'m Message>) -> Self {
+        let mut places = Vec::new();
+        let mut unanswered: Vec<(usize, &ToolCall)> = Vec::new();
+        for (at, message) in messages.into_iter().enumerate() {
+            let id = message.tool_call_id();
+            let answered =
+                id.and_then(|id| unanswered.iter().rposition(|(_, call)| call.id() == id));
+            places.push(answered.map_or(at, |found| unanswered.remove(found).0));
+            unanswered.extend(message.tool_calls().iter().map(|call| (at, call)));
         }
-        let after = messages[at + 1..].iter();
-        let results: Vec<_> = after.map_while(|next| next.tool_call_id()).collect();
-        let calls = message.tool_calls().iter();
-        let open = calls.filter(|call| !results.contains(&call.id()));
-        found.extend(open.map(|call| (at + 1 + results.len(), call)));
+        Self { places, unanswered }
     }
-    found
+}
+
+fn in_order<M>(placed: impl Iterator<Item = (usize, M)>) -> Vec<M> {
+    let mut placed: Vec<_> = placed.collect();
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, message)| message).collect()
+}
+
+/// The history as providers require it: right after each reply, a result for each of its calls.
+pub(super) fn mended(messages: Vec<Cow<'_, Message>>) -> Vec<Cow<'_, Message>> {
+    let Pairing { places, unanswered } = Pairing::of(messages.iter().map(AsRef::as_ref));
+    let interrupted: Vec<_> = unanswered
+        .into_iter()
+        .map(|(at, call)| (at, Cow::Owned(Message::tool_result(call.id(), INTERRUPTED))))
+        .collect();
+    in_order(places.into_iter().zip(messages).chain(interrupted))
 }
 
 /// Where each turn starts: at a user message that follows no other.
@@ -37,6 +60,9 @@ pub(super) fn turn_starts(messages: &[Message]) -> Vec<usize> {
 /// Whole turns go first, and then the oldest replies of the last turn, each with its results. That
 /// turn's request and its last reply stay, whatever the limit.
 pub(crate) fn trim(messages: &mut Vec<Message>, limit: usize) -> Vec<Message> {
+    // A result that came late must go or stay with its call.
+    let places = Pairing::of(&*messages).places;
+    *messages = in_order(places.into_iter().zip(messages.drain(..)));
     let turns = old_turns(messages, limit);
     let mut dropped: Vec<_> = messages.drain(turns).collect();
     let replies = old_replies(messages, limit);
@@ -44,7 +70,7 @@ pub(crate) fn trim(messages: &mut Vec<Message>, limit: usize) -> Vec<Message> {
     dropped
 }
 
-fn prompt_length(messages: &[Message]) -> usize {
+pub(crate) fn prompt_length(messages: &[Message]) -> usize {
     let is_prompt = |message: &&Message| message.role() == Role::System;
     messages.iter().take_while(is_prompt).count()
 }

@@ -1,6 +1,6 @@
 //! A whole reply.
 
-use std::mem;
+use std::{collections::HashSet, mem};
 
 use serde::{Deserialize, de::IgnoredAny};
 
@@ -49,7 +49,9 @@ impl Reply {
             let message = "a tool call fragment with no index came while several calls were open";
             return Err(Error::new(ErrorKind::InvalidReply, message));
         }
-        let mut tool_calls: Vec<_> = transcript.calls.named().map(with_id).collect();
+        let mut ids = HashSet::new();
+        let calls = transcript.calls.named();
+        let mut tool_calls: Vec<_> = calls.map(|call| with_own_id(call, &mut ids)).collect();
         let is_cut =
             transcript.finish == Some(Finish::Length) || tool_calls.iter().any(stops_short);
         if is_cut {
@@ -172,9 +174,9 @@ fn stops_short(call: &ToolCall) -> bool {
         && serde_json::from_str::<IgnoredAny>(arguments).is_err_and(|error| error.is_eof())
 }
 
-/// Some servers give no id, and a result can't be paired without one.
-fn with_id(call: ToolCall) -> ToolCall {
-    if !call.id().is_empty() {
+/// Some servers give no id, or one id to several calls. No later request could hold such a reply.
+fn with_own_id(call: ToolCall, taken: &mut HashSet<String>) -> ToolCall {
+    if !call.id().is_empty() && taken.insert(call.id().to_owned()) {
         return call;
     }
     let id = format!("call_{}", uuid::Uuid::new_v4().simple());

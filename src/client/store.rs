@@ -46,7 +46,8 @@ impl Chat {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = path::absolute(path)?;
+    // A rename would replace a symlink, and leave the chat that it names as it was.
+    let path = path.canonicalize().or_else(|_| path::absolute(path))?;
     let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     staged.write_all(bytes)?;
     staged.as_file().sync_all()?;

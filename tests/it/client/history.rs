@@ -159,3 +159,56 @@ async fn a_chat_goes_to_a_file_and_back() {
         .unwrap_err();
     assert!(error.to_string().contains("no/chat.json"));
 }
+
+#[tokio::test]
+async fn a_late_result_goes_to_its_call() {
+    let (_mock, client) = start([MockReply::text("ok")]).await;
+    let history = [
+        Message::user("go"),
+        calls(&["a", "b", "c"]),
+        Message::user("on"),
+        result("a"),
+    ];
+    let mut chat = chat_of(&history);
+    assert_eq!(chat.unanswered_calls().len(), 2);
+    let input = [Message::user("well?"), result("b")];
+    chat.send(&client, &options(), &input).await.unwrap();
+    assert_eq!(
+        outline(chat.messages()).join(" "),
+        "go calls a b This on well? ok"
+    );
+
+    let mut chat = chat_of(&history);
+    chat.trim(2);
+    assert_eq!(outline(chat.messages()), ["on"]);
+}
+
+#[tokio::test]
+async fn calls_that_share_an_id_do_not_block_the_chat() {
+    let call = |index| {
+        let function = serde_json::json!({"name": "read", "arguments": "{}"});
+        serde_json::json!({"index": index, "id": "same", "type": "function", "function": function})
+    };
+    let message = serde_json::json!({"role": "assistant", "tool_calls": [call(0), call(1)]});
+    let body =
+        serde_json::json!({"choices": [{"message": message, "finish_reason": "tool_calls"}]});
+    let twins = MockReply::raw(200, "application/json", body.to_string());
+    let (_mock, client) = start([twins, MockReply::text("ok")]).await;
+    let mut chat = chat_of(&[Message::user("go")]);
+    let reply = chat.send(&client, &options(), &[]).await.unwrap();
+    let ids: Vec<_> = reply.tool_calls().iter().map(ToolCall::id).collect();
+    assert!(ids[0] == "same" && ids[1] != "same");
+    let results = [result(ids[0]), result(ids[1])];
+    chat.send(&client, &options(), &results).await.unwrap();
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_save_goes_through_a_symlink() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link] = ["chat.json", "latest.json"].map(|name| folder.path().join(name));
+    Chat::new().save(&file).await.unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+    chat_of(&[Message::user("1")]).save(&link).await.unwrap();
+    assert_eq!(Chat::open(&file).await.unwrap().turns(), 1);
+}

@@ -49,3 +49,29 @@ async fn a_failed_parse_says_why_and_keeps_the_text() {
         assert!(error.message().contains(says), "{error}");
     }
 }
+
+#[tokio::test]
+async fn the_word_may_be_in_the_system_prompt() {
+    let (mock, client) = start([MockReply::text("{}")]).await;
+    let messages = [Message::system("Answer in JSON."), Message::user("Go.")];
+    let (options, conversation) = (options().with_json_mode(true), Conversation::new());
+    client
+        .send(&options, &messages, &conversation)
+        .await
+        .unwrap();
+    assert_eq!(mock.requests()[0].json()["messages"], json!(messages));
+}
+
+#[tokio::test]
+async fn another_provider_decides_for_itself_about_the_word() {
+    let mock = MockProvider::start([]).await.unwrap();
+    let endpoint = Endpoint::at(mock.url())
+        .unwrap()
+        .with_provider(Provider::OpenRouter);
+    let client = builder_at(endpoint).build().unwrap();
+    let error = rate(&client, "Rate it.").await.unwrap_err();
+    assert_eq!(
+        (error.kind(), mock.requests().len()),
+        (ErrorKind::BadRequest, 1)
+    );
+}
