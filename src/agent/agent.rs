@@ -67,7 +67,8 @@ impl Agent {
 
     /// A task that goes on where a chat stopped, by a crash, an error, a limit or a cancel.
     ///
-    /// If the model had finished, or had not begun, it ends at once and sends nothing.
+    /// If the model had finished, or had not begun, it ends at once and sends nothing. A message
+    /// that came back as `unsent` is not in the chat: give it to [`run`](Self::run) again.
     pub fn resume<'a>(&'a self, chat: &'a mut Chat) -> Task<'a> {
         Task::new(self, chat, Vec::new())
     }

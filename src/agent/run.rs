@@ -8,7 +8,8 @@ use super::{Agent, Control, End, Error, Event, Outcome, error::Cause, outcome::P
 use crate::{
     ToolCall,
     client::{
-        self, Chat, Delivery, ErrorKind, FinishReason, Message, Reply, Role, history::INTERRUPTED,
+        self, Chat, Delivery, ErrorKind, FinishReason, Message, Reply, Role, Usage,
+        history::INTERRUPTED,
     },
     tools::Output,
 };
@@ -93,7 +94,6 @@ impl<'a> Run<'a> {
             let reply = reply.map_err(Cause::Request)?;
             self.progress.unsent.clear();
             self.progress.steps += 1;
-            self.progress.billed += reply.billed();
             self.progress.reply = Some(reply.clone());
 
             let calls = reply.tool_calls().to_vec();
@@ -134,7 +134,7 @@ impl<'a> Run<'a> {
                 Some(chat) => (chat, &[][..]),
                 None => (&mut *self.chat, &input[..]),
             };
-            let error = match request(agent, chat, input, events).await {
+            let error = match request(agent, chat, input, events, &mut self.progress.billed).await {
                 Ok(reply) => {
                     if let Some(shortened) = shortened {
                         *self.chat = shortened;
@@ -143,7 +143,6 @@ impl<'a> Run<'a> {
                 }
                 Err(error) => error,
             };
-            self.progress.billed += error.billed();
             let (ErrorKind::ContextTooLong, Some(shortener)) = (error.kind(), &agent.shortener)
             else {
                 return Err(error);
@@ -164,16 +163,25 @@ fn awaits_model(chat: &Chat) -> bool {
     last.is_some_and(|last| last.role() != Role::Assistant || !last.tool_calls().is_empty())
 }
 
+/// Adds to `billed` as it goes, since a cancel may drop it between attempts.
 async fn request(
     agent: &Agent,
     chat: &mut Chat,
     input: &[Message],
     events: Option<&Sender>,
+    billed: &mut Usage,
 ) -> Result<Reply, client::Error> {
     // With nobody to show the pieces to, a reply that is cut midway can still be retried.
     let delivery = events.map_or(Delivery::Gathered, |_| Delivery::Streamed);
     let mut turn = chat.turn(&agent.client, &agent.options, input.to_vec(), delivery);
+    let before = *billed;
     while let Some(event) = turn.next().await {
+        match &event {
+            Ok(client::Event::Done(reply)) => *billed = before + reply.billed(),
+            Ok(client::Event::Retry { error, .. }) => *billed = before + error.billed(),
+            Err(error) => *billed = before + error.billed(),
+            Ok(_) => {}
+        }
         match event? {
             client::Event::Done(reply) => return Ok(*reply),
             event => tell(events, Event::Model(event)).await,

@@ -86,3 +86,25 @@ async fn a_history_that_cannot_be_made_to_fit_is_left_whole() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_steered_task_keeps_its_request() {
+    let step = |id: &str| {
+        let call = dsh_mimic::ToolCall::new(id, "bash", "{}");
+        [
+            Message::assistant(id).with_tool_calls([call]),
+            Message::tool_result(id, "ran"),
+        ]
+    };
+    let start = [
+        Message::system("Rules."),
+        "old".into(),
+        Message::assistant("Yes."),
+        "fix it".into(),
+    ];
+    let history = [&start[..], &step("a"), &["gently".into()], &step("b")].concat();
+    let shorter = drop_old_turns(history).await.unwrap();
+    let texts: Vec<_> = shorter.iter().map(Message::text).collect();
+    assert_eq!(texts, ["Rules.", "fix it", "gently", "b", "ran"]);
+    assert_eq!(drop_old_turns(shorter).await, None);
+}

@@ -243,3 +243,26 @@ async fn an_awaited_task_retries_a_reply_that_was_cut_midway() {
     );
     assert_eq!(mock.requests()[1].json()["stream"], true);
 }
+
+#[tokio::test]
+async fn a_cancel_between_attempts_keeps_their_cost() {
+    let mock = MockProvider::start([MockReply::empty().with_usage(10, 0, 2)])
+        .await
+        .unwrap();
+    let client = builder(&mock).with_retry(Retry::default()).build().unwrap();
+    let agent = Agent::new(client, Options::new(MODEL), Toolbox::new());
+    let mut chat = Chat::new();
+    let task = agent.run(&mut chat, "count");
+    let (control, mut events) = (task.control(), task.events());
+    let outcome = loop {
+        match events.try_next().await.unwrap().unwrap() {
+            Event::Model(client::Event::Retry { .. }) => control.cancel(),
+            Event::Done(outcome) => break outcome,
+            _ => {}
+        }
+    };
+    assert_eq!(
+        (outcome.end(), outcome.billed().prompt_tokens()),
+        (End::Cancelled, Some(10))
+    );
+}
