@@ -27,7 +27,8 @@ async fn main() -> anyhow::Result<()> {
     });
     let review = async |call: ToolCall| match serde_json::from_str(call.arguments()) {
         Ok(Refund { order: 13 }) => Approval::Deny("That order is under dispute.".into()),
-        _ => Approval::Allow,
+        Ok(_) => Approval::Allow,
+        Err(error) => Approval::Deny(error.to_string()),
     };
     let toolbox = Toolbox::new().with_tool(refund)?.with_review(review);
     let agent = Agent::new(client.build()?, Options::new("deepseek-v4-pro"), toolbox)

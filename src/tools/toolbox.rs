@@ -1,9 +1,10 @@
 use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 
 use futures_util::{FutureExt, future::BoxFuture};
+use serde_json::{Map, Value};
 
 use super::{Approval, Output, Tool};
-use crate::{Policy, Provider, ToolCall, ToolDefinition};
+use crate::{Policy, Provider, ToolCall, ToolDefinition, minimal::arguments::unwrapped};
 
 /// Two tools have one name.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -84,6 +85,9 @@ impl Toolbox {
 
     /// Asks `review` before each call, in place of any earlier review. It can allow the call, deny
     /// it with a reason, or change its arguments.
+    ///
+    /// The arguments are the model's text, and may be malformed. Deny what you can't read, since a
+    /// tool may be more lenient than your review.
     pub fn with_review<F>(mut self, review: impl Fn(ToolCall) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Approval> + Send + 'static,
@@ -132,6 +136,7 @@ impl Toolbox {
                 "There is no tool `{name}`. Use one of: {names}."
             )));
         };
+        let call = &without_wrapper(call, &entry.definition);
         let approval = match &self.review {
             Some(review) => caught(name, async { review(call.clone()).await }).await?,
             None => Approval::Allow,
@@ -162,6 +167,24 @@ impl Toolbox {
             .iter()
             .map(|entry| entry.definition.name())
             .collect()
+    }
+}
+
+/// Some servers wrap the arguments in a lone key. The review must see what the tool will act on.
+fn without_wrapper(call: &ToolCall, tool: &ToolDefinition) -> ToolCall {
+    let inner = unwrapped(call.arguments());
+    if inner == call.arguments() || !inner.trim_start().starts_with('{') {
+        return call.clone();
+    }
+    let outer: Map<String, Value> = serde_json::from_str(call.arguments()).unwrap_or_default();
+    let schema: Value = tool.parameters().parse().unwrap_or_default();
+    let is_wrapper = schema["properties"]
+        .as_object()
+        .is_some_and(|known| !known.is_empty() && !outer.keys().any(|key| known.contains_key(key)));
+    if is_wrapper {
+        ToolCall::new(call.id(), call.name(), inner)
+    } else {
+        call.clone()
     }
 }
 

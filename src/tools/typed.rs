@@ -15,6 +15,9 @@ use crate::{ToolDefinition, minimal::arguments::unwrapped};
 /// reach `run`: the model is told which one was wrong. `run` gives an [`Output`], a string, a JSON
 /// value, or a `Result` of one, whose error is for the model too.
 ///
+/// The future can't borrow from the closure. To share state, clone it first:
+/// `move |query: Query| { let db = db.clone(); async move { db.find(query).await } }`.
+///
 /// ```
 /// use dsh_mimic::tools::{self, Tool};
 ///
@@ -92,7 +95,12 @@ impl<A: DeserializeOwned, F> FnTool<A, F> {
         let read = |text: &str| {
             let value: Value = serde_json::from_str(text)
                 .map_err(|error| format!("they are not valid JSON: {error}"))?;
-            serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
+            if !value.is_object() && !self.takes_nothing {
+                return Err("they are not a JSON object".to_owned());
+            }
+            // From the text, since a `Value` keeps only the last of a repeated key.
+            serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+                .map_err(|error| error.to_string())
         };
         // A lone `input` may be the tool's own argument, so it is a wrapper only if that fails.
         read(text).or_else(|cause| read(&unwrapped(text)).map_err(|_| cause))

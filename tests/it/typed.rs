@@ -1,6 +1,9 @@
 //! Tools from closures.
 
-use dsh_mimic::tools::{Output, Tool, from_fn};
+use dsh_mimic::{
+    ToolCall,
+    tools::{Output, Tool, Toolbox, from_fn},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -62,6 +65,8 @@ async fn results_and_bad_arguments_are_outputs() {
         (r#"{"input":{"city":5}}"#, "input.city: invalid type"),
         (r#"{"input":{"city":""},"days":999}"#, "days: invalid value"),
         ("{", "not valid JSON"),
+        (r#"[{"city":""},1]"#, "not a JSON object"),
+        (r#"{"input":{"city":"a","city":"b"}}"#, "duplicate field"),
     ] {
         let output = tool.call(arguments).await;
         assert!(
@@ -85,4 +90,31 @@ async fn a_tool_may_take_nothing() {
 #[should_panic(expected = "must be a struct")]
 fn an_argument_that_is_no_object_is_refused_at_once() {
     from_fn("echo", "", async |text: String| text);
+}
+
+#[tokio::test]
+async fn a_review_sees_the_arguments_that_the_tool_acts_on() {
+    #[derive(Deserialize, JsonSchema)]
+    struct Search {
+        city: Option<String>,
+    }
+    let search = from_fn("search", "", async |it: Search| it.city.unwrap_or_default());
+    let toolbox = Toolbox::new()
+        .with_tool(search)
+        .unwrap()
+        .with_tool(weather())
+        .unwrap();
+    let toolbox = toolbox.with_approval(async |call: ToolCall| {
+        call.arguments().parse::<Value>().unwrap()["city"] != "Rome"
+    });
+    let calls = [
+        ("search", r#"{"arguments":{"city":"Rome"}}"#),
+        ("search", r#"{"input":{"city":"Oslo"}}"#),
+        ("weather", r#"{"input":{"city":"Oslo"}}"#),
+    ];
+    let calls = calls.map(|(name, arguments)| ToolCall::new("1", name, arguments));
+    let outputs = toolbox.run(&calls).await;
+    assert!(outputs[0].text().contains("declined"));
+    assert_eq!(outputs[1].text(), "Oslo");
+    assert_eq!(outputs[2].text(), r#"{"city":"Oslo"}"#);
 }
