@@ -1,6 +1,7 @@
 //! A proxy on a port of its own. One process may run many.
 
 mod gate;
+mod intake;
 mod refusal;
 mod relay;
 mod tally;

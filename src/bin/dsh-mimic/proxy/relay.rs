@@ -1,6 +1,6 @@
 //! One request through the layers and back.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use anyhow::Result;
 use axum::{
@@ -15,17 +15,17 @@ use dsh_mimic::{
     trajectory::Journal,
 };
 use http::{HeaderMap, Method, StatusCode, header};
-use http_body::Body as _;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full};
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
     Gate, Options,
+    intake::read_body,
     refusal::Refusal,
     tally::{LogLine, Tally},
     upstream,
 };
-use crate::{input::MAX_INPUT, settings::Settings};
+use crate::settings::Settings;
 
 type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, hyper_util::client::legacy::Error>;
 
@@ -163,28 +163,6 @@ fn climbs(path: &str) -> bool {
         .replace("%2e", ".")
         .split(['/', '\\'])
         .any(|segment| segment == "..")
-}
-
-async fn read_body(mut body: Body) -> Result<Bytes, Refusal> {
-    if body.size_hint().lower() <= MAX_INPUT as u64 {
-        match Limited::new(&mut body, MAX_INPUT).collect().await {
-            Ok(collected) => return Ok(collected.to_bytes()),
-            Err(error) if error.is::<LengthLimitError>() => {}
-            Err(error) => {
-                return Err(Refusal::new(
-                    StatusCode::BAD_REQUEST,
-                    format!("the body can't be read: {error}"),
-                ));
-            }
-        }
-    }
-    // Closing on a caller that is still sending would reset the connection and lose the answer.
-    let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
-    tokio::spawn(tokio::time::timeout(Duration::from_secs(10), discard));
-    Err(Refusal::new(
-        StatusCode::PAYLOAD_TOO_LARGE,
-        "the body is over the limit of 64 MiB",
-    ))
 }
 
 fn drop_hop_by_hop(headers: &mut HeaderMap) {
