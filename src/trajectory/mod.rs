@@ -1,4 +1,5 @@
-//! Ways to see what the bootstrap does: a [`Journal`], its [`Stats`], and an A/B [`Probe`].
+//! Ways to see what the bootstrap does: a [`Journal`], its [`Stats`], a [`Meter`] of tokens, and an
+//! A/B [`Probe`].
 //!
 //! # Hazards
 //!
@@ -34,10 +35,12 @@
 //! ```
 
 mod journal;
+mod meter;
 mod probe;
 mod stats;
 mod tokens;
 
 pub use journal::{Journal, JournalBody, JournalFuture, Journaled};
+pub use meter::{Meter, MeterBody, MeterFuture, Metered, Reading, ReplyEnd};
 pub use probe::{Probe, ProbeError, ProbeReport};
 pub use stats::{Stats, StatsError};

@@ -15,6 +15,8 @@ mod hosts;
 #[cfg(feature = "trajectory")]
 mod journal;
 mod layer;
+#[cfg(feature = "trajectory")]
+mod meter;
 mod policy;
 mod provider;
 mod saved;

@@ -6,6 +6,8 @@ mod origin;
 mod part;
 mod prices;
 mod reader;
+#[cfg(feature = "trajectory")]
+mod skim;
 pub(crate) mod split;
 mod transcript;
 mod translate;
@@ -16,6 +18,8 @@ pub(crate) use origin::Origin;
 pub(crate) use part::{ApiError, CallFragment, Extent, Finish, Part, PassBackField};
 pub use prices::Prices;
 pub(crate) use reader::{Answer, Flaw, ReplyReader};
+#[cfg(feature = "trajectory")]
+pub(crate) use skim::Skimmer;
 pub(crate) use transcript::Transcript;
 pub(crate) use translate::Translator;
 pub use usage::Usage;

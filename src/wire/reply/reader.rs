@@ -123,7 +123,7 @@ impl ReplyReader {
         }
     }
 
-    fn give_up(&mut self, flaw: Flaw) {
+    pub(super) fn give_up(&mut self, flaw: Flaw) {
         self.verdict.get_or_insert(Err(flaw));
         self.is_over = true;
     }
