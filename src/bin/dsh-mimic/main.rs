@@ -18,7 +18,7 @@ use std::{
 };
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use settings::{Overrides, Settings};
 
 const NO_TLS: &str =
@@ -49,6 +49,8 @@ enum Command {
     Probe(probe::Flags),
     /// Print the settings in force
     Config(Overrides),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -80,8 +82,16 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         Command::Stats(flags) => stats::run(&flags)?,
         Command::Probe(flags) => return probe::run(&load(flags.overrides())?, &flags).await,
         Command::Config(flags) => write!(io::stdout(), "{}", load(flags)?.to_toml()?)?,
+        Command::Completions { shell } => io::stdout().write_all(&completions(shell))?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Made in memory, since the generator panics when a write fails.
+fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "dsh-mimic", &mut script);
+    script
 }
 
 /// A line on stderr, in one write. Unlike `eprintln!`, it can't panic when nobody is reading.

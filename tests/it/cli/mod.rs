@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod agents;
+mod completions;
 mod offline;
 mod probe;
 #[cfg(unix)]

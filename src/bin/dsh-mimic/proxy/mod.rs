@@ -2,8 +2,11 @@
 
 mod gate;
 mod intake;
+mod log_line;
+mod metrics;
 mod refusal;
 mod relay;
+mod report;
 mod tally;
 mod upstream;
 
@@ -49,7 +52,8 @@ impl Proxy {
         let address = listener.local_addr()?;
         let relay = Arc::new(Relay::new(settings, options)?);
         let app = Router::new()
-            .route("/healthz", get(relay::health).fallback(relay::forward))
+            .route("/healthz", get(report::health).fallback(relay::forward))
+            .route("/dsh-mimic/metrics", get(report::metrics))
             .fallback(relay::forward)
             .with_state(relay.clone());
         let (stop, stopped) = oneshot::channel();

@@ -1,6 +1,6 @@
 //! One request through the layers and back.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use anyhow::Result;
 use axum::{
@@ -21,8 +21,9 @@ use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 use super::{
     Gate, Options,
     intake::read_body,
+    log_line::LogLine,
     refusal::Refusal,
-    tally::{LogLine, Tally},
+    tally::{Received, Tally},
     upstream,
 };
 use crate::settings::Settings;
@@ -35,8 +36,6 @@ pub(super) struct Relay {
     gate: Option<Gate>,
     logs_requests: bool,
     pub(super) tally: Arc<Tally>,
-    /// Each request that has gone upstream holds a clone until its reply ends.
-    in_flight: Arc<()>,
 }
 
 impl Relay {
@@ -51,10 +50,12 @@ impl Relay {
         }
         let tally = Arc::new(Tally::new());
         let counter = tally.clone();
-        let counted = transport.map_request(move |request: http::Request<Bytes>| {
-            counter.count(request.extensions());
-            request
-        });
+        let counted = tally.clone().meter().layer(transport).map_request(
+            move |request: http::Request<Bytes>| {
+                counter.count(request.extensions());
+                request
+            },
+        );
         let mimic = MimicLayer::new(settings.policy.clone()).stateless();
         let stack = stack(&mimic, counted).map_response(IntoResponse::into_response);
         Ok(Self {
@@ -63,12 +64,11 @@ impl Relay {
             gate: options.gate,
             logs_requests: options.logs_requests,
             tally,
-            in_flight: Arc::default(),
         })
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        Arc::strong_count(&self.in_flight) == 1
+        self.tally.metrics.open_streams() == 0
     }
 
     async fn send(
@@ -91,7 +91,7 @@ impl Relay {
         let outgoing = endpoint
             .post(target)
             .method(head.method)
-            .extension(log.decision.clone());
+            .extension(log.findings().clone());
         let mut outgoing = outgoing
             .body(read_body(body).await?)
             .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.to_string()))?;
@@ -100,7 +100,8 @@ impl Relay {
         head.headers.remove(header::EXPECT);
         *outgoing.headers_mut() = head.headers;
 
-        let in_flight = self.in_flight.clone();
+        outgoing.extensions_mut().insert(Received(Instant::now()));
+        let open_stream = self.tally.metrics.open_stream();
         let mut response = self
             .stack
             .clone()
@@ -116,9 +117,11 @@ impl Relay {
         drop_hop_by_hop(response.headers_mut());
         // The upstream's HTTP version is that hop's too.
         *response.version_mut() = head.version;
+        let mut cut_line = log.cut_line();
         Ok(response.map(|body| {
             Body::new(body.map_err(move |error| {
-                let _held_by_the_body = &in_flight;
+                let _held_by_the_body = &open_stream;
+                cut_line.note_error(&error);
                 error
             }))
         }))
@@ -148,13 +151,6 @@ pub(super) async fn forward(State(relay): State<Arc<Relay>>, mut request: Reques
     };
     relay.tally.count_outcome(&log, response.status());
     response
-}
-
-pub(super) async fn health(State(relay): State<Arc<Relay>>) -> impl IntoResponse {
-    (
-        [(header::CONTENT_TYPE, "application/json")],
-        serde_json::json!(relay.tally.counts()).to_string(),
-    )
 }
 
 /// Whether a path has a `..`, in any spelling that a URL parser would follow out of the base path.

@@ -1,14 +1,18 @@
-//! One log line and one count for each request.
+//! The counts of requests and replies.
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Instant,
 };
 
-use dsh_mimic::{Action, Decision, Host, Reason};
+use dsh_mimic::{Action, Decision, Host, Reason, trajectory::Meter};
 use serde::Serialize;
 
-use crate::note;
+use super::{
+    log_line::{Findings, LogLine},
+    metrics::Metrics,
+};
 
 /// Past this many kinds of failure, new ones are not kept.
 const MAX_FAILURES: usize = 16;
@@ -30,19 +34,30 @@ pub(crate) struct Counts {
     pub(crate) failures: BTreeMap<String, u64>,
 }
 
-pub(crate) struct Tally(Mutex<Counts>);
+/// When the proxy had all of a request. It travels as an extension.
+#[derive(Clone)]
+pub(super) struct Received(pub(super) Instant);
+
+pub(crate) struct Tally {
+    counts: Mutex<Counts>,
+    pub(super) metrics: Metrics,
+}
 
 impl Tally {
     pub(super) fn new() -> Self {
         let actions = [Action::Bootstrap, Action::Execute, Action::Pass];
-        Self(Mutex::new(Counts {
+        let counts = Mutex::new(Counts {
             status: "ok",
             decisions: actions.map(|action| (action.as_str(), 0)).into(),
             reasons: BTreeMap::new(),
             bootstrapped: 0,
             host: None,
             failures: BTreeMap::new(),
-        }))
+        });
+        Self {
+            counts,
+            metrics: Metrics::new(),
+        }
     }
 
     pub(crate) fn counts(&self) -> Counts {
@@ -50,11 +65,12 @@ impl Tally {
     }
 
     fn lock(&self) -> MutexGuard<'_, Counts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn count_outcome(&self, log: &LogLine, status: http::StatusCode) {
-        let decision = log.decision.0.get();
+        self.metrics.count_response(status);
+        let decision = log.findings().decision.get();
         let reason = decision.map(Decision::reason);
         let mut counts = self.lock();
         if status.is_success() {
@@ -71,13 +87,15 @@ impl Tally {
 
     /// Counts a request on its way out, and gives its decision to its log line.
     pub(super) fn count(&self, extensions: &http::Extensions) {
-        let Some((decision, slot)) = extensions
-            .get::<Decision>()
-            .zip(extensions.get::<DecisionSlot>())
-        else {
+        let (Some(decision), Some(findings), Some(Received(received))) = (
+            extensions.get::<Decision>(),
+            extensions.get::<Arc<Findings>>(),
+            extensions.get(),
+        ) else {
             return;
         };
-        slot.0.get_or_init(|| decision.clone());
+        findings.decision.get_or_init(|| decision.clone());
+        self.metrics.count_decision(decision, received.elapsed());
         let mut counts = self.lock();
         *counts
             .decisions
@@ -88,59 +106,18 @@ impl Tally {
             .entry(decision.reason().as_str())
             .or_default() += 1;
     }
-}
 
-/// A response carries its decision, but a request that fails or is abandoned has no response.
-#[derive(Clone, Default)]
-pub(super) struct DecisionSlot(Arc<OnceLock<Decision>>);
-
-/// Written when dropped, so that a request whose caller leaves is logged too.
-pub(super) struct LogLine {
-    request: String,
-    is_written: bool,
-    pub(super) decision: DecisionSlot,
-    pub(super) outcome: String,
-}
-
-impl LogLine {
-    /// The query is left out, since it may hold a key.
-    pub(super) fn new(method: &http::Method, path: &str, is_written: bool) -> Self {
-        Self {
-            request: format!("{method} {path}"),
-            is_written,
-            decision: DecisionSlot::default(),
-            outcome: "the caller left".into(),
-        }
-    }
-}
-
-impl Drop for LogLine {
-    fn drop(&mut self) {
-        if !self.is_written {
-            return;
-        }
-        let decided = self.decision.0.get().map_or("refused".into(), |decision| {
-            let detail = decision
-                .detail()
-                .map(|detail| format!(": {detail}"))
-                .unwrap_or_default();
-            let route = decision
-                .route()
-                .map(|route| format!("{route} "))
-                .unwrap_or_default();
-            format!(
-                "{route}{} ({}{detail})",
-                decision.action(),
-                decision.reason()
-            )
-        });
-        // A model's name is the caller's text, and must not forge a line or flood the log.
-        let line = format!("{} {decided} -> {}", self.request, self.outcome);
-        note(
-            line.chars()
-                .map(|c| if c.is_control() { ' ' } else { c })
-                .take(1_000)
-                .collect::<String>(),
-        );
+    /// The layer that counts each reply, and gives its end to the log.
+    pub(super) fn meter(self: Arc<Self>) -> Meter {
+        Meter::new(move |request| {
+            let tally = self.clone();
+            let findings = request.extensions().get::<Arc<Findings>>().cloned();
+            move |reading| {
+                tally.metrics.count_reply(reading);
+                if let Some(findings) = findings {
+                    findings.end.get_or_init(|| reading.end());
+                }
+            }
+        })
     }
 }

@@ -1,0 +1,223 @@
+//! 100,000 conversations through `serve`, 200 at a time, in all three formats, with a third of the
+//! replies faulty. `SOAK_CONVERSATIONS` sets another count. Linux only.
+
+mod support;
+
+use std::{
+    io::{BufRead, BufReader, Lines},
+    process::{Child, ChildStderr, Command, Stdio},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use dsh_mimic_mock::{Fault, MockProvider, MockReply, RecordedRequest};
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+
+const AT_ONCE: usize = 200;
+const PATHS: [&str; 3] = ["/chat/completions", "/anthropic/v1/messages", "/responses"];
+const FAULTS: [&str; 8] = [
+    "429", "503", "empty", "reset", "cut", "error", "stall", "length",
+];
+
+static SENT: AtomicUsize = AtomicUsize::new(0);
+static RECEIVED: AtomicUsize = AtomicUsize::new(0);
+static WRONG_STAGE: AtomicUsize = AtomicUsize::new(0);
+static FAULTS_MET: [AtomicUsize; 8] = [const { AtomicUsize::new(0) }; 8];
+
+/// Each request's headers say which stage its sender has earned, and which fault it is to meet.
+fn respond(request: &RecordedRequest) -> MockReply {
+    let expected: &[&str] = match request.header("x-stage") {
+        Some("bootstrap") => &["bash", "str_replace_editor"],
+        _ => &["Bash"],
+    };
+    RECEIVED.fetch_add(1, Relaxed);
+    WRONG_STAGE.fetch_add((request.tool_names() != expected).into(), Relaxed);
+
+    let valid = MockReply::tool_call(expected[0], r#"{"command":"ls"}"#).with_reasoning("We look.");
+    match request.header("x-fault") {
+        Some("429") => MockReply::error(429, "slow down"),
+        Some("503") => MockReply::error(503, "busy"),
+        Some("empty") => MockReply::empty(),
+        Some("reset") => valid.with_fault(3, Fault::Reset),
+        Some("cut") => valid.with_fault(3, Fault::Cut),
+        Some("error") => valid.with_fault(3, Fault::Error("try again later".into())),
+        Some("stall") => valid.with_fault(3, Fault::Stall),
+        Some("length") => MockReply::empty()
+            .with_reasoning("We")
+            .with_finish_reason("length"),
+        _ => valid,
+    }
+}
+
+/// The request of a conversation that has made `calls` calls.
+fn request_body(path: &str, task: &str, calls: usize) -> Value {
+    let schema = json!({"type": "object", "properties": {"command": {"type": "string"}}});
+    let arguments = json!({"command": "ls"});
+    let ids = (0..calls).map(|call| format!("call_{call}"));
+    let mut items = vec![json!({"role": "user", "content": task})];
+    let mut body = match path {
+        "/chat/completions" => {
+            items.insert(0, json!({"role": "system", "content": "Rules."}));
+            for id in ids {
+                let function = json!({"name": "Bash", "arguments": arguments.to_string()});
+                let call = json!({"id": id, "type": "function", "function": function});
+                items.push(
+                    json!({"role": "assistant", "reasoning_content": "hm", "tool_calls": [call]}),
+                );
+                items.push(json!({"role": "tool", "tool_call_id": id, "content": "a.rs"}));
+            }
+            let tool =
+                json!({"type": "function", "function": {"name": "Bash", "parameters": schema}});
+            json!({"messages": items, "tools": [tool]})
+        }
+        "/responses" => {
+            for id in ids {
+                let arguments = arguments.to_string();
+                items.push(json!({"type": "reasoning", "content": [{"type": "reasoning_text", "text": "hm"}]}));
+                items.push(json!({"type": "function_call", "call_id": id, "name": "Bash", "arguments": arguments}));
+                items
+                    .push(json!({"type": "function_call_output", "call_id": id, "output": "a.rs"}));
+            }
+            let tool = json!({"type": "function", "name": "Bash", "parameters": schema});
+            json!({"instructions": "Rules.", "input": items, "tools": [tool]})
+        }
+        _ => {
+            for id in ids {
+                let thinking = json!({"type": "thinking", "thinking": "hm", "signature": "s"});
+                let call =
+                    json!({"type": "tool_use", "id": id, "name": "Bash", "input": arguments});
+                let result = json!({"type": "tool_result", "tool_use_id": id, "content": "a.rs"});
+                items.push(json!({"role": "assistant", "content": [thinking, call]}));
+                items.push(json!({"role": "user", "content": [result]}));
+            }
+            let tool = json!({"name": "Bash", "input_schema": schema});
+            json!({"system": "Rules.", "max_tokens": 4096, "messages": items, "tools": [tool]})
+        }
+    };
+    body["model"] = "deepseek-v4-pro".into();
+    body
+}
+
+/// Three turns, each tried until its reply is valid. A quarter of the valid ones are not streamed.
+async fn converse(http: reqwest::Client, url: String, index: usize) {
+    let path = PATHS[index % PATHS.len()];
+    for (calls, stage) in ["bootstrap", "execute", "execute"].into_iter().enumerate() {
+        let mut body = request_body(path, &format!("Task {index}."), calls);
+        loop {
+            let number = SENT.fetch_add(1, Relaxed);
+            let fault = number
+                .is_multiple_of(3)
+                .then_some(number / 3 % FAULTS.len());
+            body["stream"] = (fault.is_some() || !number.is_multiple_of(4)).into();
+            let request = http.post(format!("{url}{path}")).header("x-stage", stage);
+            let request = request.body(body.to_string());
+            let Some(fault) = fault else {
+                let reply = request.send().await.unwrap().text().await.unwrap();
+                assert!(reply.contains(r#""name":"Bash""#), "{path}: {reply}");
+                break;
+            };
+            FAULTS_MET[fault].fetch_add(1, Relaxed);
+            let response = request.header("x-fault", FAULTS[fault]).send().await;
+            if FAULTS[fault] != "stall" {
+                let reply = async { response?.bytes().await }.await;
+                assert_eq!(reply.is_err(), FAULTS[fault] == "reset", "{reply:?}");
+            }
+        }
+    }
+}
+
+/// Killed when dropped, so that a failed check leaves no process behind.
+struct Serve(Child);
+
+impl Serve {
+    fn start(upstream: &str) -> (Self, Lines<BufReader<ChildStderr>>) {
+        let mut child = Command::new(env!("CARGO_BIN_EXE_dsh-mimic"))
+            .args("serve --listen 127.0.0.1:0 --preset mimic --provider deepseek".split(' '))
+            .args(["--upstream", upstream])
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let log = BufReader::new(child.stderr.take().unwrap()).lines();
+        (Self(child), log)
+    }
+
+    fn resident_mib(&self) -> f64 {
+        support::status_kib(self.0.id(), "VmRSS") as f64 / 1024.0
+    }
+
+    fn open_files(&self) -> usize {
+        let files = std::fs::read_dir(format!("/proc/{}/fd", self.0.id()));
+        files.unwrap().count()
+    }
+}
+
+impl Drop for Serve {
+    fn drop(&mut self) {
+        drop(self.0.kill().and_then(|()| self.0.wait()));
+    }
+}
+
+/// The proxy's counts must be those of the callers.
+fn check_metrics(text: &str, conversations: usize) {
+    let met = |fault| FAULTS_MET[FAULTS.iter().position(|&it| it == fault).unwrap()].load(Relaxed);
+    let complete = 3 * conversations + met("empty") + met("length");
+    for (name, count) in [
+        ("open_streams", 0),
+        (r#"responses_total{status="429"}"#, met("429")),
+        (r#"replies_total{end="complete"}"#, complete),
+        (r#"replies_total{end="cut"}"#, met("reset") + met("cut")),
+        (r#"replies_total{end="error"}"#, met("error")),
+        (r#"replies_total{end="abandoned"}"#, met("stall")),
+    ] {
+        let line = format!("dsh_mimic_{name} {count}\n");
+        assert!(text.contains(&line), "expected {line}in\n{text}");
+    }
+}
+
+#[tokio::main]
+async fn main() {
+    let conversations =
+        std::env::var("SOAK_CONVERSATIONS").map_or(100_000, |it| it.parse().unwrap());
+    let mock = MockProvider::builder().without_recording();
+    let mock = mock.with_responder(respond).start().await.unwrap();
+    let (serve, mut log) = Serve::start(mock.url());
+    let greeting = log.next().unwrap().unwrap();
+    let url = greeting.rsplit(' ').next().unwrap();
+    std::thread::spawn(|| log.count());
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    let (started, files_before) = (Instant::now(), serve.open_files());
+
+    let tasks = stream::iter(0..conversations)
+        .map(|index| tokio::spawn(converse(http.clone(), url.into(), index)));
+    let mut finished = tasks.buffer_unordered(AT_ONCE).enumerate();
+    let mut memory = Vec::new();
+    while let Some((index, outcome)) = finished.next().await {
+        outcome.unwrap();
+        if (index + 1).is_multiple_of(conversations / 5) {
+            let (resident, files) = (serve.resident_mib(), serve.open_files());
+            println!(
+                "{:>6} conversations: {resident:.1} MiB resident, {files} open files",
+                index + 1
+            );
+            memory.push(resident);
+        }
+    }
+    let [sent, received, wrong] = [&SENT, &RECEIVED, &WRONG_STAGE].map(|count| count.load(Relaxed));
+    let faulty: usize = FAULTS_MET.iter().map(|count| count.load(Relaxed)).sum();
+    let time = started.elapsed();
+    println!("{sent} requests in {time:.0?}, {faulty} met a fault, {wrong} in the wrong stage");
+    assert_eq!((wrong, received), (0, sent));
+
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    let metrics = http.get(format!("{url}/dsh-mimic/metrics")).send().await;
+    check_metrics(&metrics.unwrap().text().await.unwrap(), conversations);
+
+    drop(finished);
+    drop((http, mock));
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    let files = serve.open_files();
+    println!("open files: {files_before} before, {files} once the callers and the upstream left");
+    assert_eq!(files, files_before);
+    assert!(memory[4] < memory[0] * 1.5, "the proxy's memory grew");
+}

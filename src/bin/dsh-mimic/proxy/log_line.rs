@@ -1,0 +1,116 @@
+//! What the log says of a request: one line, and another if its reply is cut.
+
+use std::{
+    error::Error,
+    sync::{Arc, OnceLock},
+};
+
+use dsh_mimic::{Decision, trajectory::ReplyEnd};
+
+use crate::note;
+
+/// What is learned of a request on its way. It travels as an extension, since a request that fails
+/// or is abandoned has no response to carry it back.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) decision: OnceLock<Decision>,
+    pub(super) end: OnceLock<ReplyEnd>,
+}
+
+#[derive(Clone)]
+struct Subject {
+    request: String,
+    is_logged: bool,
+    findings: Arc<Findings>,
+}
+
+impl Subject {
+    fn log(&self, outcome: &str) {
+        if !self.is_logged {
+            return;
+        }
+        let decision = self.findings.decision.get();
+        let decided = decision.map_or("refused".into(), describe);
+        // A model's name is the caller's text, and must not forge a line or flood the log.
+        let line = format!("{} {decided} -> {outcome}", self.request);
+        note(
+            line.chars()
+                .map(|c| if c.is_control() { ' ' } else { c })
+                .take(1_000)
+                .collect::<String>(),
+        );
+    }
+}
+
+fn describe(decision: &Decision) -> String {
+    let detail = decision.detail().map(|detail| format!(": {detail}"));
+    let route = decision.route().map(|route| format!("{route} "));
+    format!(
+        "{}{} ({}{})",
+        route.unwrap_or_default(),
+        decision.action(),
+        decision.reason(),
+        detail.unwrap_or_default()
+    )
+}
+
+/// Written when dropped, so that a request whose caller leaves is logged too.
+pub(super) struct LogLine {
+    subject: Subject,
+    pub(super) outcome: String,
+}
+
+impl LogLine {
+    /// The query is left out, since it may hold a key.
+    pub(super) fn new(method: &http::Method, path: &str, is_logged: bool) -> Self {
+        Self {
+            subject: Subject {
+                request: format!("{method} {path}"),
+                is_logged,
+                findings: Arc::default(),
+            },
+            outcome: "the caller left".into(),
+        }
+    }
+
+    pub(super) fn findings(&self) -> &Arc<Findings> {
+        &self.subject.findings
+    }
+
+    pub(super) fn cut_line(&self) -> CutLine {
+        CutLine {
+            subject: self.subject.clone(),
+            cause: None,
+        }
+    }
+}
+
+impl Drop for LogLine {
+    fn drop(&mut self) {
+        self.subject.log(&self.outcome);
+    }
+}
+
+/// Written when dropped, if the upstream cut the reply.
+pub(super) struct CutLine {
+    subject: Subject,
+    cause: Option<String>,
+}
+
+impl CutLine {
+    pub(super) fn note_error(&mut self, error: &(dyn Error + 'static)) {
+        self.cause = anyhow::Chain::new(error).last().map(ToString::to_string);
+    }
+}
+
+impl Drop for CutLine {
+    fn drop(&mut self) {
+        if let Some(cause) = &self.cause {
+            let outcome = format!("cut: the upstream's connection broke: {cause}");
+            self.subject.log(&outcome);
+        } else if self.subject.findings.end.get() == Some(&ReplyEnd::Cut) {
+            let outcome = "cut: the upstream closed before the reply's end";
+            self.subject.log(outcome);
+        }
+    }
+}
