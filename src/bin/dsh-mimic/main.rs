@@ -54,7 +54,13 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    run(Cli::parse()).unwrap_or_else(|error| {
+    let cli = Cli::parse();
+    // While an agent runs, the screen is its own.
+    let _log = match cli.command {
+        Command::Run(_) => log::Log::held(),
+        _ => log::Log::live(),
+    };
+    run(cli).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
         if error
             .downcast_ref::<io::Error>()
@@ -69,11 +75,9 @@ fn main() -> ExitCode {
 
 #[tokio::main]
 async fn run(cli: Cli) -> Result<ExitCode> {
-    // While an agent runs, the screen is its own.
-    let _log = match cli.command {
-        Command::Run(_) => log::Log::held(),
-        _ => log::Log::live(),
-    };
+    if matches!(cli.command, Command::Run(_) | Command::Serve(_)) {
+        log::start_queue()?;
+    }
     let load = |flags| Settings::load(cli.config.as_deref(), flags);
     match cli.command {
         Command::Run(flags) => return run::run(load(flags.overrides())?, flags).await,
@@ -96,5 +100,5 @@ fn completions(shell: clap_complete::Shell) -> Vec<u8> {
 
 /// A line on stderr, in one write. Unlike `eprintln!`, it can't panic when nobody is reading.
 fn note(line: impl std::fmt::Display) {
-    drop(io::stderr().write_all(format!("{line}\n").as_bytes()));
+    log::write(format!("{line}\n").as_bytes());
 }

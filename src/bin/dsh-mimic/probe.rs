@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use dsh_mimic::{Preset, Provider, provider::Endpoint, trajectory::Probe};
 use indicatif::ProgressBar;
@@ -94,13 +94,15 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
 
     let client = client(&settings.endpoint).context(NO_TLS)?;
     let progress = ProgressBar::new(total);
+    let mut done = 0;
     let trials = async {
-        for _ in 0..total {
+        while done < total && probe.refusal().is_none() {
             progress.tick();
             probe
                 .run_trial(service_fn(|request| send(&client, request)))
                 .await;
-            progress.inc(1);
+            done += 1;
+            progress.set_position(done);
         }
     };
     let is_interrupted = tokio::select! {
@@ -119,11 +121,12 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
         write!(io::stdout(), "{report}")?;
     }
     if is_interrupted {
-        note(format_args!(
-            "Interrupted after {} of {total} trials.",
-            progress.position()
-        ));
+        note(format_args!("Interrupted after {done} of {total} trials."));
         return Ok(INTERRUPTED.into());
+    }
+    if let Some(said) = probe.refusal() {
+        let said = said.replace(char::is_control, " ");
+        bail!("stopped after {done} of {total} trials; check the key and its balance: {said}");
     }
     ensure!(report.classified() > 0, "every trial failed");
     Ok(ExitCode::SUCCESS)

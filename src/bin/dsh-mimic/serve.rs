@@ -43,6 +43,10 @@ struct Signals([tokio::signal::unix::Signal; 2]);
 impl Signals {
     fn new() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
+        // A handler stays for good, so these two no longer end the process. Log rotators send
+        // SIGHUP, and SIGXFSZ comes when the log or the journal reaches `ulimit -f`.
+        drop(signal(SignalKind::hangup())?);
+        drop(signal(rustix::process::Signal::XFSZ.as_raw().into())?);
         Ok(Self([
             signal(SignalKind::terminate())?,
             signal(SignalKind::interrupt())?,

@@ -2,21 +2,30 @@
 
 use std::{
     collections::HashSet,
-    fs::{File, OpenOptions},
-    io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
-    path::Path,
+    fs::{self, File, Metadata, OpenOptions},
+    io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
 };
 
-use super::record::{Line, Record};
+use super::{entry::Entry, record::Line};
 
 /// Past this many texts, each is written out once more, which bounds the memory.
 const MAX_REMEMBERED: usize = 16_384;
+/// A longer run of zeros is more than `Stats` takes for one line.
+const MAX_ZEROS: u64 = 64 << 20;
 
 pub(super) struct JournalFile {
+    path: PathBuf,
     file: File,
+    /// As it was when the file was opened.
+    metadata: Metadata,
+    /// A file that is shorter than this has been truncated.
+    length: u64,
     /// Whether the last line lacks its end, so that the next must not run on from it.
     is_torn: bool,
-    /// The hashes of the texts that this process has written out.
+    /// Whether the path has been found to lead elsewhere, and can't be opened.
+    is_stranded: bool,
+    /// The hashes of the texts that have been written out to this file.
     written: HashSet<String>,
 }
 
@@ -29,9 +38,7 @@ impl JournalFile {
         let metadata = file.metadata()?;
         let mut last = [b'\n'];
         if metadata.is_file() && metadata.len() > 0 {
-            let mut start = Vec::new();
-            (&mut file).take(64).read_to_end(&mut start)?;
-            if !start.split(|&byte| byte == b'\n').all(Line::could_start) {
+            if !starts_as_a_journal(&file)? {
                 return Err(io::Error::new(
                     ErrorKind::InvalidData,
                     "it is not empty, and is no journal",
@@ -45,8 +52,13 @@ impl JournalFile {
             file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
         }
         Ok(Self {
+            // The process may change its working folder.
+            path: std::path::absolute(path)?,
             file,
+            length: metadata.len(),
+            metadata,
             is_torn: last != [b'\n'],
+            is_stranded: false,
             written: HashSet::new(),
         })
     }
@@ -59,23 +71,90 @@ impl JournalFile {
         self.written.insert(hash.to_owned())
     }
 
-    /// One write a line, so that lines of several processes don't mix.
-    pub(super) fn append(&mut self, record: Record) {
-        let mut line = if self.is_torn {
-            vec![b'\n']
-        } else {
-            Vec::new()
-        };
-        let outcome = serde_json::to_writer(&mut line, &Line::new(record))
-            .map_err(io::Error::from)
-            .and_then(|()| {
-                line.push(b'\n');
-                self.file.write_all(&line)
-            });
+    pub(super) fn append(&mut self, entry: Entry) -> io::Result<()> {
+        self.follow_path()?;
+        let line = entry.into_line(self);
+        let outcome = self.write(&line);
         self.is_torn = outcome.is_err();
-        if let Err(error) = outcome {
+        if self.is_torn {
             self.written.clear();
-            tracing::error!("a line of the journal was lost: {error}");
         }
+        outcome
     }
+
+    /// One write a line, so that lines of several processes don't mix.
+    fn write(&mut self, line: &Line) -> io::Result<()> {
+        let mut bytes = Vec::from_iter(self.is_torn.then_some(b'\n'));
+        serde_json::to_writer(&mut bytes, line)?;
+        bytes.push(b'\n');
+        self.file.write_all(&bytes)?;
+        self.length += bytes.len() as u64;
+        Ok(())
+    }
+
+    /// Starts afresh if the file was renamed, removed or truncated. A pipe or a device stays.
+    fn follow_path(&mut self) -> io::Result<()> {
+        let is_intact = |now: Metadata| is_same(&now, &self.metadata) && now.len() >= self.length;
+        if !self.metadata.is_file() || fs::metadata(&self.path).is_ok_and(is_intact) {
+            return Ok(());
+        }
+        match Self::open(&self.path) {
+            Ok(opened) => *self = opened,
+            Err(error) if is_removed(&self.file.metadata()?) => return Err(error),
+            Err(error) => {
+                if !self.is_stranded {
+                    let path = self.path.display();
+                    tracing::error!("the journal stays in its old file: {path}: {error}");
+                }
+                self.is_stranded = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A crash can leave zeros in place of the first line, or of its end.
+fn starts_as_a_journal(file: &File) -> io::Result<bool> {
+    let mut reader = BufReader::new(file.take(MAX_ZEROS));
+    let mut start = Vec::new();
+    while start.len() < 64 {
+        let chunk = reader.fill_buf()?;
+        if chunk.is_empty() {
+            return Ok(reader.get_ref().limit() > 0 && could_start(&start));
+        }
+        // Of a run of zeros, one is kept.
+        start.extend(chunk);
+        start.dedup_by(|next, previous| *next == 0 && *previous == 0);
+        let length = chunk.len();
+        reader.consume(length);
+    }
+    Ok(could_start(&start[..64]))
+}
+
+fn could_start(start: &[u8]) -> bool {
+    start
+        .split(|&byte| matches!(byte, b'\n' | 0))
+        .all(Line::could_start)
+}
+
+#[cfg(unix)]
+fn is_same(one: &Metadata, other: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+#[cfg(unix)]
+fn is_removed(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(metadata) == 0
+}
+
+#[cfg(not(unix))]
+fn is_same(one: &Metadata, other: &Metadata) -> bool {
+    one.created().ok() == other.created().ok()
+}
+
+/// There is no telling, and a line had better be counted as lost than vanish.
+#[cfg(not(unix))]
+fn is_removed(_: &Metadata) -> bool {
+    true
 }

@@ -19,12 +19,14 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    pub(super) fn new(record: Record) -> Self {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    pub(super) fn new(record: Record, time: SystemTime) -> Self {
+        let since_epoch = time
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
         Self {
             schema: Schema,
             record,
-            unix_ms: now.as_millis() as u64,
+            unix_ms: since_epoch.as_millis() as u64,
         }
     }
 

@@ -1,17 +1,10 @@
 //! From a request and its reply to their records.
 
 use bytes::Bytes;
-use sha2::{Digest, Sha256};
 
-use super::{
-    Journal, JournalFile,
-    record::{Item, Record, ReplyRecord, RequestRecord},
-};
+use super::{Journal, entry::Entry, record::ReplyRecord};
 use crate::{
-    Decision, Withheld,
     plumbing::tap::Tap,
-    policy::Added,
-    provider::Fitted,
     wire::{
         Format,
         reply::{Answer, Finish, Flaw, Part, ReplyReader, Transcript},
@@ -21,32 +14,7 @@ use crate::{
 /// Writes the request's record, and gives what will write its reply's.
 pub(super) fn record_request(journal: &Journal, request: &http::Request<Bytes>) -> Recorder {
     let id = uuid::Uuid::new_v4().to_string();
-    let decision = request.extensions().get::<Decision>();
-    let sha256 = hash(request.body());
-    let mut file = journal.file();
-    let record = RequestRecord {
-        id: id.clone(),
-        conversation: decision
-            .and_then(Decision::conversation_id)
-            .map(String::from),
-        route: decision.and_then(Decision::route).map(String::from),
-        action: decision.map(Decision::action),
-        reason: decision.map(Decision::reason),
-        detail: decision.and_then(Decision::detail).map(String::from),
-        stage: decision.and_then(Decision::stage),
-        host: decision.and_then(|it| it.host()?.name()).map(String::from),
-        added: added(&mut file, decision.map_or(&[], Decision::added)),
-        withheld: withheld(&mut file, decision.map_or(&[], Decision::withheld)),
-        fitted: request
-            .extensions()
-            .get::<Fitted>()
-            .cloned()
-            .unwrap_or_default()
-            .0,
-        bytes: request.body().len(),
-        sha256,
-    };
-    file.append(Record::Request(record));
+    journal.write(Entry::request(id.clone(), request));
     Recorder(Format::of(request).map(|format| {
         Box::new(Pending {
             journal: journal.clone(),
@@ -56,74 +24,6 @@ pub(super) fn record_request(journal: &Journal, request: &http::Request<Bytes>) 
             transcript: Transcript::default(),
         })
     }))
-}
-
-fn hash(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
-}
-
-fn short(kind: &'static str, text: Option<String>) -> Item {
-    Item {
-        kind,
-        text,
-        sha256: None,
-    }
-}
-
-/// New texts in full, and all the others as one hash, so that a line's size doesn't grow with turns.
-fn long(file: &mut JournalFile, kind: &'static str, texts: Vec<&str>) -> Vec<Item> {
-    let (mut items, mut repeated) = (Vec::new(), Vec::new());
-    for text in texts {
-        let sha256 = hash(text);
-        if file.is_new(&sha256) {
-            items.push(Item {
-                kind,
-                text: Some(text.into()),
-                sha256: Some(sha256),
-            });
-        } else {
-            repeated.push(text);
-        }
-    }
-    items.extend((!repeated.is_empty()).then(|| Item {
-        kind,
-        text: None,
-        sha256: Some(hash(repeated.join("\n\n"))),
-    }));
-    items
-}
-
-fn added(file: &mut JournalFile, added: &[Added]) -> Vec<Item> {
-    let items = added.iter().flat_map(|added| match added {
-        Added::Persona(persona) => long(file, "persona", vec![&persona.0]),
-        Added::Tool(name) => vec![short("tool", Some(name.clone()))],
-        Added::OutputCap(tokens) => vec![short("output-cap", Some(tokens.to_string()))],
-        Added::Replay => vec![short("replayed-prompt", None)],
-    });
-    items.collect()
-}
-
-fn withheld(file: &mut JournalFile, withheld: &[Withheld]) -> Vec<Item> {
-    let (mut prompts, mut blocks, mut names) = (Vec::new(), Vec::new(), Vec::new());
-    for withheld in withheld {
-        match withheld {
-            Withheld::SystemPrompt(text) => prompts.push(text.as_str()),
-            Withheld::Context(text) => blocks.push(text.as_str()),
-            Withheld::Tool(name) => names.push(short("tool", Some(name.clone()))),
-            Withheld::Field(name) => names.push(short("field", Some(name.clone()))),
-        }
-    }
-    [
-        long(file, "system-prompt", prompts),
-        long(file, "context", blocks),
-        names,
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
 }
 
 /// Writes a reply's record once: when the reply is over, fails or is dropped.
@@ -169,7 +69,7 @@ impl Recorder {
             Some(Err(Flaw::Stopped(reason))) => reason,
             Some(Err(_)) => "error",
         };
-        journal.file().append(Record::Reply(ReplyRecord {
+        journal.write(Entry::reply(ReplyRecord {
             request,
             status,
             stop_reason: stop_reason.into(),

@@ -14,6 +14,7 @@ use http_body::Body;
 use report::Arm;
 pub use report::ProbeReport;
 use tower::{BoxError, Service};
+use trial::Failure;
 
 use crate::{
     Action, Conversation, MimicLayer, Policy, Preset, Stage,
@@ -38,6 +39,7 @@ pub struct Probe {
     requests: Vec<Bytes>,
     report: ProbeReport,
     trials: usize,
+    refusal: Option<String>,
 }
 
 impl Probe {
@@ -71,6 +73,7 @@ impl Probe {
             endpoint,
             requests,
             trials: 0,
+            refusal: None,
         })
     }
 
@@ -101,6 +104,7 @@ impl Probe {
         let outcome = trial::run(service, request, &mut transcript).await;
 
         self.trials += 1;
+        self.refusal = None;
         let arm = &mut self.report.arms[arm];
         arm.tokens.add(transcript.usage.into());
         match outcome {
@@ -109,11 +113,21 @@ impl Probe {
                     .entry(Class::of(&transcript.reasoning))
                     .or_default() += 1
             }
-            Err(mut cause) => {
+            Err(Failure {
+                mut cause,
+                is_refusal,
+            }) => {
                 self.endpoint.redact(&mut cause);
+                self.refusal = is_refusal.then(|| cause.clone());
                 *arm.failures.entry(cause).or_default() += 1;
             }
         }
+    }
+
+    /// What the provider said, if the last trial met a bad key or an empty balance. More trials
+    /// would fail in the same way.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
     }
 
     /// The results so far.

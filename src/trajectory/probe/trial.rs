@@ -9,6 +9,7 @@ use tower::{BoxError, Service, ServiceExt};
 
 use crate::{
     plumbing::outgoing,
+    route::facts::Fault,
     wire::{
         Format,
         reply::{ApiError, Flaw, ReplyReader, Transcript},
@@ -17,12 +18,28 @@ use crate::{
 
 const MAX_ERROR_BODY: usize = 64 << 10;
 
-/// Reads the reply into `transcript`. An error says why it can't be classified.
+/// Why a trial can't be classified.
+pub(super) struct Failure {
+    pub(super) cause: String,
+    /// The key or the balance is at fault, so every other trial would fail too.
+    pub(super) is_refusal: bool,
+}
+
+impl From<String> for Failure {
+    fn from(cause: String) -> Self {
+        Self {
+            cause,
+            is_refusal: false,
+        }
+    }
+}
+
+/// Reads the reply into `transcript`.
 pub(super) async fn run<S, B>(
     service: S,
     request: http::Result<http::Request<Bytes>>,
     transcript: &mut Transcript,
-) -> Result<(), String>
+) -> Result<(), Failure>
 where
     S: Service<http::Request<Bytes>, Response = http::Response<B>, Error: Into<BoxError>>,
     B: Body<Data = Bytes, Error: Into<BoxError>>,
@@ -41,11 +58,11 @@ where
             .map(|body| body.to_bytes())
             .unwrap_or_default();
         let said = ApiError::from_body(&String::from_utf8_lossy(&body));
-        return Err(format!(
-            "HTTP {}: {}",
-            head.status.as_u16(),
-            without_request_id(&said)
-        ));
+        let status = head.status.as_u16();
+        return Err(Failure {
+            cause: format!("HTTP {status}: {}", without_request_id(&said)),
+            is_refusal: is_refusal(Some(status), &said),
+        });
     }
 
     let mut reader = ReplyReader::new(Format::Chat).with_usage();
@@ -66,15 +83,36 @@ where
             }
         }
     }
-    match reader.verdict().ok_or(cut)? {
-        Ok(_) => Ok(()),
+    let cause = match reader.verdict().ok_or(cut)? {
+        Ok(_) => return Ok(()),
         // The opening is all that is classified, so an answer is not needed.
-        Err(Flaw::OutOfTokens | Flaw::Empty) if !transcript.reasoning.trim().is_empty() => Ok(()),
-        Err(Flaw::OutOfTokens | Flaw::Empty) => Err("the reply was empty".into()),
-        Err(Flaw::Error(said)) => Err(without_request_id(said).into()),
-        Err(Flaw::Stopped(reason)) => Err(format!("the reply ended with `{reason}`")),
-        Err(Flaw::Malformed | Flaw::TooLarge) => Err("the reply can't be read".into()),
-    }
+        Err(Flaw::OutOfTokens | Flaw::Empty) if !transcript.reasoning.trim().is_empty() => {
+            return Ok(());
+        }
+        Err(Flaw::Error(said)) => {
+            return Err(Failure {
+                cause: without_request_id(said).into(),
+                is_refusal: is_refusal(said.status, said),
+            });
+        }
+        Err(Flaw::OutOfTokens | Flaw::Empty) => "the reply was empty".into(),
+        Err(Flaw::Stopped(reason)) => format!("the reply ended with `{reason}`"),
+        Err(Flaw::Malformed | Flaw::TooLarge) => "the reply can't be read".into(),
+    };
+    Err(Failure::from(cause))
+}
+
+/// The status decides before the words do: DeepSeek's 429 speaks of the balance, and passes.
+fn is_refusal(status: Option<u16>, said: &ApiError) -> bool {
+    let is_stated = matches!(
+        said.class.as_deref(),
+        Some("authentication" | "payment_required")
+    );
+    is_stated
+        || match status {
+            Some(status) => matches!(status, 401 | 402),
+            None => Fault::NoBalance.is_told_by(&said.labels, &said.message),
+        }
 }
 
 /// So that failures of one kind are counted together.

@@ -13,16 +13,22 @@ use crate::{
     wire::json::{Object, Raw},
 };
 
+pub(super) enum Entry {
+    Reply(Reply),
+    /// Tokens that went on something else, such as a compaction.
+    Usage(Tokens),
+    Other,
+}
+
 /// One reply of the model's.
-pub(super) struct Entry {
+pub(super) struct Reply {
     pub(super) stop_reason: String,
     pub(super) reasoning: Vec<String>,
     pub(super) tools: Vec<String>,
     pub(super) tokens: Tokens,
 }
 
-/// `None` for a line that is well formed and no reply.
-pub(super) fn read(line: &[u8]) -> serde_json::Result<Option<Entry>> {
+pub(super) fn read(line: &[u8]) -> serde_json::Result<Entry> {
     #[derive(Deserialize)]
     struct Header {
         #[serde(rename = "schema")]
@@ -32,19 +38,25 @@ pub(super) fn read(line: &[u8]) -> serde_json::Result<Option<Entry>> {
     let fields: Object<'_> = serde_json::from_slice(line)?;
     if fields.get("schema").is_some() {
         serde_json::from_slice::<Header>(line)?;
-        return fields
-            .has_word("type", "reply")
-            .then(|| serde_json::from_slice(line).map(from_journal))
-            .transpose();
+        if !fields.has_word("type", "reply") {
+            return Ok(Entry::Other);
+        }
+        return Ok(Entry::Reply(from_journal(serde_json::from_slice(line)?)));
     }
-    let message = fields.object("message").filter(|message| {
-        fields.has_word("type", "message") && message.has_word("role", "assistant")
-    });
-    Ok(message.as_ref().map(from_pi))
+    // These are the entries that Pi's own totals count.
+    let message = fields.object("message").unwrap_or_default();
+    Ok(match fields.text("type").as_deref() {
+        Some("message") if message.has_word("role", "assistant") => Entry::Reply(from_pi(&message)),
+        Some("message") if message.has_word("role", "toolResult") => {
+            Entry::Usage(pi_tokens(&message))
+        }
+        Some("usage" | "compaction" | "branch_summary") => Entry::Usage(pi_tokens(&fields)),
+        _ => Entry::Other,
+    })
 }
 
-fn from_journal(record: ReplyRecord) -> Entry {
-    Entry {
+fn from_journal(record: ReplyRecord) -> Reply {
+    Reply {
         stop_reason: record.stop_reason,
         reasoning: Some(record.reasoning)
             .filter(|text| !text.is_empty())
@@ -55,7 +67,7 @@ fn from_journal(record: ReplyRecord) -> Entry {
     }
 }
 
-fn from_pi(message: &Object<'_>) -> Entry {
+fn from_pi(message: &Object<'_>) -> Reply {
     let name = |text: Option<Cow<'_, str>>| text.unwrap_or("unknown".into()).into_owned();
     let blocks: Vec<_> = message
         .items("content")
@@ -67,8 +79,7 @@ fn from_pi(message: &Object<'_>) -> Entry {
             .iter()
             .filter(move |block| block.has_word("type", kind))
     };
-    let usage = message.object("usage").unwrap_or_default();
-    Entry {
+    Reply {
         stop_reason: name(message.text("stopReason")),
         reasoning: of_type("thinking")
             .map(|block| {
@@ -82,11 +93,16 @@ fn from_pi(message: &Object<'_>) -> Entry {
         tools: of_type("toolCall")
             .map(|block| name(block.text("name")))
             .collect(),
-        tokens: Tokens {
-            // Pi's `input` leaves the cached tokens out.
-            input: sum(["input", "cacheRead", "cacheWrite"].map(|key| usage.number(key))),
-            cache_hit: usage.number("cacheRead"),
-            output: usage.number("output"),
-        },
+        tokens: pi_tokens(message),
+    }
+}
+
+fn pi_tokens(holder: &Object<'_>) -> Tokens {
+    let usage = holder.object("usage").unwrap_or_default();
+    Tokens {
+        // Pi's `input` leaves the cached tokens out.
+        input: sum(["input", "cacheRead", "cacheWrite"].map(|key| usage.number(key))),
+        cache_hit: usage.number("cacheRead"),
+        output: usage.number("output"),
     }
 }

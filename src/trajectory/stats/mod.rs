@@ -9,7 +9,7 @@ use std::{
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use entry::Entry;
+use entry::{Entry, Reply};
 use serde::Serialize;
 
 use super::{journal::record::Line, tokens::Tokens};
@@ -75,7 +75,8 @@ impl Default for Phrases {
 }
 
 impl Stats {
-    /// Reads a log of either kind, a line at a time. A journal's torn lines are noted and skipped.
+    /// Reads a log of either kind, a line at a time. A journal's torn lines are noted and skipped,
+    /// and so are the zeros that a crash can leave in any log.
     ///
     /// # Errors
     ///
@@ -103,8 +104,19 @@ impl Stats {
                 _ => {}
             }
             is_journal |= bytes.starts_with(br#"{"s"#);
+            if let Some((before, after)) = around_zeros(&bytes) {
+                stats.torn_lines.push(line);
+                for piece in [before, after] {
+                    match entry::read(piece.trim_ascii_end()) {
+                        Ok(entry) => stats.add(entry),
+                        Err(error) if error.is_eof() => {}
+                        Err(error) => return Err(failed(describe(&error))),
+                    }
+                }
+                continue;
+            }
             match entry::read(bytes.trim_ascii_end()) {
-                Ok(entry) => entry.into_iter().for_each(|entry| stats.add(entry)),
+                Ok(entry) => stats.add(entry),
                 Err(error) if error.is_eof() && Line::could_start(&bytes) => {
                     stats.torn_lines.push(line);
                     first_tear.get_or_insert_with(|| failed(describe(&error)));
@@ -117,16 +129,24 @@ impl Stats {
     }
 
     fn add(&mut self, entry: Entry) {
+        match entry {
+            Entry::Reply(reply) => self.add_reply(reply),
+            Entry::Usage(tokens) => self.tokens.add(tokens),
+            Entry::Other => {}
+        }
+    }
+
+    fn add_reply(&mut self, reply: Reply) {
         let known = STOP_REASONS
             .into_iter()
-            .find(|known| known.eq_ignore_ascii_case(&entry.stop_reason));
-        let stop_reason = known.map_or(entry.stop_reason, String::from);
+            .find(|known| known.eq_ignore_ascii_case(&reply.stop_reason));
+        let stop_reason = known.map_or(reply.stop_reason, String::from);
         self.assistant_messages += 1;
         self.successful_assistant_responses +=
             usize::from(matches!(known, Some("toolUse" | "stop")));
         *self.stop_reasons.entry(stop_reason.clone()).or_default() += 1;
         self.last_serialized_assistant_stop_reason = Some(stop_reason);
-        for text in entry.reasoning {
+        for text in reply.reasoning {
             self.reasoning_blocks += 1;
             for (counts, text) in [
                 (&mut self.phrases.normalized, text.to_lowercase()),
@@ -137,12 +157,20 @@ impl Stats {
                     .for_each(|(phrase, count)| *count += text.matches(phrase).count());
             }
         }
-        for name in entry.tools {
+        for name in reply.tools {
             self.tool_calls += 1;
             *self.tools.entry(name).or_default() += 1;
         }
-        self.tokens.add(entry.tokens);
+        self.tokens.add(reply.tokens);
     }
+}
+
+/// What stands before and after a line's first run of zeros. After a crash, a file can be longer
+/// than what reached the disk, and the next run appends to that.
+fn around_zeros(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (before, rest) = line.split_at(memchr::memchr(0, line)?);
+    let zeros = rest.iter().take_while(|&&byte| byte == 0).count();
+    Some((before, &rest[zeros..]))
 }
 
 /// serde's position is within the line, and its "line 1" would mislead.

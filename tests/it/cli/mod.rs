@@ -8,6 +8,8 @@ mod probe;
 #[cfg(unix)]
 mod run;
 mod serve;
+#[cfg(target_os = "linux")]
+mod side_work;
 
 use std::{
     path::Path,

@@ -113,7 +113,7 @@ async fn nothing_is_spent_without_a_yes_a_key_or_a_usable_request() {
 #[tokio::test]
 async fn failed_trials_are_counted_apart() {
     let script = [
-        MockReply::error(401, "sk-secret is wrong"),
+        MockReply::error(400, "sk-secret is wrong"),
         thinking("We go."),
         thinking("We go.").with_fault(2, Fault::Reset),
         MockReply::text("Hi."),
@@ -142,6 +142,31 @@ async fn failed_trials_are_counted_apart() {
 }
 
 #[tokio::test]
+async fn a_bad_key_or_an_empty_balance_stops_it_and_keeps_the_results() {
+    for (status, says, is_stopped) in [
+        (401, "sk-secret is wrong", true),
+        (402, "Insufficient Balance", true),
+        (429, "Too many requests for your balance", false),
+    ] {
+        let script = [
+            thinking("We go."),
+            MockReply::error(status, says),
+            thinking("We go."),
+            thinking("I go."),
+        ];
+        let mock = MockProvider::start(script).await.unwrap();
+        let flags = "--trials 2 --yes --json --key-variable MINE";
+        let line = format!("MINE=sk-secret probe --upstream {} {flags}", mock.url());
+        let ran = Home::new().run(&line, "").await;
+        if is_stopped {
+            ran.assert_fails_saying(&["after 2 of 4 trials", &says.replace("sk-secret", "[key]")]);
+            assert_eq!(ran.json()["arms"][0]["classified"], 1);
+        }
+        assert_eq!(mock.requests().len(), if is_stopped { 2 } else { 4 });
+    }
+}
+
+#[tokio::test]
 async fn ctrl_c_keeps_the_results() {
     let script = [
         thinking("We go."),
@@ -167,6 +192,7 @@ async fn ctrl_c_keeps_the_results() {
         ],
         [1, 1]
     );
+    assert!(ran.stderr.contains("after 2 of 18 trials"), "{ran:?}");
 }
 
 #[cfg(target_os = "linux")]

@@ -82,7 +82,9 @@ impl Session {
     /// Stops the proxy and removes the files.
     pub(crate) async fn finish(self) -> Summary {
         let tally = self.proxy.tally();
+        let journals = self.proxy.journals();
         drop(tokio::time::timeout(LAST_STREAMS, self.proxy.stop()).await);
+        journals.flush().await;
         let journal = File::open(self.folder.path().join(JOURNAL));
         let stats = journal.ok().and_then(|journal| Stats::read(journal).ok());
         Summary::new(tally.counts(), &stats.unwrap_or_default())

@@ -2,6 +2,7 @@
 
 mod gate;
 mod intake;
+mod journals;
 mod log_line;
 mod metrics;
 mod refusal;
@@ -15,6 +16,7 @@ use std::{net::SocketAddr, path::Path, sync::Arc, time::Duration};
 use anyhow::{Context, Result, ensure};
 use axum::{Router, routing::get, serve::ListenerExt};
 pub(crate) use gate::{Gate, MESSAGES_PATH};
+use journals::Journals;
 use relay::Relay;
 pub(crate) use tally::{Counts, Tally};
 use tokio::{
@@ -77,13 +79,20 @@ impl Proxy {
         self.relay.tally.clone()
     }
 
-    /// Takes no more connections, and waits for the streams in flight.
+    /// For a caller that may give up on `stop`, and must then flush them itself.
+    pub(crate) fn journals(&self) -> Journals {
+        self.relay.journals.clone()
+    }
+
+    /// Takes no more connections, waits for the streams in flight, and flushes the journals.
     pub(crate) async fn stop(self) -> Result<()> {
         drop(self.stop);
-        tokio::select! {
-            outcome = self.server => Ok(outcome??),
-            () = stays_idle(&self.relay) => Ok(()),
-        }
+        let outcome = tokio::select! {
+            outcome = self.server => outcome,
+            () = stays_idle(&self.relay) => Ok(Ok(())),
+        };
+        self.relay.journals.flush().await;
+        Ok(outcome??)
     }
 }
 

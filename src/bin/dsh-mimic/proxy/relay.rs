@@ -12,7 +12,6 @@ use bytes::Bytes;
 use dsh_mimic::{
     MimicLayer,
     provider::{Endpoint, stack},
-    trajectory::Journal,
 };
 use http::{HeaderMap, Method, StatusCode, header};
 use http_body_util::{BodyExt, Full};
@@ -21,6 +20,7 @@ use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 use super::{
     Gate, Options,
     intake::read_body,
+    journals::Journals,
     log_line::LogLine,
     refusal::Refusal,
     tally::{Received, Tally},
@@ -36,6 +36,7 @@ pub(super) struct Relay {
     gate: Option<Gate>,
     logs_requests: bool,
     pub(super) tally: Arc<Tally>,
+    pub(super) journals: Journals,
 }
 
 impl Relay {
@@ -43,9 +44,10 @@ impl Relay {
         let transport =
             upstream::client()?.map_request(|request: http::Request<Bytes>| request.map(Full::new));
         let mut transport = Stack::new(transport.map_response(IntoResponse::into_response));
-        let journals = [settings.chosen.journal.as_deref(), options.extra_journal];
-        for path in journals.into_iter().flatten() {
-            let journaled = Journal::open(path)?.layer(transport);
+        let paths = [settings.chosen.journal.as_deref(), options.extra_journal];
+        let journals = Journals::open(paths.into_iter().flatten())?;
+        for journal in journals.iter() {
+            let journaled = journal.layer(transport);
             transport = Stack::new(journaled.map_response(IntoResponse::into_response));
         }
         let tally = Arc::new(Tally::new());
@@ -64,6 +66,7 @@ impl Relay {
             gate: options.gate,
             logs_requests: options.logs_requests,
             tally,
+            journals,
         })
     }
 

@@ -161,6 +161,8 @@ async fn a_conversation_is_bootstrapped_logged_counted_and_journaled() {
         health["decisions"],
         json!({"bootstrap": 1, "execute": 1, "pass": 1})
     );
+    signal(&proxy.child, "TERM");
+    proxy.child.wait().await.unwrap();
     let stats = proxy.home.run("stats j.jsonl --json", "").await.json();
     assert_eq!(
         json!([

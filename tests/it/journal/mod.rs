@@ -1,5 +1,11 @@
 //! The journal as a layer, and statistics over both kinds of log.
 
+#[cfg(target_os = "linux")]
+mod queued;
+mod reading;
+#[cfg(unix)]
+mod rotation;
+
 use std::{fs, io, path::Path};
 
 use dsh_mimic::{
@@ -43,6 +49,12 @@ fn record(
         drop(response.collect().now_or_never());
     }
     hash
+}
+
+/// A first request and its reply: two lines.
+fn record_first(journal: &Journal) {
+    let reply = Ok(ok(text_reply()));
+    record(journal, Preset::Mimic, CHAT, &first_request(), reply);
 }
 
 fn lines(path: &Path) -> Vec<Value> {
@@ -245,43 +257,6 @@ fn only_its_owner_can_read_it_and_another_file_is_left_alone() {
         );
         assert_eq!(fs::read_to_string(&other).unwrap(), text);
     }
-}
-
-#[test]
-fn pis_log_is_counted() {
-    assert_eq!(
-        stats(include_bytes!("../fixtures/pi-log.jsonl")),
-        json!({
-            "assistantMessages": 4, "successfulAssistantResponses": 2, "reasoningBlocks": 3,
-            "phrases": {"exact": {"We need": 2, "Let me": 1}, "normalized": {"we need": 3, "let me": 2}},
-            "toolCalls": 3, "tools": {"bash": 2, "read": 1},
-            "stopReasons": {"toolUse": 1, "error": 1, "unknown": 1, "stop": 1},
-            "lastSerializedAssistantStopReason": "stop",
-            "tokens": {"input": 1328, "cacheHit": 128, "output": 70},
-        })
-    );
-}
-
-#[test]
-fn a_bad_line_is_named() {
-    for (log, says) in [
-        ("{}\n{", "line 2: EOF"),
-        ("\n{}\n{\"type\":\"mess", "line 3: EOF"),
-        ("{\n  \"type\": \"message\"\n}", "not pretty-printed"),
-        (
-            "{\"schema\":2,\"type\":\"reply\"}",
-            "line 1: unknown schema 2",
-        ),
-    ] {
-        let error = Stats::read(log.as_bytes()).unwrap_err().to_string();
-        assert!(error.contains(says), "{error}");
-    }
-    assert!(
-        Stats::read(io::repeat(b'x'))
-            .unwrap_err()
-            .message()
-            .contains("64 MiB")
-    );
 }
 
 #[test]

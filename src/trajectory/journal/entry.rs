@@ -1,0 +1,206 @@
+//! What a line is made from. Taking it is cheap, and the work can be left to another thread.
+
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use sha2::{Digest, Sha256};
+
+use super::{
+    file::JournalFile,
+    record::{Item, Line, Record, ReplyRecord, RequestRecord},
+};
+use crate::{Decision, Withheld, policy::Added, provider::Fitted};
+
+pub(super) struct Entry {
+    time: SystemTime,
+    event: Event,
+}
+
+enum Event {
+    Request(Sent),
+    Reply(ReplyRecord),
+}
+
+struct Sent {
+    id: String,
+    decision: Option<Decision>,
+    fitted: Fitted,
+    bytes: usize,
+    body: Body,
+}
+
+enum Body {
+    Held(Bytes),
+    Hashed(String),
+}
+
+impl Entry {
+    pub(super) fn request(id: String, request: &http::Request<Bytes>) -> Self {
+        Self::now(Event::Request(Sent {
+            id,
+            decision: request.extensions().get().cloned(),
+            fitted: request.extensions().get().cloned().unwrap_or_default(),
+            bytes: request.body().len(),
+            body: Body::Held(request.body().clone()),
+        }))
+    }
+
+    pub(super) fn reply(record: ReplyRecord) -> Self {
+        Self::now(Event::Reply(record))
+    }
+
+    fn now(event: Event) -> Self {
+        Self {
+            time: SystemTime::now(),
+            event,
+        }
+    }
+
+    /// Lets go of a request's body, and keeps its hash.
+    pub(super) fn hash_body(&mut self) {
+        if let Event::Request(sent) = &mut self.event
+            && let Body::Held(body) = &sent.body
+        {
+            sent.body = Body::Hashed(hash(body));
+        }
+    }
+
+    /// The bytes that it keeps alive, leaving out the few that every entry has.
+    pub(super) fn size(&self) -> usize {
+        match &self.event {
+            Event::Reply(reply) => {
+                let tools: usize = reply.tools.iter().map(String::len).sum();
+                reply.reasoning.len() + reply.stop_reason.len() + tools
+            }
+            Event::Request(sent) => {
+                let body = match &sent.body {
+                    Body::Held(body) => body.len(),
+                    Body::Hashed(_) => 0,
+                };
+                body + sent.decision.as_ref().map_or(0, size_of_texts)
+            }
+        }
+    }
+
+    /// The line for this file, which decides what is written out in full.
+    pub(super) fn into_line(self, file: &mut JournalFile) -> Line {
+        let record = match self.event {
+            Event::Request(sent) => Record::Request(request_record(sent, file)),
+            Event::Reply(reply) => Record::Reply(reply),
+        };
+        Line::new(record, self.time)
+    }
+}
+
+fn size_of_texts(decision: &Decision) -> usize {
+    let withheld = decision.withheld().iter().map(|withheld| {
+        let (Withheld::SystemPrompt(text)
+        | Withheld::Context(text)
+        | Withheld::Tool(text)
+        | Withheld::Field(text)) = withheld;
+        size_of::<Withheld>() + text.len()
+    });
+    let added = decision.added().iter().map(|added| match added {
+        Added::Persona(persona) => persona.0.len(),
+        Added::Tool(_) | Added::OutputCap(_) | Added::Replay => 0,
+    });
+    let names = [
+        decision.conversation_id(),
+        decision.route(),
+        decision.detail(),
+    ];
+    let names = names.into_iter().flatten().map(str::len);
+    withheld.chain(added).chain(names).sum()
+}
+
+fn request_record(sent: Sent, file: &mut JournalFile) -> RequestRecord {
+    let decision = sent.decision.as_ref();
+    RequestRecord {
+        id: sent.id,
+        conversation: decision
+            .and_then(Decision::conversation_id)
+            .map(String::from),
+        route: decision.and_then(Decision::route).map(String::from),
+        action: decision.map(Decision::action),
+        reason: decision.map(Decision::reason),
+        detail: decision.and_then(Decision::detail).map(String::from),
+        stage: decision.and_then(Decision::stage),
+        host: decision.and_then(|it| it.host()?.name()).map(String::from),
+        added: added(file, decision.map_or(&[], Decision::added)),
+        withheld: withheld(file, decision.map_or(&[], Decision::withheld)),
+        fitted: sent.fitted.0,
+        bytes: sent.bytes,
+        sha256: match sent.body {
+            Body::Held(body) => hash(body),
+            Body::Hashed(sha256) => sha256,
+        },
+    }
+}
+
+fn hash(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
+
+fn short(kind: &'static str, text: Option<String>) -> Item {
+    Item {
+        kind,
+        text,
+        sha256: None,
+    }
+}
+
+/// New texts in full, and all the others as one hash, so that a line's size doesn't grow with turns.
+fn long(file: &mut JournalFile, kind: &'static str, texts: Vec<&str>) -> Vec<Item> {
+    let (mut items, mut repeated) = (Vec::new(), Vec::new());
+    for text in texts {
+        let sha256 = hash(text);
+        if file.is_new(&sha256) {
+            items.push(Item {
+                kind,
+                text: Some(text.into()),
+                sha256: Some(sha256),
+            });
+        } else {
+            repeated.push(text);
+        }
+    }
+    items.extend((!repeated.is_empty()).then(|| Item {
+        kind,
+        text: None,
+        sha256: Some(hash(repeated.join("\n\n"))),
+    }));
+    items
+}
+
+fn added(file: &mut JournalFile, added: &[Added]) -> Vec<Item> {
+    let items = added.iter().flat_map(|added| match added {
+        Added::Persona(persona) => long(file, "persona", vec![&persona.0]),
+        Added::Tool(name) => vec![short("tool", Some(name.clone()))],
+        Added::OutputCap(tokens) => vec![short("output-cap", Some(tokens.to_string()))],
+        Added::Replay => vec![short("replayed-prompt", None)],
+    });
+    items.collect()
+}
+
+fn withheld(file: &mut JournalFile, withheld: &[Withheld]) -> Vec<Item> {
+    let (mut prompts, mut blocks, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    for withheld in withheld {
+        match withheld {
+            Withheld::SystemPrompt(text) => prompts.push(text.as_str()),
+            Withheld::Context(text) => blocks.push(text.as_str()),
+            Withheld::Tool(name) => names.push(short("tool", Some(name.clone()))),
+            Withheld::Field(name) => names.push(short("field", Some(name.clone()))),
+        }
+    }
+    [
+        long(file, "system-prompt", prompts),
+        long(file, "context", blocks),
+        names,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}

@@ -1,0 +1,57 @@
+//! Lines on their way to the file, off the request's path.
+
+use std::{
+    io,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{Losses, entry::Entry, file::JournalFile, worker::Worker};
+
+/// Past this backlog, a request hashes its own body.
+const MAX_HELD_BYTES: usize = 16 << 20;
+
+/// Hashing has a thread of its own, so that a stalled disk keeps no request's body alive.
+pub(super) struct Queue {
+    hasher: Worker<Entry>,
+    writer: Arc<Worker<Entry>>,
+    losses: Losses,
+}
+
+impl Queue {
+    pub(super) fn start(mut file: JournalFile, losses: &Losses) -> io::Result<Self> {
+        let lost = losses.clone();
+        let writer = Arc::new(Worker::start("journal-writer", move |entry| {
+            file.append(entry).unwrap_or_else(|error| lost.add(error));
+        })?);
+        let (next, lost) = (writer.clone(), losses.clone());
+        let hasher = Worker::start("journal-hasher", move |mut entry: Entry| {
+            entry.hash_body();
+            hand_to(&next, entry, &lost);
+        })?;
+        Ok(Self {
+            hasher,
+            writer,
+            losses: losses.clone(),
+        })
+    }
+
+    pub(super) fn push(&self, mut entry: Entry) {
+        if self.hasher.bytes() + entry.size() > MAX_HELD_BYTES {
+            entry.hash_body();
+        }
+        hand_to(&self.hasher, entry, &self.losses);
+    }
+
+    pub(super) fn flush(&self, limit: Duration) -> bool {
+        let start = Instant::now();
+        self.hasher.wait(limit) && self.writer.wait(limit.saturating_sub(start.elapsed()))
+    }
+}
+
+fn hand_to(worker: &Worker<Entry>, entry: Entry, losses: &Losses) {
+    let size = entry.size();
+    if !worker.push(entry, size) {
+        losses.add("its queue is full, since the file takes lines too slowly");
+    }
+}
