@@ -37,6 +37,8 @@ pub mod agent;
 #[cfg(feature = "client")]
 pub mod client;
 mod conversation;
+#[cfg(feature = "_tls")]
+mod egress;
 mod host;
 pub mod layer;
 mod minimal;
@@ -55,6 +57,8 @@ mod variables;
 mod wire;
 
 pub use conversation::{Conversation, Stage};
+#[cfg(feature = "_tls")]
+pub use egress::Egress;
 pub use host::Host;
 #[doc(no_inline)]
 pub use layer::MimicLayer;

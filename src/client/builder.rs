@@ -2,11 +2,11 @@ use std::{fmt, time::Duration};
 
 use bytes::Bytes;
 use http_body::Body;
-use tower::{BoxError, Layer, Service};
+use tower::{BoxError, Layer, Service, ServiceExt};
 
 use super::{Client, Error, ErrorKind, HttpService, Retry};
 use crate::{
-    MimicLayer,
+    Egress, MimicLayer,
     provider::{Endpoint, stack},
     transport::Transport,
 };
@@ -18,7 +18,7 @@ pub struct ClientBuilder {
     endpoint: Endpoint,
     mimic: MimicLayer,
     layers: Vec<Wrap>,
-    http: reqwest::ClientBuilder,
+    http: Option<reqwest::ClientBuilder>,
     retry: Retry,
     first_output_timeout: Duration,
     idle_timeout: Duration,
@@ -27,7 +27,7 @@ pub struct ClientBuilder {
 impl ClientBuilder {
     pub(super) fn new(endpoint: Endpoint) -> Self {
         Self {
-            http: reqwest::Client::builder(),
+            http: None,
             endpoint,
             mimic: MimicLayer::default(),
             layers: Vec::new(),
@@ -62,9 +62,11 @@ impl ClientBuilder {
 
     /// Settings for reqwest, such as a proxy or root certificates. So that the key can't stray,
     /// no redirect is ever followed, and a loopback endpoint is never proxied.
+    ///
+    /// With them, it is reqwest that reads the proxy variables, and not [`Egress`].
     #[cfg(feature = "reqwest")]
     pub fn with_http(mut self, http: reqwest::ClientBuilder) -> Self {
-        self.http = http;
+        self.http = Some(http);
         self
     }
 
@@ -91,16 +93,10 @@ impl ClientBuilder {
     ///
     /// # Errors
     ///
-    /// reqwest can't start, as when the system has no root certificates.
+    /// The [proxy setting](Egress::from_env) can't be used, or reqwest can't start, as when TLS is
+    /// needed and the system has no root certificates.
     pub fn build(self) -> Result<Client, Error> {
-        let mut http = self.http.redirect(reqwest::redirect::Policy::none());
-        if self.endpoint.is_loopback() {
-            http = http.no_proxy();
-        }
-        let http = http
-            .build()
-            .map_err(|cause| Error::caused_by(ErrorKind::Setup, "reqwest can't start", cause))?;
-        let transport = HttpService::new(Transport(http));
+        let transport = transport(&self.endpoint, self.http)?;
         let inner = self
             .layers
             .into_iter()
@@ -114,6 +110,44 @@ impl ClientBuilder {
         })
     }
 }
+
+fn transport(
+    endpoint: &Endpoint,
+    own: Option<reqwest::ClientBuilder>,
+) -> Result<HttpService, Error> {
+    let cannot_start = |cause| Error::caused_by(ErrorKind::Setup, "reqwest can't start", cause);
+    let build = |http: reqwest::ClientBuilder| {
+        let http = http.redirect(reqwest::redirect::Policy::none());
+        http.build().map(Transport).map_err(cannot_start)
+    };
+    let http = match own {
+        // They may name a proxy, and we can't see it.
+        Some(own) if !endpoint.is_loopback() => return Ok(HttpService::new(build(own)?)),
+        own => own.unwrap_or_default(),
+    };
+    let egress = Egress::from_env(endpoint)
+        .map_err(|cause| Error::caused_by(ErrorKind::Setup, "a setting is wrong", cause))?;
+    let mut http = http.no_proxy();
+    if !egress.uses_tls() {
+        http = http.tls_certs_only([]);
+    }
+    let Some(url) = egress.expose_proxy_url() else {
+        return Ok(HttpService::new(build(http)?));
+    };
+    let http = http.proxy(reqwest::Proxy::all(url).map_err(cannot_start)?);
+    Ok(HttpService::new(build(http)?.map_err(move |error| {
+        if error.is_connect() {
+            BoxError::from(Unreached(egress, error.without_url()))
+        } else {
+            error.into()
+        }
+    })))
+}
+
+/// reqwest's own error doesn't say that there was a proxy.
+#[derive(Debug, thiserror::Error)]
+#[error("connecting {0}")]
+struct Unreached(Egress, #[source] reqwest::Error);
 
 impl fmt::Debug for ClientBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -41,7 +41,7 @@ where
         let this = self.project();
         let mut response = ready!(this.inner.poll(cx))?;
         response.extensions_mut().insert(this.decision.clone());
-        let watch = if tap::is_readable(&response) {
+        let watch = if this.watch.reads_reply() && tap::is_readable(&mut response) {
             std::mem::take(this.watch)
         } else {
             Watch::default()

@@ -31,10 +31,30 @@ pub(crate) trait Tap {
 }
 
 /// Whether a response holds a model's reply in bytes that we can read.
-pub(crate) fn is_readable<B>(response: &http::Response<B>) -> bool {
-    let encoding = response.headers().get(header::CONTENT_ENCODING);
-    response.status().is_success()
-        && encoding.is_none_or(|name| name.as_bytes().eq_ignore_ascii_case(b"identity"))
+///
+/// Ask only if the request asked for it uncompressed: one that isn't gets a warning, once.
+pub(crate) fn is_readable<B>(response: &mut http::Response<B>) -> bool {
+    #[derive(Clone)]
+    struct Warned;
+
+    if !response.status().is_success() {
+        return false;
+    }
+    let mut encodings = response.headers().get_all(header::CONTENT_ENCODING).iter();
+    let compression = encodings
+        .find(|name| !name.is_empty() && !name.as_bytes().eq_ignore_ascii_case(b"identity"));
+    let Some(compression) = compression.cloned() else {
+        return true;
+    };
+    if response.extensions_mut().insert(Warned).is_none() {
+        tracing::warn!(
+            target: "dsh_mimic::reply",
+            "the reply is compressed with {compression:?} although the request asked for identity, \
+             so it passes unread: it promotes nothing, and its calls are not translated or \
+             recorded. Turn compression off in the upstream, or in a gateway before it"
+        );
+    }
+    false
 }
 
 pub(crate) fn attach<B: Body, T: Tap>(

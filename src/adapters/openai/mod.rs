@@ -70,8 +70,8 @@ impl Adapter {
             place = Some(next);
         }
         outgoing::ask_uncompressed(&mut request);
-        let response = self.send(request).await?;
-        Ok(if tap::is_readable(&response) {
+        let mut response = self.send(request).await?;
+        Ok(if tap::is_readable(&mut response) {
             tap::attach(response, ReplyFilter::new(format, place)).map(reqwest::Body::wrap)
         } else {
             response.map(reqwest::Body::wrap)

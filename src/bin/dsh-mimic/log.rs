@@ -108,7 +108,11 @@ fn install(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
         .with_ansi(false)
         .with_writer(writer)
         .finish()
-        .with(Targets::new().with_target("dsh_mimic", tracing::Level::ERROR))
+        .with(
+            Targets::new()
+                .with_target("dsh_mimic", tracing::Level::ERROR)
+                .with_target("dsh_mimic::reply", tracing::Level::WARN),
+        )
         .init();
 }
 

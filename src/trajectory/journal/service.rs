@@ -44,10 +44,12 @@ where
     }
 
     fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
-        if Format::of(&request).is_some() {
+        let reads_reply = Format::of(&request).is_some();
+        if reads_reply {
             outgoing::ask_uncompressed(&mut request);
         }
         JournalFuture {
+            reads_reply,
             recorder: record_request(&self.journal, &request),
             inner: self.inner.call(request),
         }
@@ -60,6 +62,7 @@ pin_project! {
         #[pin]
         inner: F,
         recorder: Recorder,
+        reads_reply: bool,
     }
 }
 
@@ -72,9 +75,9 @@ where
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        let response = ready!(this.inner.poll(cx)).inspect_err(|_| this.recorder.end())?;
+        let mut response = ready!(this.inner.poll(cx)).inspect_err(|_| this.recorder.end())?;
         this.recorder.note_status(response.status());
-        if !tap::is_readable(&response) {
+        if *this.reads_reply && !tap::is_readable(&mut response) {
             this.recorder.end();
         }
         Poll::Ready(Ok(

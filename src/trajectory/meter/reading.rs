@@ -76,7 +76,7 @@ impl Reporter {
     pub(super) fn new(
         format: Format,
         report: Report,
-        response: &http::Response<impl Body>,
+        response: &mut http::Response<impl Body>,
     ) -> Self {
         if !response.status().is_success() {
             return Self::default();

@@ -73,9 +73,9 @@ where
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        let response = ready!(this.inner.poll(cx))?;
+        let mut response = ready!(this.inner.poll(cx))?;
         let reporter = match this.expected.take() {
-            Some((format, report)) => Reporter::new(format, report, &response),
+            Some((format, report)) => Reporter::new(format, report, &mut response),
             None => Reporter::default(),
         };
         Poll::Ready(Ok(tap::attach(response, reporter).map(MeterBody::new)))

@@ -10,6 +10,7 @@ mod run;
 mod serve;
 #[cfg(target_os = "linux")]
 mod side_work;
+mod upstream;
 
 use std::{
     path::Path,

@@ -207,7 +207,10 @@ async fn missing_certificates_are_named() {
         "probe --trials 1 --yes",
         "serve --preset mimic --listen 127.0.0.1:0",
     ] {
-        let line = format!("SSL_CERT_FILE=none.pem {command} --upstream {}", mock.url());
+        let line = format!(
+            "SSL_CERT_FILE=none.pem {command} --upstream {}",
+            mock.url().replace("http:", "https:")
+        );
         let ran = home.run(&line, "").await;
         ran.assert_fails_saying(&["can't set up TLS", "SSL_CERT_FILE"]);
     }

@@ -14,7 +14,7 @@ use dsh_mimic::{
     provider::{Endpoint, stack},
 };
 use http::{HeaderMap, Method, StatusCode, header};
-use http_body_util::{BodyExt, Full};
+use http_body_util::BodyExt;
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
@@ -28,7 +28,7 @@ use super::{
 };
 use crate::settings::Settings;
 
-type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, hyper_util::client::legacy::Error>;
+type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, upstream::Error>;
 
 pub(super) struct Relay {
     endpoint: Endpoint,
@@ -41,8 +41,7 @@ pub(super) struct Relay {
 
 impl Relay {
     pub(super) fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
-        let transport =
-            upstream::client()?.map_request(|request: http::Request<Bytes>| request.map(Full::new));
+        let transport = upstream::client(&settings.endpoint)?;
         let mut transport = Stack::new(transport.map_response(IntoResponse::into_response));
         let paths = [settings.chosen.journal.as_deref(), options.extra_journal];
         let journals = Journals::open(paths.into_iter().flatten())?;
