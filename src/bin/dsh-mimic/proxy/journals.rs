@@ -23,7 +23,6 @@ impl Journals {
         self.0.iter()
     }
 
-    #[allow(dead_code)]
     pub(super) fn lost_lines(&self) -> u64 {
         self.iter().map(Journal::lost_lines).sum()
     }

@@ -1,6 +1,6 @@
 //! What Prometheus scrapes. Every label is a word of ours or a status, and never a caller's text.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
 use dsh_mimic::{Decision, trajectory::Reading};
 use http::StatusCode;
@@ -29,6 +29,7 @@ pub(super) struct Metrics {
     cache_hit_tokens: Counter,
     output_tokens: Counter,
     added_time: Histogram,
+    lost_lines: Family<[Label; 1], Counter>,
 }
 
 impl Metrics {
@@ -49,6 +50,7 @@ impl Metrics {
             input_tokens: add(&mut registry, "input_tokens", "Tokens read, cached or not"),
             cache_hit_tokens: add(&mut registry, "cache_hit_tokens", "Cached input tokens"),
             output_tokens: add(&mut registry, "output_tokens", "Tokens written"),
+            lost_lines: add(&mut registry, "lost_lines", "Lines that were not written"),
             added_time,
             registry,
         }
@@ -79,6 +81,12 @@ impl Metrics {
         }
         let labels = [("end", reading.end().as_str())];
         self.replies.get_or_create(&labels).inc();
+    }
+
+    /// The outputs count for themselves. Of two scrapes at once, the later count stays.
+    pub(super) fn set_lost_lines(&self, output: &'static str, count: u64) {
+        let counter = self.lost_lines.get_or_create(&[("output", output)]);
+        counter.inner().fetch_max(count, Ordering::Relaxed);
     }
 
     pub(super) fn open_stream(&self) -> OpenStream {

@@ -115,3 +115,33 @@ async fn a_stream_that_was_cut_says_so_in_the_log() {
     }
     assert_has(&proxy.metrics().await, &[r#"replies_total{end="cut"} 6"#]);
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn lost_lines_show_in_the_health_and_the_metrics() {
+    let mock = MockProvider::start([MockReply::text("ok")]).await.unwrap();
+    let mut proxy = Proxy::start(mock.url(), "--journal /dev/full").await;
+    let lost =
+        async |proxy: &Proxy| json_of(proxy.get("/healthz").await).await["lost_lines"].take();
+    assert_eq!(lost(&proxy).await, json!({"journal": 0, "log": 0}));
+
+    // The log's pipe loses its reader.
+    let mut other = proxy.home.spawn("config");
+    proxy.log = BufReader::new(other.stderr.take().unwrap()).lines();
+    proxy.post(PATHS[0], streamed()).await.text().await.unwrap();
+    let both_are_counted = async {
+        loop {
+            let lost = lost(&proxy).await;
+            if lost["journal"] == 2 && lost["log"] != 0 {
+                break;
+            }
+        }
+    };
+    let patience = std::time::Duration::from_secs(20);
+    tokio::time::timeout(patience, both_are_counted)
+        .await
+        .unwrap();
+    let metrics = proxy.metrics().await;
+    assert_has(&metrics, &[r#"lost_lines_total{output="journal"} 2"#]);
+    assert!(metrics.contains(r#"{output="log"} "#) && !metrics.contains(r#"{output="log"} 0"#));
+}
