@@ -1,5 +1,6 @@
 //! The `dsh-mimic` command. It uses only the library's public API.
 
+mod completions;
 mod input;
 mod launch;
 mod log;
@@ -86,16 +87,13 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         Command::Stats(flags) => stats::run(&flags)?,
         Command::Probe(flags) => return probe::run(&load(flags.overrides())?, &flags).await,
         Command::Config(flags) => write!(io::stdout(), "{}", load(flags)?.to_toml()?)?,
-        Command::Completions { shell } => io::stdout().write_all(&completions(shell))?,
+        Command::Completions { shell } => write!(
+            io::stdout(),
+            "{}",
+            completions::script(shell, Cli::command())
+        )?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Made in memory, since the generator panics when a write fails.
-fn completions(shell: clap_complete::Shell) -> Vec<u8> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "dsh-mimic", &mut script);
-    script
 }
 
 /// A line on stderr, in one write. Unlike `eprintln!`, it can't panic when nobody is reading.
