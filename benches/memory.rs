@@ -34,12 +34,12 @@ async fn main() {
         let peak =
             peak_of(async { drop(through(&layer, "execute", body.clone(), Empty::new())) }).await;
         let copies = peak as f64 / body.len() as f64;
-        println!("later request, {size} bytes: peak is {copies:.2}x the body (reach: one copy)");
+        println!("later request, {size} bytes: peak is {copies:.2}x the body");
     }
     let short = peak_of(watch(&layer, 5_000_000)).await;
     let long = peak_of(watch(&layer, 50_000_000)).await;
     let ratio = long as f64 / short as f64;
-    println!("watcher, 50 MB against 5 MB: {ratio:.2}x ({long} / {short} bytes; reach: the same)");
+    println!("watcher, 50 MB against 5 MB: {ratio:.2}x ({long} / {short} bytes)");
 
     let folder = tempfile::tempdir().unwrap();
     let shell = Shell::new(LocalWorkspace::open(folder.path()).unwrap());
@@ -49,10 +49,7 @@ async fn main() {
             .await;
         assert!(output.text().contains("1000000000 bytes"));
     });
-    println!(
-        "shell, 1 GB of output: peak is {} KiB (reach: under 16 MiB)",
-        peak.await >> 10
-    );
+    println!("shell, 1 GB of output: peak is {} KiB", peak.await >> 10);
 }
 
 async fn watch(layer: &MimicLayer, size: usize) {

@@ -1,4 +1,4 @@
-//! The layer against a `Value` round trip, and the client against async-openai.
+//! Both layers against a `Value` round trip, and the client against async-openai.
 
 mod support;
 
@@ -32,24 +32,16 @@ async fn main() {
         black_box(serde_json::to_vec(&value).unwrap());
     };
     let [small, medium, large] = [400_000, 4_000_000, 40_000_000].map(request_body);
-    for (name, body, rounds, reach) in
-        [("400 KB", &small, 301, "2x"), ("4 MB", &medium, 61, "2.5x")]
-    {
+    for (name, body, rounds) in [("400 KB", &small, 301), ("4 MB", &medium, 61)] {
         let (theirs, ours) = race(rounds, async || round_trip(body), async || later(body)).await;
         report(
             &format!("later request, {name}: faster than a Value round trip"),
             theirs,
             ours,
-            reach,
         );
     }
     let (longer, shorter) = race(21, async || later(&large), async || later(&medium)).await;
-    report(
-        "later request, 40 MB: time against 4 MB",
-        longer,
-        shorter,
-        "at most 15x",
-    );
+    report("later request, 40 MB: time against 4 MB", longer, shorter);
 
     client_against_async_openai().await;
 }
@@ -91,6 +83,5 @@ async fn client_against_async_openai() {
         "client, 20,000 events: faster than async-openai",
         theirs,
         ours,
-        "1.5x",
     );
 }

@@ -37,7 +37,6 @@ async fn main() {
         "shell, a trivial call: faster than spawning bash -c",
         spawned,
         ours,
-        "over 1x",
     );
 
     let path = folder.path().join("large.rs");
@@ -61,7 +60,6 @@ async fn main() {
         "editor, str_replace in 10 MB: time against read and write",
         ours,
         plain,
-        "at most 3x",
     );
 
     let workspace = LocalWorkspace::open(folder.path()).unwrap();
@@ -76,7 +74,6 @@ async fn main() {
         "shell, ending one: time among 200 others against alone",
         ending_time(&workspace),
         alone,
-        "about 1x",
     );
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn to_reqwest(mut request: http::Request<Bytes>) -> reqwest::Result<r
     // It would keep a second copy of the body alive until the reply begins.
     request
         .extensions_mut()
-        .remove::<crate::plumbing::outgoing::CallerBody>();
+        .remove::<crate::plumbing::scanned::Origin>();
     request.try_into()
 }
 

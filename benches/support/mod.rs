@@ -1,17 +1,19 @@
 //! Inputs, timing and reporting that the benchmarks share.
 #![allow(dead_code, reason = "each benchmark uses its own part")]
 
+pub(crate) mod process;
+
 use std::{
     convert::Infallible,
     time::{Duration, Instant},
 };
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, MimicLayer, layer::ResponseBody};
+use dsh_mimic::{Conversation, MimicLayer, layer::ResponseBody, provider::stack};
 use futures_util::FutureExt;
 use http_body::Body;
 use serde_json::json;
-use tower::{Layer, ServiceExt, service_fn};
+use tower::{ServiceExt, service_fn};
 
 /// A request of about `size` bytes: a 5 KB prompt, four tools, and 2 KB tool results of source code.
 pub(crate) fn request_body(size: usize) -> Bytes {
@@ -40,7 +42,7 @@ pub(crate) fn request_body(size: usize) -> Bytes {
         .into()
 }
 
-/// Sends `body` through `layer` on a conversation in `stage`. Gives what was sent, and the reply.
+/// Sends `body` through both layers on a conversation in `stage`. Gives what was sent, and the reply.
 pub(crate) fn through<B: Body<Data = Bytes>>(
     layer: &MimicLayer,
     stage: &str,
@@ -58,8 +60,7 @@ pub(crate) fn through<B: Body<Data = Bytes>>(
             reply.take().unwrap(),
         )))
     });
-    let response = layer
-        .layer(inner)
+    let response = stack(layer, inner)
         .oneshot(request)
         .now_or_never()
         .unwrap()
@@ -91,9 +92,9 @@ pub(crate) fn median(mut times: Vec<Duration>) -> Duration {
 }
 
 /// Prints how many times longer `longer` is.
-pub(crate) fn report(work: &str, longer: Duration, shorter: Duration, reach: &str) {
+pub(crate) fn report(work: &str, longer: Duration, shorter: Duration) {
     let ratio = longer.div_duration_f64(shorter);
-    println!("{work:<58} {ratio:>6.2}x  ({longer:.2?} / {shorter:.2?}; reach: {reach})");
+    println!("{work:<58} {ratio:>6.2}x  ({longer:.2?} / {shorter:.2?})");
 }
 
 /// A memory figure of a Linux process, such as `VmRSS`.

@@ -1,5 +1,7 @@
 //! Whether a host has said that plan mode is on.
 
+use memchr::memmem;
+
 use super::Injected;
 use crate::wire::request::{Item, Kind, Request};
 
@@ -35,11 +37,24 @@ pub(crate) fn as_phrase(text: &str) -> String {
 }
 
 fn says(text: &str, phrases: &[impl AsRef<str>]) -> bool {
-    // Quotes and Markdown's emphasis, as in `**Plan Mode**`, are no part of a phrase.
-    let plain = |text: &str| as_phrase(&text.replace(['*', '_', '`', '~', '"', '\''], ""));
     let text = plain(text);
     let mut phrases = phrases.iter().map(|phrase| plain(phrase.as_ref()));
-    phrases.any(|phrase| !phrase.is_empty() && text.contains(&phrase))
+    phrases.any(|phrase| !phrase.is_empty() && memmem::find(&text, &phrase).is_some())
+}
+
+/// Text in lower case, with one space between words, and without quotes and Markdown's emphasis.
+fn plain(text: &str) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(text.len());
+    for byte in text.to_lowercase().bytes() {
+        if byte.is_ascii_whitespace() {
+            if plain.last() != Some(&b' ') {
+                plain.push(b' ');
+            }
+        } else if !matches!(byte, b'*' | b'_' | b'`' | b'~' | b'"' | b'\'') {
+            plain.push(byte);
+        }
+    }
+    plain
 }
 
 impl Injected {

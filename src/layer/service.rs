@@ -7,10 +7,13 @@ use tower_service::Service;
 use super::{MimicLayer, ResponseBody, ResponseFuture, watch::Watch};
 use crate::{
     Conversation, Decision, Provider, Reason,
-    plumbing::{accessors, outgoing},
+    plumbing::{
+        accessors, outgoing,
+        scanned::{Change, Origin, Scanned},
+    },
     policy::{Findings, Obstacle},
     route::Route,
-    wire::{Format, request::Request},
+    wire::Format,
 };
 
 /// The service that [`MimicLayer`] makes.
@@ -70,15 +73,15 @@ impl<S> Mimic<S> {
             None => return Findings::new(Reason::NoConversation),
             conversation => conversation,
         };
-        let body = request.body().clone();
-        let read = match Request::read(format, &body) {
-            Ok(read) => read,
+        let scanned = match Scanned::read(format, request.body().clone()) {
+            Ok(scanned) => scanned,
             Err(cause) => {
                 return Obstacle::new(Reason::Unreadable)
                     .with_detail(cause.0)
                     .into();
             }
         };
+        let read = scanned.request();
         let route = Route {
             provider: Provider::of(request),
             model: &read.model,
@@ -87,10 +90,10 @@ impl<S> Mimic<S> {
         let policy = &self.layer.policy;
 
         let plan = match conversation {
-            None => policy.decide(&read, request.headers(), route, None),
+            None => policy.decide(read, request.headers(), route, None),
             Some(conversation) => {
                 let (ticket, plan) = conversation.advance(&route_name, |stage| {
-                    let plan = policy.decide(&read, request.headers(), route, Some(stage));
+                    let plan = policy.decide(read, request.headers(), route, Some(stage));
                     (plan.next_stage.unwrap_or(stage), plan)
                 });
                 if let Some(rule) = plan.promote_on {
@@ -99,15 +102,14 @@ impl<S> Mimic<S> {
                 plan
             }
         };
-        if let Some(rewritten) = plan.rewrite.and_then(|rewrite| rewrite.apply(&read)) {
-            outgoing::replace_body(request, rewritten);
-        }
+        let change = Change::make(request, read, plan.rewrite);
         if let Some(map) = plan.translation {
             watch.translate(format, map);
         }
         let mut findings = plan.findings;
         findings.stage = plan.next_stage;
         findings.route = Some(route_name);
+        Origin::attach(request, scanned, change);
         findings
     }
 

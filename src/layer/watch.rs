@@ -61,7 +61,7 @@ impl Tap for Watch {
             }
         }
         match &mut self.translator {
-            Some(translator) => translator.translate(&frame).into(),
+            Some(translator) => translator.translate(frame),
             None => frame,
         }
     }

@@ -3,16 +3,11 @@
 use bytes::Bytes;
 use http::{HeaderValue, Request, header};
 
-/// The body as the caller wrote it, kept on a request that has been rewritten.
-#[derive(Clone)]
-pub(crate) struct CallerBody(pub(crate) Bytes);
-
 pub(crate) fn replace_body(request: &mut Request<Bytes>, body: String) {
     if let Some(length) = request.headers_mut().get_mut(header::CONTENT_LENGTH) {
         *length = body.len().into();
     }
-    let replaced = std::mem::replace(request.body_mut(), body.into());
-    request.extensions_mut().get_or_insert(CallerBody(replaced));
+    *request.body_mut() = body.into();
 }
 
 pub(crate) fn ask_uncompressed(request: &mut Request<Bytes>) {

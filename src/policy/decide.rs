@@ -180,7 +180,7 @@ impl Policy {
         let own = request.prompt();
         let has_own = own.iter().any(|text| !text.trim().is_empty());
         let with_persona = |replay| {
-            let prompt = self.persona();
+            let prompt = self.persona().to_owned();
             Some(Later { prompt, replay })
         };
         let later = match self.later_prompt() {
@@ -195,7 +195,7 @@ impl Policy {
         };
         if let Some(Later { prompt, replay }) = &later {
             let added = &mut findings.added;
-            added.push(Added::Persona(Persona((*prompt).into())));
+            added.push(Added::Persona(Persona(prompt.clone())));
             added.extend(replay.as_ref().map(|_| Added::Replay));
         }
         Plan {

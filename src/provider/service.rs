@@ -1,4 +1,7 @@
-use std::task::{Context, Poll};
+use std::{
+    sync::Arc,
+    task::{Context, Poll},
+};
 
 use bytes::Bytes;
 use tower_service::Service;
@@ -6,12 +9,12 @@ use tower_service::Service;
 use super::session;
 use crate::{
     Action, Decision, Provider,
-    plumbing::{accessors, outgoing},
-    route::Route,
-    wire::{
-        Format,
-        request::{Request, repair::Tally},
+    plumbing::{
+        accessors, outgoing,
+        scanned::{Origin, Scanned},
     },
+    route::Route,
+    wire::{Format, request::repair::Tally},
 };
 
 /// What the provider layer changed. It rides on the request's extensions.
@@ -42,24 +45,35 @@ impl<S: Service<http::Request<Bytes>>> Service<http::Request<Bytes>> for Fit<S> 
             session::identify(&mut request, header);
             fitted.insert("session", 1);
         }
-        if let Some((body, repairs)) = repaired(&request, provider) {
-            outgoing::replace_body(&mut request, body);
-            fitted.extend(repairs);
-        }
+        fitted.extend(repair(&mut request, provider).unwrap_or_default());
         request.extensions_mut().insert(Fitted(fitted));
         self.inner.call(request)
     }
 }
 
-fn repaired(request: &http::Request<Bytes>, provider: Provider) -> Option<(String, Tally)> {
+fn repair(request: &mut http::Request<Bytes>, provider: Provider) -> Option<Tally> {
+    let origin = request.extensions_mut().remove::<Origin>();
     if !provider.may_have_deepseek_quirks() {
         return None;
     }
-    let read = Request::read(Format::of(request)?, request.body()).ok()?;
+    let format = Format::of(request)?;
+    let (scanned, later) = match origin.and_then(|it| it.into_source_of(format, request.body())) {
+        Some(source) => source,
+        None => (
+            Arc::new(Scanned::read(format, request.body().clone()).ok()?),
+            None,
+        ),
+    };
+    let read = scanned.request();
     let model = &read.model;
     if !(Route { provider, model }).has_deepseek_quirks() {
         return None;
     }
     let action = request.extensions().get().map(Decision::action);
-    read.repaired(action == Some(Action::Bootstrap))
+    let repairs = read.repairs(later.as_ref(), action == Some(Action::Bootstrap))?;
+    // The new body is made from the caller's, so a rewritten one can go first.
+    drop(std::mem::take(request.body_mut()));
+    let (body, tally) = repairs.finish();
+    outgoing::replace_body(request, body);
+    Some(tally)
 }

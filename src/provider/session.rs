@@ -1,12 +1,14 @@
 //! The two headers that OpenCode Go asks of its clients.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use http::{HeaderValue, header};
 use sha2::{Digest, Sha256};
 
 use crate::{
     Conversation, host,
-    plumbing::outgoing::CallerBody,
+    plumbing::scanned::Origin,
     wire::{
         Format,
         request::{Kind, Request},
@@ -42,19 +44,22 @@ fn session_id(request: &http::Request<Bytes>) -> Option<String> {
     }
     // The task as the caller wrote it is the one thing that all of a conversation's requests share.
     let format = Format::of(request)?;
-    let body = request
-        .extensions()
-        .get()
-        .map_or(request.body(), |CallerBody(body)| body);
-    let task = Request::read(format, body).ok().and_then(|read| {
-        Some(
-            read.items
-                .iter()
-                .find(|item| item.kind == Kind::UserText)?
-                .text(),
-        )
-    });
+    let task = match request.extensions().get::<Origin>() {
+        Some(origin) => task_of(origin.scanned.request()),
+        None => Request::read(format, request.body())
+            .ok()
+            .as_ref()
+            .and_then(task_of),
+    };
     Some(digest(&task.unwrap_or_default()))
+}
+
+fn task_of<'a>(request: &Request<'a>) -> Option<Cow<'a, str>> {
+    let task = request
+        .items
+        .iter()
+        .find(|item| item.kind == Kind::UserText);
+    Some(task?.text())
 }
 
 fn digest(text: &str) -> String {

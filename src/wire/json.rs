@@ -36,24 +36,41 @@ impl<'a> Raw<'a> {
     }
 
     /// The inside of a string, still escaped.
+    #[inline]
     pub(crate) fn escaped(self) -> Option<&'a str> {
         self.0.strip_prefix('"')?.strip_suffix('"')
     }
 
     /// A string's text. A lone surrogate becomes U+FFFD.
+    #[inline]
     pub(crate) fn text(self) -> Option<Cow<'a, str>> {
         let escaped = self.escaped()?;
-        if !escaped.contains('\\') {
+        if !has_escape(escaped) {
             return Some(Cow::Borrowed(escaped));
         }
+        self.unescaped()
+    }
+
+    fn unescaped(self) -> Option<Cow<'a, str>> {
         serde_json::Deserializer::from_str(self.0)
             .deserialize_bytes(LossyText)
             .ok()
             .map(Cow::Owned)
     }
 
+    #[inline]
     pub(crate) fn is_text(self, expected: &str) -> bool {
-        self.text().is_some_and(|text| text == expected)
+        // An escape is longer than what it stands for, so most keys differ in length or at once.
+        match self.escaped().map(str::as_bytes) {
+            Some(own) if own.len() == expected.len() => {
+                own == expected.as_bytes() && !has_escape(expected)
+            }
+            Some(own @ [first, ..]) if own.len() > expected.len() => {
+                let may_match = *first == b'\\' || Some(first) == expected.as_bytes().first();
+                may_match && self.text().is_some_and(|text| text == expected)
+            }
+            _ => false,
+        }
     }
 
     pub(crate) fn number(self) -> Option<u64> {
@@ -73,6 +90,11 @@ impl<'a> Raw<'a> {
     }
 }
 
+/// A plain loop, since most strings that are decoded are a word long.
+fn has_escape(escaped: &str) -> bool {
+    escaped.bytes().any(|byte| byte == b'\\')
+}
+
 /// serde_json lets lone surrogates through only when asked for bytes.
 struct LossyText;
 
@@ -84,6 +106,9 @@ impl Visitor<'_> for LossyText {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
+            return Ok(text.into());
+        }
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
             text.push_str(chunk.valid());
@@ -114,20 +139,24 @@ impl<'a> Object<'a> {
     }
 
     /// Of two members with one name the last counts, as in most JSON readers.
+    #[inline]
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.members.iter().rposition(|m| m.key.is_text(name))
     }
 
+    #[inline]
     pub(crate) fn member(&self, name: &str) -> Option<Member<'a>> {
         self.position(name).map(|at| self.members[at])
     }
 
     /// A member's value, even if it is null.
+    #[inline]
     pub(crate) fn nullable(&self, name: &str) -> Option<Raw<'a>> {
         self.member(name).map(|member| member.value)
     }
 
     /// A member's value. Null counts as absent.
+    #[inline]
     pub(crate) fn get(&self, name: &str) -> Option<Raw<'a>> {
         self.nullable(name).filter(|value| !value.is_null())
     }

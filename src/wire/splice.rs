@@ -55,6 +55,9 @@ impl<'a> Splice<'a> {
 
     /// Removes these members, each with one comma. Call it once for an object, and leave it a member.
     pub(crate) fn remove(&mut self, object: &Object<'_>, names: &[&str]) {
+        if names.is_empty() {
+            return;
+        }
         let source = self.source;
         let mut is_any_kept = false;
         for (at, member) in object.members.iter().enumerate() {

@@ -45,6 +45,15 @@ impl Splitter {
         self.deframer.as_ref().is_some_and(Deframer::is_stream)
     }
 
+    pub(super) fn pending_length(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Whether whole events may pass without being read here.
+    pub(super) fn is_between_events(&self) -> bool {
+        self.is_stream() && self.pending.is_empty()
+    }
+
     pub(crate) fn split(&mut self, mut frame: &[u8], mut on_piece: impl FnMut(Piece<'_>)) {
         while !frame.is_empty() {
             let Some(deframer) = &mut self.deframer else {
@@ -93,4 +102,22 @@ impl Splitter {
         self.deframer = None;
         on_piece(Piece::Unread(&std::mem::take(&mut self.pending)));
     }
+}
+
+/// Where the first event in `bytes` ends. One that ends in bare carriage returns is not found.
+pub(super) fn first_event_end(bytes: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b'\n', bytes)
+        .map(|at| at + 1)
+        .find(|&end| ends_event(&bytes[..end]))
+}
+
+/// Where the last one ends.
+pub(super) fn last_event_end(bytes: &[u8]) -> Option<usize> {
+    memchr::memrchr_iter(b'\n', bytes)
+        .map(|at| at + 1)
+        .find(|&end| ends_event(&bytes[..end]))
+}
+
+fn ends_event(bytes: &[u8]) -> bool {
+    matches!(bytes, [.., b'\n', b'\n'] | [.., b'\n', b'\r', b'\n'])
 }

@@ -6,26 +6,28 @@ use crate::wire::{
     splice::{Splice, span},
 };
 
-#[derive(Debug)]
-pub(crate) struct Later<'a> {
-    pub(crate) prompt: &'a str,
+#[derive(Clone, Debug)]
+pub(crate) struct Later {
+    pub(crate) prompt: String,
     /// A user message to put straight after the prompt.
     pub(crate) replay: Option<String>,
 }
 
-impl Later<'_> {
-    pub(super) fn apply(&self, request: &Request<'_>) -> Option<String> {
+impl Later {
+    pub(super) fn splice<'a>(&self, request: &Request<'a>) -> Splice<'a> {
         let mut splice = Splice::new(request.source);
         let mut leading = Vec::new();
         match request.format.words().prompt {
-            Some(key) => splice.set(&request.root, key, quote(self.prompt)),
-            None => leading.push(text_message("system", self.prompt)),
+            Some(key) => splice.set(&request.root, key, quote(&self.prompt)),
+            None => leading.push(text_message("system", &self.prompt)),
         }
         leading.extend(self.replay.iter().map(|text| text_message("user", text)));
         let leading = leading.join(",");
 
         let bounds = |item: &Item<'_>| span(request.source, item.source);
-        let first = request.items.first()?;
+        let Some(first) = request.items.first() else {
+            return Splice::new(request.source);
+        };
         let start = bounds(first).start;
         let run = request.leading_instructions();
         match (run.last(), request.items.get(run.len())) {
@@ -42,6 +44,6 @@ impl Later<'_> {
             }
             (None, _) => splice.insert_before(first.source, leading + ","),
         }
-        splice.finish()
+        splice
     }
 }

@@ -3,6 +3,7 @@
 mod first;
 mod item;
 mod later;
+mod plain;
 mod read;
 pub(crate) mod repair;
 mod scan;
@@ -13,6 +14,7 @@ use std::borrow::Cow;
 pub(crate) use first::{DROPPED_KEYS, First, Shortened, Tools};
 pub(crate) use item::{BETWEEN_TEXTS, Item, Kind};
 pub(crate) use later::Later;
+pub(crate) use read::Unreadable;
 pub(crate) use turn::Turn;
 
 pub(crate) use super::tool::CatalogEntry;
@@ -131,7 +133,7 @@ fn without_billing_header(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
 #[derive(Debug)]
 pub(crate) enum Rewrite<'a> {
     First(First<'a>),
-    Later(Later<'a>),
+    Later(Later),
 }
 
 impl Rewrite<'_> {
@@ -139,7 +141,7 @@ impl Rewrite<'_> {
     pub(crate) fn apply(&self, request: &Request<'_>) -> Option<String> {
         match self {
             Self::First(first) => Some(first.apply(request)),
-            Self::Later(later) => later.apply(request),
+            Self::Later(later) => later.splice(request).finish(),
         }
     }
 }

@@ -28,8 +28,10 @@ impl Unreadable {
 
 impl<'a> Request<'a> {
     pub(crate) fn read(format: Format, body: &'a [u8]) -> Result<Self, Unreadable> {
-        let source = simdutf8::compat::from_utf8(body)
-            .map_err(|error| Unreadable::after(&body[..error.valid_up_to()], "not UTF-8"))?;
+        let source = simdutf8::basic::from_utf8(body).map_err(|_| {
+            let valid = body.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+            Unreadable::after(valid.as_bytes(), "not UTF-8")
+        })?;
         let mut cursor = Cursor::new(source);
         Self::scan(format, source, &mut cursor).map_err(|cause| {
             // Broken JSON is the first thing to report, and serde_json words it well.

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::{Request, scan::Cursor};
+use super::{Later, Request, scan::Cursor};
 use crate::wire::{json::Raw, splice::Splice};
 
 /// The repairs that were made, by name and with how often.
 pub(crate) type Tally = BTreeMap<&'static str, usize>;
 
 #[derive(Debug)]
-pub(in crate::wire) struct Repairs<'a> {
+pub(crate) struct Repairs<'a> {
     pub(in crate::wire) splice: Splice<'a>,
     /// Whether the keys are in request 1's order, and must stay so.
     pub(in crate::wire) keeps_key_order: bool,
+    /// How many of the first items are replaced anyway.
+    pub(in crate::wire) replaced_items: usize,
+    has_lone_surrogate: bool,
     tally: Tally,
 }
 
@@ -22,14 +25,32 @@ impl<'a> Repairs<'a> {
         *self.tally.entry(name).or_default() += 1;
         &mut self.splice
     }
+
+    /// The body that DeepSeek accepts, and what it took.
+    pub(crate) fn finish(mut self) -> (String, Tally) {
+        let mut body = self.splice.into_text();
+        if self.has_lone_surrogate {
+            let (mended, count) = without_lone_surrogates(&body);
+            self.tally
+                .extend((count > 0).then_some(("lone-surrogate", count)));
+            body = mended.into();
+        }
+        (body.into(), self.tally)
+    }
 }
 
 impl<'a> Request<'a> {
-    /// The body that DeepSeek accepts, or `None` if this one already fits.
-    pub(crate) fn repaired(&self, keeps_key_order: bool) -> Option<(String, Tally)> {
+    /// What this request needs once it has the prompt of `later`, or `None` if it then fits.
+    pub(crate) fn repairs(
+        &self,
+        later: Option<&Later>,
+        keeps_key_order: bool,
+    ) -> Option<Repairs<'a>> {
         let mut repairs = Repairs {
-            splice: Splice::new(self.source),
+            splice: later.map_or_else(|| Splice::new(self.source), |later| later.splice(self)),
             keeps_key_order,
+            replaced_items: later.map_or(0, |_| self.leading_instructions().len()),
+            has_lone_surrogate: self.has_lone_surrogate,
             tally: Tally::new(),
         };
         self.format.shape().repair(self, &mut repairs);
@@ -42,17 +63,7 @@ impl<'a> Request<'a> {
                 }
             }
         }
-
-        let Repairs {
-            splice, mut tally, ..
-        } = repairs;
-        let mut body = splice.finish();
-        if self.has_lone_surrogate {
-            let (mended, count) = without_lone_surrogates(body.as_deref().unwrap_or(self.source));
-            body = Some(mended);
-            tally.insert("lone-surrogate", count);
-        }
-        body.map(|body| (body, tally))
+        (self.has_lone_surrogate || !repairs.tally.is_empty()).then_some(repairs)
     }
 }
 

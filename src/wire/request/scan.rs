@@ -1,17 +1,18 @@
 //! A cursor that checks JSON and finds its values' bounds.
-//!
-//! A history is mostly source code in strings, with an escape every few words. serde_json stops at
-//! each one, and that was over half of a later request's time. This skips them a block at a time.
 
+use fearless_simd::Level;
+
+use super::plain;
 use crate::wire::json::{Member, Object, Raw};
-
-const BLOCK: usize = 32;
 
 /// Each method gives `None` at input that is not what it reads.
 pub(super) struct Cursor<'a> {
     source: &'a str,
     at: usize,
+    level: Level,
     lone_surrogates: Vec<&'a str>,
+    /// What closes each list and object that is being skipped. It is kept for its room.
+    closers: Vec<u8>,
 }
 
 impl<'a> Cursor<'a> {
@@ -19,7 +20,9 @@ impl<'a> Cursor<'a> {
         Self {
             source,
             at: 0,
+            level: Level::new(),
             lone_surrogates: Vec::new(),
+            closers: Vec::new(),
         }
     }
 
@@ -37,9 +40,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next byte that is not white space.
+    #[inline]
     pub(super) fn peek(&mut self) -> Option<u8> {
-        self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
-        self.rest().first().copied()
+        loop {
+            let byte = *self.source.as_bytes().get(self.at)?;
+            // The first test is enough for a body with no white space.
+            if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r') {
+                return Some(byte);
+            }
+            self.at += 1;
+        }
     }
 
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) -> usize {
@@ -54,6 +64,7 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
+    #[inline]
     fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == Some(byte);
         self.at += usize::from(is_next);
@@ -92,7 +103,7 @@ impl<'a> Cursor<'a> {
         &mut self,
         mut value: impl FnMut(&mut Self, Raw<'a>) -> Option<Raw<'a>>,
     ) -> Option<(Raw<'a>, Object<'a>)> {
-        let mut members = Vec::new();
+        let mut members = Vec::with_capacity(4);
         let whole = self.sequence(*b"{}", |cursor| {
             let key = cursor.key()?;
             let value = value(cursor, key)?;
@@ -102,20 +113,24 @@ impl<'a> Cursor<'a> {
         Some((whole, Object { members }))
     }
 
+    #[inline(always)]
     fn key(&mut self) -> Option<Raw<'a>> {
-        let key = self.spanning(Self::skip_string)?;
+        let key = self.string()?;
         self.eat(b':').then_some(key)
     }
 
+    #[inline(always)]
     pub(super) fn value(&mut self) -> Option<Raw<'a>> {
+        if self.peek()? == b'"' {
+            return self.string_here();
+        }
         self.spanning(Self::skip_value)
     }
 
     /// Without recursion, so that no depth of nesting can overflow the stack.
     fn skip_value(&mut self) -> Option<()> {
-        let mut closers = Vec::new();
         loop {
-            if closers.last() == Some(&b'}') {
+            if self.closers.last() == Some(&b'}') {
                 self.key()?;
             }
             match self.peek()? {
@@ -123,11 +138,11 @@ impl<'a> Cursor<'a> {
                     self.at += 1;
                     let close = if open == b'{' { b'}' } else { b']' };
                     if !self.eat(close) {
-                        closers.push(close);
+                        self.closers.push(close);
                         continue;
                     }
                 }
-                b'"' => self.skip_string()?,
+                b'"' => _ = self.string_here()?,
                 b'-' | b'0'..=b'9' => self.skip_number()?,
                 _ => {
                     let mut words = ["true", "false", "null"].into_iter();
@@ -137,13 +152,13 @@ impl<'a> Cursor<'a> {
                 }
             }
             loop {
-                let Some(&close) = closers.last() else {
+                let Some(&close) = self.closers.last() else {
                     return Some(());
                 };
                 if self.eat(b',') {
                     break;
                 }
-                self.eat(close).then(|| closers.pop())?;
+                self.eat(close).then(|| self.closers.pop())?;
             }
         }
     }
@@ -165,33 +180,45 @@ impl<'a> Cursor<'a> {
         Some(())
     }
 
-    fn skip_string(&mut self) -> Option<()> {
-        self.eat(b'"').then_some(())?;
+    #[inline(always)]
+    fn string(&mut self) -> Option<Raw<'a>> {
+        (self.peek()? == b'"').then_some(())?;
+        self.string_here()
+    }
+
+    /// The string whose quote is the next byte.
+    #[inline(always)]
+    fn string_here(&mut self) -> Option<Raw<'a>> {
+        let start = self.at;
+        self.at += 1;
+        match plain::word_length(self.rest()) {
+            Some(length) => self.at += length + 1,
+            None => self.skip_rest_of_string()?,
+        }
+        self.source.get(start..self.at).map(Raw)
+    }
+
+    fn skip_rest_of_string(&mut self) -> Option<()> {
         let bytes = self.source.as_bytes();
         let mut at = self.at;
         loop {
-            while let Some(block) = bytes[at..].first_chunk()
-                && is_plain(block)
-            {
-                at += BLOCK + usize::from(block[BLOCK - 1] == b'\\');
+            if bytes[at - 1] != b'\\' {
+                at = plain::skip(self.level, bytes, at);
             }
-            let block_end = at + BLOCK;
-            while at < block_end {
-                at += match bytes[at..] {
-                    [b'"', ..] => {
-                        self.at = at + 1;
-                        return Some(());
-                    }
-                    [
-                        b'\\',
-                        b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't',
-                        ..,
-                    ] => 2,
-                    [b'\\', b'u', ..] => self.unicode_escape_length(at)?,
-                    [] | [b'\\' | 0..0x20, ..] => return None,
-                    _ => 1,
-                };
-            }
+            at += match bytes[at..] {
+                [b'"', ..] => {
+                    self.at = at + 1;
+                    return Some(());
+                }
+                [
+                    b'\\',
+                    b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't',
+                    ..,
+                ] => 2,
+                [b'\\', b'u', ..] => self.unicode_escape_length(at)?,
+                [] | [b'\\' | 0..0x20, ..] => return None,
+                _ => 1,
+            };
         }
     }
 
@@ -212,18 +239,6 @@ impl<'a> Cursor<'a> {
         }
         Some(LENGTH)
     }
-}
-
-/// Whether a block holds only text and the commonest escapes. It has no branch, so it vectorizes.
-fn is_plain(block: &[u8; BLOCK + 1]) -> bool {
-    let mut needs_care = block[0] == b'"';
-    for at in 0..BLOCK {
-        let (byte, next) = (block[at], block[at + 1]);
-        let is_escape = byte == b'\\';
-        let is_common = (next == b'"') | (next == b'n') | (next == b't') | (next == b'r');
-        needs_care |= (byte < 0x20) | (is_escape & !is_common) | (!is_escape & (next == b'"'));
-    }
-    !needs_care
 }
 
 #[cfg(test)]
@@ -264,7 +279,9 @@ mod tests {
             2 => select(&["\\\\", "\\/", "\\ud83d"][..]),
             1 => select(&["\\", "\"", "\n", "\\u1", "\",\""][..]),
         ], 0..60)) {
-            assert_agrees(&format!("[\"{}\"]", pieces.concat()));
+            for padding in [0, 80] {
+                assert_agrees(&format!("[\"{}\"{:padding$}]", pieces.concat(), ""));
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The provider layer and endpoints.
 
 mod repairs;
+mod shared;
 
 use std::convert::Infallible;
 

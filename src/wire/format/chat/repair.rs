@@ -9,7 +9,7 @@ use crate::wire::{
 pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     rename_limit(&request.root, repairs);
     let is_thinking = request.is_thinking();
-    for item in &request.items {
+    for item in &request.items[repairs.replaced_items..] {
         let is_system = || item.fields.text("role").as_deref() == Some("system");
         if item.kind == Kind::Instruction && !is_system() {
             repairs.make("role").set(&item.fields, "role", "\"system\"");

@@ -86,7 +86,10 @@ impl Caller {
     /// What it hears of a frame that comes after a pause.
     fn hears(&mut self, pause_ms: u64, frame: impl AsRef<[u8]>) -> String {
         self.now += Duration::from_millis(pause_ms);
-        let mut heard = self.translator.translate(frame.as_ref());
+        let mut heard = Vec::from(
+            self.translator
+                .translate(bytes::Bytes::copy_from_slice(frame.as_ref())),
+        );
         heard.extend(self.translator.keep_alive(self.now).unwrap_or_default());
         String::from_utf8(heard).unwrap()
     }
