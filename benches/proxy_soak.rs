@@ -215,9 +215,13 @@ async fn main() {
 
     drop(finished);
     drop((http, mock));
-    tokio::time::sleep(Duration::from_secs(1)).await;
-    let files = serve.open_files();
-    println!("open files: {files_before} before, {files} once the callers and the upstream left");
+    // The proxy finds the closed connections in its pool by sweeps, some seconds apart.
+    let left = Instant::now();
+    while serve.open_files() > files_before && left.elapsed() < Duration::from_secs(30) {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    let (files, time) = (serve.open_files(), left.elapsed());
+    println!("open files: {files_before} before, {files} {time:.0?} after every peer left");
     assert_eq!(files, files_before);
     assert!(memory[4] < memory[0] * 1.5, "the proxy's memory grew");
 }
