@@ -269,6 +269,7 @@ mod tests {
     #[test]
     fn other_parts_variables_are_left_alone() {
         let others = "listen allow_remote upstream provider journal guard_mode \
+            allow_origins allow_hosts body_budget_mib body_wait_seconds caller_timeout_seconds \
             guard_default_timeout_seconds guard_max_timeout_seconds service_host port port_8787_tcp";
         for key in others.split(' ') {
             assert_eq!(load(key, "tcp://127.0.0.1:8787"), Ok(Value::Null));

@@ -1,6 +1,10 @@
 //! Settings: the user's file, then `--config`, then variables, then flags.
 
-use std::path::{Path, PathBuf};
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use dsh_mimic::{Policy, Preset, Provider, Variables, provider::Endpoint};
@@ -12,6 +16,10 @@ use crate::input;
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
 const DEFAULT_PROVIDER: Provider = Provider::DeepSeek;
+const DEFAULT_BODY_BUDGET_MIB: u32 = 512;
+const DEFAULT_BODY_WAIT_SECONDS: u32 = 60;
+/// Longer than the 60 s for which load balancers tend to keep an idle connection.
+const DEFAULT_CALLER_TIMEOUT_SECONDS: u32 = 75;
 
 const CHOOSE_A_PRESET: &str = "choose a preset with --preset. It decides whether your agent's rules reach the model:
 
@@ -59,6 +67,12 @@ overrides! {
     /// Allow an address other than loopback. The proxy has no TLS and no login
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     allow_remote: Option<bool>,
+    /// Web pages that may call, beside those on loopback, such as `https://chat.example.com`, or *
+    #[arg(long, value_name = "ORIGINS", value_delimiter = ',')]
+    allow_origins: Option<Vec<String>>,
+    /// Names that a loopback listener answers to, beside loopback's own, or *
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    allow_hosts: Option<Vec<String>>,
     /// The URL that each request's path and query are appended to [default: the provider's]
     #[arg(long, value_name = "URL")]
     upstream: Option<String>,
@@ -67,6 +81,15 @@ overrides! {
     /// Append each decision and reply to this file
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
+    /// The memory for all request bodies in flight. One body may be a quarter of it [default: 512]
+    #[arg(long, value_name = "MIB")]
+    body_budget_mib: Option<NonZeroU32>,
+    /// How long a request waits for that memory before it gets 503 [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    body_wait_seconds: Option<u32>,
+    /// How long a caller may sit idle or half-sent. Replies have no limit [default: 75]
+    #[arg(long, value_name = "SECONDS")]
+    caller_timeout_seconds: Option<NonZeroU32>,
 }
 
 #[derive(Clone)]
@@ -154,6 +177,22 @@ impl Settings {
         self.chosen.listen.as_deref().unwrap_or(DEFAULT_LISTEN)
     }
 
+    pub(crate) fn body_budget_mib(&self) -> u32 {
+        let chosen = self.chosen.body_budget_mib;
+        chosen.map_or(DEFAULT_BODY_BUDGET_MIB, NonZeroU32::get)
+    }
+
+    pub(crate) fn body_wait(&self) -> Duration {
+        let chosen = self.chosen.body_wait_seconds;
+        Duration::from_secs(chosen.unwrap_or(DEFAULT_BODY_WAIT_SECONDS).into())
+    }
+
+    pub(crate) fn caller_timeout(&self) -> Duration {
+        let chosen = self.chosen.caller_timeout_seconds;
+        let seconds = chosen.map_or(DEFAULT_CALLER_TIMEOUT_SECONDS, NonZeroU32::get);
+        Duration::from_secs(seconds.into())
+    }
+
     /// The upstream without its query, which may hold a key.
     pub(crate) fn shown_upstream(&self) -> &str {
         let url = self
@@ -170,6 +209,9 @@ impl Settings {
         let mut table = Table::try_from(Overrides {
             listen: Some(self.listen().into()),
             allow_remote: Some(self.chosen.allow_remote == Some(true)),
+            body_budget_mib: NonZeroU32::new(self.body_budget_mib()),
+            body_wait_seconds: Some(self.body_wait().as_secs().try_into()?),
+            caller_timeout_seconds: NonZeroU32::new(self.caller_timeout().as_secs().try_into()?),
             upstream: self
                 .chosen
                 .upstream

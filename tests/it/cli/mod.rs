@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod agents;
 mod completions;
+mod intake;
 mod offline;
 mod probe;
 #[cfg(unix)]

@@ -175,6 +175,11 @@ async fn every_variable_that_is_accepted_takes_effect() {
         ),
         ("provider", "OpenRouter", json!("openrouter")),
         ("journal", "1", json!("1")),
+        ("allow_origins", "app://a,*", json!(["app://a", "*"])),
+        ("allow_hosts", "a.test", json!(["a.test"])),
+        ("body_budget_mib", "64", json!(64)),
+        ("body_wait_seconds", "0", json!(0)),
+        ("caller_timeout_seconds", "9", json!(9)),
     ] {
         for name in [key.to_owned(), key.to_uppercase()] {
             let ran = home

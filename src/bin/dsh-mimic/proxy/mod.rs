@@ -1,20 +1,30 @@
 //! A proxy on a port of its own. One process may run many.
 
+mod callers;
 mod gate;
 mod intake;
 mod journals;
 mod log_line;
+mod memory;
 mod metrics;
 mod refusal;
 mod relay;
 mod report;
+mod server;
 mod tally;
 mod upstream;
 
 use std::{net::SocketAddr, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use axum::{Router, routing::get, serve::ListenerExt};
+use axum::{
+    Router,
+    extract::{Request, State},
+    middleware::{self, Next},
+    response::Response,
+    routing::get,
+};
+use callers::Callers;
 pub(crate) use gate::{Gate, MESSAGES_PATH};
 use journals::Journals;
 use relay::Relay;
@@ -43,7 +53,7 @@ pub(crate) struct Proxy {
     address: SocketAddr,
     relay: Arc<Relay>,
     stop: oneshot::Sender<()>,
-    server: JoinHandle<std::io::Result<()>>,
+    server: JoinHandle<()>,
 }
 
 impl Proxy {
@@ -52,21 +62,30 @@ impl Proxy {
             .await
             .with_context(|| format!("can't listen on {}", options.listen))?;
         let address = listener.local_addr()?;
+        let callers = Arc::new(Callers::new(settings, options.listen, address)?);
         let relay = Arc::new(Relay::new(settings, options)?);
         let app = Router::new()
             .route("/healthz", get(report::health).fallback(relay::forward))
             .route("/dsh-mimic/metrics", get(report::metrics))
             .fallback(relay::forward)
+            .layer(middleware::from_fn_with_state(
+                (callers, relay.clone()),
+                screen,
+            ))
             .with_state(relay.clone());
         let (stop, stopped) = oneshot::channel();
-        let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-        let server =
-            axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
+        let serving = server::serve(listener, app, settings.caller_timeout(), stopped);
+        let server = tokio::spawn(async {
+            tokio::select! {
+                () = serving => {}
+                () = memory::keep_returning() => {}
+            }
+        });
         Ok(Self {
             address,
             relay,
             stop,
-            server: tokio::spawn(server.into_future()),
+            server,
         })
     }
 
@@ -89,10 +108,22 @@ impl Proxy {
         drop(self.stop);
         let outcome = tokio::select! {
             outcome = self.server => outcome,
-            () = stays_idle(&self.relay) => Ok(Ok(())),
+            () = stays_idle(&self.relay) => Ok(()),
         };
         self.relay.journals.flush().await;
-        Ok(outcome??)
+        Ok(outcome?)
+    }
+}
+
+/// It stands before every route, the proxy's own too.
+async fn screen(
+    State((callers, relay)): State<(Arc<Callers>, Arc<Relay>)>,
+    request: Request,
+    next: Next,
+) -> Response {
+    match callers.check(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => relay::refuse(&relay, request, refusal),
     }
 }
 

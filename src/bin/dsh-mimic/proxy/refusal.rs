@@ -4,6 +4,8 @@ use axum::response::{IntoResponse, Response};
 use http::{StatusCode, header};
 use serde_json::json;
 
+const RETRY_AFTER_SECONDS: u16 = 5;
+
 pub(super) struct Refusal {
     pub(super) status: StatusCode,
     pub(super) message: String,
@@ -20,6 +22,9 @@ impl Refusal {
     pub(super) fn into_response(self, path: &str) -> Response {
         let kind = match self.status {
             StatusCode::UNAUTHORIZED => "authentication_error",
+            StatusCode::FORBIDDEN => "permission_error",
+            StatusCode::REQUEST_TIMEOUT => "timeout_error",
+            StatusCode::SERVICE_UNAVAILABLE => "overloaded_error",
             StatusCode::BAD_GATEWAY => "api_error",
             StatusCode::PAYLOAD_TOO_LARGE => "request_too_large",
             _ => "invalid_request_error",
@@ -30,12 +35,18 @@ impl Refusal {
         } else {
             json!({"error": {"message": message, "type": kind, "param": null, "code": kind}})
         };
-        (
+        let mut response = (
             self.status,
             [(header::CONTENT_TYPE, "application/json")],
             body.to_string(),
         )
-            .into_response()
+            .into_response();
+        if self.status == StatusCode::SERVICE_UNAVAILABLE {
+            response
+                .headers_mut()
+                .insert(header::RETRY_AFTER, RETRY_AFTER_SECONDS.into());
+        }
+        response
     }
 }
 

@@ -19,7 +19,7 @@ use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
     Gate, Options,
-    intake::read_body,
+    intake::{self, Intake, Room},
     journals::Journals,
     log_line::LogLine,
     refusal::Refusal,
@@ -33,6 +33,7 @@ type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, upstream::Error
 pub(super) struct Relay {
     endpoint: Endpoint,
     stack: Stack,
+    intake: Intake,
     gate: Option<Gate>,
     logs_requests: bool,
     pub(super) tally: Arc<Tally>,
@@ -41,7 +42,7 @@ pub(super) struct Relay {
 
 impl Relay {
     pub(super) fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
-        let transport = upstream::client(&settings.endpoint)?;
+        let transport = upstream::client(&settings.endpoint)?.map_request(Room::move_to_body);
         let mut transport = Stack::new(transport.map_response(IntoResponse::into_response));
         let paths = [settings.chosen.journal.as_deref(), options.extra_journal];
         let journals = Journals::open(paths.into_iter().flatten())?;
@@ -62,6 +63,7 @@ impl Relay {
         Ok(Self {
             endpoint: settings.endpoint.clone(),
             stack: Stack::new(stack),
+            intake: Intake::new(settings),
             gate: options.gate,
             logs_requests: options.logs_requests,
             tally,
@@ -94,8 +96,10 @@ impl Relay {
             .post(target)
             .method(head.method)
             .extension(log.findings().clone());
+        let (body, room) = self.intake.read(&mut head.headers, body).await?;
         let mut outgoing = outgoing
-            .body(read_body(body).await?)
+            .extension(room)
+            .body(body)
             .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.to_string()))?;
         drop_hop_by_hop(&mut head.headers);
         head.headers.remove(header::HOST);
@@ -153,6 +157,16 @@ pub(super) async fn forward(State(relay): State<Arc<Relay>>, mut request: Reques
     };
     relay.tally.count_outcome(&log, response.status());
     response
+}
+
+/// Answers a request that may not go to any route.
+pub(super) fn refuse(relay: &Relay, request: Request, refusal: Refusal) -> Response {
+    let (head, body) = request.into_parts();
+    intake::discard(body);
+    let mut log = LogLine::new(&head.method, head.uri.path(), relay.logs_requests);
+    log.outcome = format!("{}: {}", refusal.status.as_str(), refusal.message);
+    relay.tally.count_outcome(&log, refusal.status);
+    refusal.into_response(head.uri.path())
 }
 
 /// Whether a path has a `..`, in any spelling that a URL parser would follow out of the base path.

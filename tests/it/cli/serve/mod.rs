@@ -247,7 +247,7 @@ async fn only_the_upstream_is_reached_and_hop_headers_stay_behind() {
         .raw(&format!("GET http://{other}/models HTTP/1.1\r\n{headers}"))
         .await;
     proxy
-        .raw(&format!("GET //{other}/models HTTP/1.1\r\nHost: x"))
+        .raw(&format!("GET //{other}/models HTTP/1.1\r\nHost: localhost"))
         .await;
     for line in [
         format!("CONNECT {other}"),
@@ -256,7 +256,7 @@ async fn only_the_upstream_is_reached_and_hop_headers_stay_behind() {
     ] {
         assert!(
             proxy
-                .raw(&format!("{line} HTTP/1.1\r\nHost: x"))
+                .raw(&format!("{line} HTTP/1.1\r\nHost: localhost"))
                 .await
                 .starts_with("HTTP/1.1 400"),
             "{line}"
@@ -298,7 +298,7 @@ async fn its_own_errors_have_the_apis_shape() {
         }
     }
     let unsent = proxy
-        .raw("POST /chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: 99999999999")
+        .raw("POST /chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999999")
         .await;
     assert!(unsent.starts_with("HTTP/1.1 413"));
 }
