@@ -5,11 +5,11 @@ use std::time::Duration;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// mimalloc reuses freed memory for a few seconds and then returns it, but only when it is called,
-/// which in an idle proxy it never is.
+/// Steady traffic reuses freed memory within the second. mimalloc returns the rest only when it is
+/// called, which in an idle proxy it never is.
 pub(super) async fn keep_returning() {
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
-        mimalloc::collect(false);
+        mimalloc::collect(true);
     }
 }

@@ -92,7 +92,7 @@ async fn memory_comes_back_after_a_burst() {
         let mut words = status.split("RssAnon:").nth(1).unwrap().split_whitespace();
         words.next().unwrap().parse::<usize>().unwrap() >> 10
     };
-    let body = vec![b' '; 3 * MIB];
+    let body = vec![b'x'; 3 * MIB];
     let mut callers = Vec::new();
     // The first raises the size up to which malloc keeps what is freed.
     for burst in [1, 60] {
@@ -103,8 +103,9 @@ async fn memory_comes_back_after_a_burst() {
             callers.push(caller);
         }
     }
+    // Half of what the burst held.
     in_the_end(async {
-        while resident_mib() > 50 {
+        while resident_mib() > 90 {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     })

@@ -53,13 +53,13 @@ pub(super) struct Share {
 pub(super) struct NoRoom;
 
 impl Share {
-    /// Waits until it holds at least this much, which must be within its need.
-    pub(super) async fn grow_to(&mut self, bytes: usize) -> Result<(), NoRoom> {
-        if self.try_grow_to(bytes) {
+    /// Waits until it holds all that it needs.
+    pub(super) async fn grow_to_need(&mut self) -> Result<(), NoRoom> {
+        if self.try_grow_to(self.need) {
             return Ok(());
         }
         let mut freed = self.budget.freed.subscribe();
-        while !self.try_grow_to(bytes) {
+        while !self.try_grow_to(self.need) {
             let start = Instant::now();
             if timeout(self.patience, freed.changed()).await.is_err() {
                 return Err(NoRoom);
@@ -69,11 +69,8 @@ impl Share {
         Ok(())
     }
 
-    pub(super) async fn grow_to_need(&mut self) -> Result<(), NoRoom> {
-        self.grow_to(self.need).await
-    }
-
-    fn try_grow_to(&mut self, bytes: usize) -> bool {
+    /// `bytes` must be within its need.
+    pub(super) fn try_grow_to(&mut self, bytes: usize) -> bool {
         if bytes <= self.held {
             return true;
         }

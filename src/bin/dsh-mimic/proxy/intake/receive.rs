@@ -12,15 +12,17 @@ use super::{Failure, budget::Share};
 /// Less than this in one timeout is a trickle, and counts as nothing.
 const PROGRESS: usize = 16 << 10;
 
-/// How long a caller may hold room for bytes that it has not sent.
+/// An advance lasts while each next part of the body comes within this time.
 const ADVANCE: Duration = Duration::from_secs(1);
+
+const PARTS: usize = 32;
 
 /// The timeout for a caller that holds room while others wait for it.
 const CROWDED_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A body holds as much of the budget as has arrived, so a length that is only declared costs
 /// nothing. But a burst would then fill the budget with the beginnings of bodies, and finish them
-/// one at a time. So a body that is under way is advanced all that it needs, for a moment.
+/// one at a time. So a body that is under way is advanced all that it needs, while it keeps pace.
 pub(super) async fn receive(
     body: &mut Body,
     share: &mut Share,
@@ -28,7 +30,7 @@ pub(super) async fn receive(
     caller_timeout: Duration,
 ) -> Result<Vec<u8>, Failure> {
     let declared = body.size_hint().exact().map(|length| length as usize);
-    let under_way = declared.unwrap_or(limit) / 32;
+    let part = (declared.unwrap_or(limit) / PARTS).max(1);
     let mut bytes = Vec::new();
     let mut advanced_at: Option<Instant> = None;
     // Time spent waiting for room is not the caller's fault, and is left out.
@@ -59,12 +61,16 @@ pub(super) async fn receive(
         if length / PROGRESS > bytes.len() / PROGRESS {
             stalled = Duration::ZERO;
         }
-        if advanced_at.is_none() && length > under_way {
+        let is_next_part = length / part > bytes.len() / part;
+        let is_due = advanced_at.is_none_or(|at| at.elapsed() < ADVANCE);
+        // One that must wait is advanced too, or newcomers would take each bit that comes free.
+        if (is_next_part && is_due) || !share.try_grow_to(length) {
             share.grow_to_need().await?;
             advanced_at = Some(Instant::now());
-            bytes.reserve_exact(declared.unwrap_or(length) - bytes.len());
+            if let Some(declared) = declared {
+                bytes.reserve_exact(declared - bytes.len());
+            }
         }
-        share.grow_to(length).await?;
         bytes.extend_from_slice(data);
     }
 }
