@@ -42,7 +42,7 @@ impl Proxy {
             .map(|name| format!("{name}_temp_path {name};"))
             .concat();
         let config = format!(
-            r#"daemon off; master_process off; pid nginx.pid; events {{}}
+            r#"user root; daemon off; master_process off; pid nginx.pid; events {{}}
             http {{
                 access_log access.log; client_max_body_size 0; {temporary} {settings}
                 upstream provider {{ server {upstream}; keepalive 8; }}

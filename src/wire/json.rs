@@ -58,19 +58,24 @@ impl<'a> Raw<'a> {
             .map(Cow::Owned)
     }
 
-    #[inline]
+    /// It is inlined, so that each key's test is a few comparisons with constants.
+    #[inline(always)]
     pub(crate) fn is_text(self, expected: &str) -> bool {
+        let (own, wanted) = (self.0.as_bytes(), expected.as_bytes());
         // An escape is longer than what it stands for, so most keys differ in length or at once.
-        match self.escaped().map(str::as_bytes) {
-            Some(own) if own.len() == expected.len() => {
-                own == expected.as_bytes() && !has_escape(expected)
+        match own {
+            [b'"', inside @ .., _] if inside.len() == wanted.len() => {
+                inside == wanted && !has_escape(expected)
             }
-            Some(own @ [first, ..]) if own.len() > expected.len() => {
-                let may_match = *first == b'\\' || Some(first) == expected.as_bytes().first();
-                may_match && self.text().is_some_and(|text| text == expected)
+            [_, first, ..] if own.len() > wanted.len() + 2 => {
+                (*first == b'\\' || Some(first) == wanted.first()) && self.is_escaped_text(expected)
             }
             _ => false,
         }
+    }
+
+    fn is_escaped_text(self, expected: &str) -> bool {
+        self.text().is_some_and(|text| text == expected)
     }
 
     pub(crate) fn number(self) -> Option<u64> {
@@ -91,6 +96,7 @@ impl<'a> Raw<'a> {
 }
 
 /// A plain loop, since most strings that are decoded are a word long.
+#[inline]
 fn has_escape(escaped: &str) -> bool {
     escaped.bytes().any(|byte| byte == b'\\')
 }
@@ -139,28 +145,35 @@ impl<'a> Object<'a> {
     }
 
     /// Of two members with one name the last counts, as in most JSON readers.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        self.members.iter().rposition(|m| m.key.is_text(name))
+        // A closure would keep `name` from being inlined.
+        for (at, member) in self.members.iter().enumerate().rev() {
+            if member.key.is_text(name) {
+                return Some(at);
+            }
+        }
+        None
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn member(&self, name: &str) -> Option<Member<'a>> {
         self.position(name).map(|at| self.members[at])
     }
 
     /// A member's value, even if it is null.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn nullable(&self, name: &str) -> Option<Raw<'a>> {
         self.member(name).map(|member| member.value)
     }
 
     /// A member's value. Null counts as absent.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, name: &str) -> Option<Raw<'a>> {
         self.nullable(name).filter(|value| !value.is_null())
     }
 
+    #[inline(always)]
     pub(crate) fn text(&self, name: &str) -> Option<Cow<'a, str>> {
         self.get(name)?.text()
     }

@@ -144,7 +144,14 @@ fn kind_by_role(fields: &Object<'_>) -> Option<Kind> {
         ("developer", Kind::Instruction),
         ("function", Kind::Result),
     ];
-    let role = fields.text("role")?;
+    let role = fields.get("role")?;
+    // Nearly every role is written just so.
+    for (name, kind) in ROLES {
+        if role.escaped() == Some(name) {
+            return Some(kind);
+        }
+    }
+    let role = role.text()?;
     let known = ROLES.iter().find(|row| role.eq_ignore_ascii_case(row.0));
     Some(known.map_or(Kind::Other, |row| row.1))
 }

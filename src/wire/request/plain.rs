@@ -3,29 +3,25 @@
 //! A history is mostly source code in strings, with an escape every few words. A reader that stops at
 //! each one spends most of a request's time there.
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x32};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64};
 
-const BLOCK: usize = 32;
+const WORD: usize = 16;
+const BLOCK: usize = 64;
 
 /// The length of a short string with no escape, as most keys are. `bytes` follow its first quote.
 #[inline(always)]
 pub(super) fn word_length(bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 0xff;
-    // The lowest byte that is flagged is the first one under `limit`.
-    let under = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
-    let equal = |word: u64, byte: u8| under(word ^ (ONES * u64::from(byte)), 1);
-    for (at, &word) in (0..)
-        .step_by(8)
-        .zip(bytes.first_chunk::<24>()?.as_chunks().0)
-    {
-        let word = u64::from_le_bytes(word);
-        let ends = equal(word, b'"') | equal(word, b'\\') | under(word, 0x20);
-        if ends != 0 {
-            let length = at + ends.trailing_zeros() as usize / 8;
-            return (bytes[length] == b'"').then_some(length);
-        }
-    }
-    None
+    let block = bytes.first_chunk()?;
+    // Every CPU has the baseline, so this needs no call.
+    let length = dispatch!(Level::baseline(), simd => word_end(simd, block));
+    (block.get(length) == Some(&b'"')).then_some(length)
+}
+
+#[inline(always)]
+fn word_end<S: Simd>(simd: S, block: &[u8; WORD]) -> usize {
+    let block = u8x16::from_slice(simd, block);
+    let ends = block.simd_eq(b'"') | block.simd_eq(b'\\') | block.simd_lt(0x20);
+    ends.to_bitmask().trailing_zeros() as usize
 }
 
 /// From `at`, the start of the first thing that is not text or a common escape, or near the end of
@@ -41,16 +37,15 @@ fn skip_blocks<S: Simd>(simd: S, bytes: &[u8], mut at: usize) -> usize {
     let befores = bytes[at - 1..].as_chunks::<BLOCK>().0;
     for (before, block) in befores.iter().zip(bytes[at..].as_chunks::<BLOCK>().0) {
         let (before, block) = (
-            u8x32::from_slice(simd, before),
-            u8x32::from_slice(simd, block),
+            u8x64::from_slice(simd, before),
+            u8x64::from_slice(simd, block),
         );
         let may_be_white = block.simd_eq(b'n') | block.simd_eq(b't') | block.simd_eq(b'r');
         let is_other_escape = before.simd_eq(b'\\') & !may_be_white;
         // An escaped quote is both, and so is plain.
         let needs_care = block.simd_lt(0x20) | (is_other_escape ^ block.simd_eq(b'"'));
-        let found = needs_care.to_bitmask();
-        if found != 0 {
-            return at + found.trailing_zeros() as usize;
+        if needs_care.any_true() {
+            return at + needs_care.to_bitmask().trailing_zeros() as usize;
         }
         at += BLOCK;
     }

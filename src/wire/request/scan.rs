@@ -64,11 +64,14 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        let is_next = self.peek() == Some(byte);
-        self.at += usize::from(is_next);
-        is_next
+        // With a branch, what comes next need not wait for this byte.
+        if self.source.as_bytes().get(self.at) == Some(&byte) || self.peek() == Some(byte) {
+            self.at += 1;
+            return true;
+        }
+        false
     }
 
     fn spanning(&mut self, read: impl FnOnce(&mut Self) -> Option<()>) -> Option<Raw<'a>> {
@@ -115,6 +118,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn key(&mut self) -> Option<Raw<'a>> {
+        (self.peek()? == b'"').then_some(())?;
         let key = self.string()?;
         self.eat(b':').then_some(key)
     }
@@ -122,7 +126,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(super) fn value(&mut self) -> Option<Raw<'a>> {
         if self.peek()? == b'"' {
-            return self.string_here();
+            return self.string();
         }
         self.spanning(Self::skip_value)
     }
@@ -131,7 +135,7 @@ impl<'a> Cursor<'a> {
     fn skip_value(&mut self) -> Option<()> {
         loop {
             if self.closers.last() == Some(&b'}') {
-                self.key()?;
+                self.skip_key()?;
             }
             match self.peek()? {
                 open @ (b'{' | b'[') => {
@@ -142,7 +146,7 @@ impl<'a> Cursor<'a> {
                         continue;
                     }
                 }
-                b'"' => _ = self.string_here()?,
+                b'"' => self.skip_string()?,
                 b'-' | b'0'..=b'9' => self.skip_number()?,
                 _ => {
                     let mut words = ["true", "false", "null"].into_iter();
@@ -181,25 +185,33 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    fn string(&mut self) -> Option<Raw<'a>> {
+    fn skip_key(&mut self) -> Option<()> {
         (self.peek()? == b'"').then_some(())?;
-        self.string_here()
+        self.skip_string()?;
+        self.eat(b':').then_some(())
     }
 
     /// The string whose quote is the next byte.
     #[inline(always)]
-    fn string_here(&mut self) -> Option<Raw<'a>> {
+    fn string(&mut self) -> Option<Raw<'a>> {
         let start = self.at;
-        self.at += 1;
-        match plain::word_length(self.rest()) {
-            Some(length) => self.at += length + 1,
-            None => self.skip_rest_of_string()?,
-        }
+        self.skip_string()?;
         self.source.get(start..self.at).map(Raw)
     }
 
-    fn skip_rest_of_string(&mut self) -> Option<()> {
+    #[inline(always)]
+    fn skip_string(&mut self) -> Option<()> {
+        let inside = self.source.as_bytes().get(self.at + 1..)?;
+        let Some(length) = plain::word_length(inside) else {
+            return self.skip_long_string();
+        };
+        self.at += length + 2;
+        Some(())
+    }
+
+    fn skip_long_string(&mut self) -> Option<()> {
         let bytes = self.source.as_bytes();
+        self.at += 1;
         let mut at = self.at;
         loop {
             if bytes[at - 1] != b'\\' {
