@@ -16,8 +16,8 @@ use tokio::{
     time::Instant,
 };
 
-/// A connection keeps it for as long as its reply lasts. It also bounds a request's headers.
-const READ_BUFFER: usize = 64 << 10;
+/// An open stream keeps up to twice this. It also bounds a request's headers.
+const READ_BUFFER: usize = 32 << 10;
 
 const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
 const LOG_AGAIN_AFTER: Duration = Duration::from_secs(60);
