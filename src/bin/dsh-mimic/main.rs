@@ -11,6 +11,7 @@ mod run;
 mod serve;
 mod settings;
 mod stats;
+mod tokens;
 
 use std::{
     io::{self, Write},

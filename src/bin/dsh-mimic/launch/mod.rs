@@ -9,7 +9,6 @@ mod model;
 mod summary;
 
 use std::{
-    fs::File,
     net::{Ipv4Addr, SocketAddr},
     time::Duration,
 };
@@ -17,7 +16,6 @@ use std::{
 pub(crate) use agents::Agent;
 use agents::Link;
 use anyhow::{Context, Result};
-use dsh_mimic::trajectory::Stats;
 pub(crate) use model::{Model, ModelFlags};
 pub(crate) use summary::Summary;
 use tempfile::TempDir;
@@ -29,7 +27,6 @@ use crate::{
 };
 
 const FREE_PORT: &str = "127.0.0.1:0";
-const JOURNAL: &str = "journal.jsonl";
 /// An agent's connections close with it. Only a process that it left behind holds one longer.
 const LAST_STREAMS: Duration = Duration::from_secs(1);
 
@@ -37,7 +34,7 @@ pub(crate) struct Session {
     proxy: Proxy,
     model: Model,
     token: String,
-    /// The agent's temporary settings, and the journal that the tokens are counted from.
+    /// The agent's temporary settings.
     folder: TempDir,
 }
 
@@ -59,7 +56,6 @@ impl Session {
             listen: listen.unwrap_or(FREE_PORT),
             logs_requests: false,
             gate: Some(Gate::new(&token, &settings.endpoint, model.key())?),
-            extra_journal: Some(&folder.path().join(JOURNAL)),
         };
         Ok(Self {
             proxy: Proxy::start(settings, options).await?,
@@ -82,12 +78,13 @@ impl Session {
     /// Stops the proxy and removes the files.
     pub(crate) async fn finish(self) -> Summary {
         let tally = self.proxy.tally();
-        let journals = self.proxy.journals();
+        let journal = self.proxy.journal();
         drop(tokio::time::timeout(LAST_STREAMS, self.proxy.stop()).await);
-        journals.flush().await;
-        let journal = File::open(self.folder.path().join(JOURNAL));
-        let stats = journal.ok().and_then(|journal| Stats::read(journal).ok());
-        Summary::new(tally.counts(), &stats.unwrap_or_default())
+        journal.flush().await;
+        Summary {
+            counts: tally.counts(),
+            tokens: tally.tokens(),
+        }
     }
 }
 

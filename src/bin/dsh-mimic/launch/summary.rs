@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use dsh_mimic::{Host, trajectory::Stats};
-use serde::Deserialize;
+use dsh_mimic::Host;
 
-use crate::proxy::Counts;
+use crate::{proxy::Counts, tokens::Tokens};
 
 /// Reasons that keep no conversation from its bootstrap.
 const ORDINARY: [&str; 5] = [
@@ -38,30 +37,12 @@ fn may_have_more_tools(host: &Host) -> bool {
     host.name().is_none() && (host.read_tool().is_none() || host.edit_tool().is_none())
 }
 
-/// As `stats --json` gives them.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Tokens {
-    /// Cache hits included.
-    pub(crate) input: Option<u64>,
-    pub(crate) cache_hit: Option<u64>,
-    pub(crate) output: Option<u64>,
-}
-
 pub(crate) struct Summary {
     pub(crate) counts: Counts,
     pub(crate) tokens: Tokens,
 }
 
 impl Summary {
-    pub(super) fn new(counts: Counts, stats: &Stats) -> Self {
-        let tokens = Tokens::deserialize(&serde_json::json!(stats)["tokens"]);
-        Self {
-            counts,
-            tokens: tokens.unwrap_or_default(),
-        }
-    }
-
     fn requests(&self, reason: &str) -> u64 {
         self.counts.reasons.get(reason).copied().unwrap_or(0)
     }
@@ -122,13 +103,17 @@ impl fmt::Display for Summary {
                 count(requests, "request")
             )?;
         }
-        if let Some((input, output)) = self.tokens.input.zip(self.tokens.output) {
-            write!(f, "\n  tokens: {input} in")?;
-            if let Some(hits) = self.tokens.cache_hit {
-                let share = 100.0 * hits as f64 / input.max(1) as f64;
-                write!(f, " ({share:.0}% cache hits)")?;
-            }
-            write!(f, ", {output} out")?;
+        let Tokens {
+            input,
+            cache_hit,
+            output,
+        } = self.tokens;
+        if input > 0 {
+            let share = 100.0 * cache_hit as f64 / input as f64;
+            write!(
+                f,
+                "\n  tokens: {input} in ({share:.0}% cache hits), {output} out"
+            )?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 mod callers;
 mod gate;
 mod intake;
-mod journals;
+mod journal;
 mod log_line;
 mod memory;
 mod metrics;
@@ -14,7 +14,7 @@ mod server;
 mod tally;
 mod upstream;
 
-use std::{net::SocketAddr, path::Path, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use axum::{
@@ -26,7 +26,7 @@ use axum::{
 };
 use callers::Callers;
 pub(crate) use gate::{Gate, MESSAGES_PATH};
-use journals::Journals;
+use journal::OwnJournal;
 use relay::Relay;
 pub(crate) use tally::{Counts, Tally};
 use tokio::{
@@ -44,8 +44,6 @@ pub(crate) struct Options<'a> {
     pub(crate) logs_requests: bool,
     /// With none, anyone may call, and the caller's own key is forwarded.
     pub(crate) gate: Option<Gate>,
-    /// Written beside the journal of the settings.
-    pub(crate) extra_journal: Option<&'a Path>,
 }
 
 /// It takes connections until it is stopped or dropped.
@@ -99,18 +97,18 @@ impl Proxy {
     }
 
     /// For a caller that may give up on `stop`, and must then flush them itself.
-    pub(crate) fn journals(&self) -> Journals {
-        self.relay.journals.clone()
+    pub(crate) fn journal(&self) -> OwnJournal {
+        self.relay.journal.clone()
     }
 
-    /// Takes no more connections, waits for the streams in flight, and flushes the journals.
+    /// Takes no more connections, waits for the streams in flight, and flushes the journal.
     pub(crate) async fn stop(self) -> Result<()> {
         drop(self.stop);
         let outcome = tokio::select! {
             outcome = self.server => outcome,
             () = stays_idle(&self.relay) => Ok(()),
         };
-        self.relay.journals.flush().await;
+        self.relay.journal.flush().await;
         Ok(outcome?)
     }
 }

@@ -20,7 +20,7 @@ use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 use super::{
     Gate, Options,
     intake::{self, Intake, Room},
-    journals::Journals,
+    journal::OwnJournal,
     log_line::LogLine,
     refusal::Refusal,
     tally::{Received, Tally},
@@ -37,16 +37,15 @@ pub(super) struct Relay {
     gate: Option<Gate>,
     logs_requests: bool,
     pub(super) tally: Arc<Tally>,
-    pub(super) journals: Journals,
+    pub(super) journal: OwnJournal,
 }
 
 impl Relay {
     pub(super) fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
         let transport = upstream::client(&settings.endpoint)?.map_request(Room::move_to_body);
         let mut transport = Stack::new(transport.map_response(IntoResponse::into_response));
-        let paths = [settings.chosen.journal.as_deref(), options.extra_journal];
-        let journals = Journals::open(paths.into_iter().flatten())?;
-        for journal in journals.iter() {
+        let journal = OwnJournal::open(settings.chosen.journal.as_deref())?;
+        if let Some(journal) = &journal.0 {
             let journaled = journal.layer(transport);
             transport = Stack::new(journaled.map_response(IntoResponse::into_response));
         }
@@ -67,7 +66,7 @@ impl Relay {
             gate: options.gate,
             logs_requests: options.logs_requests,
             tally,
-            journals,
+            journal,
         })
     }
 

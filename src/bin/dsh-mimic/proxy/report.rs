@@ -10,7 +10,7 @@ use crate::log;
 
 fn lost_lines(relay: &Relay) -> BTreeMap<&'static str, u64> {
     BTreeMap::from([
-        ("journal", relay.journals.lost_lines()),
+        ("journal", relay.journal.lost_lines()),
         ("log", log::lost_lines()),
     ])
 }

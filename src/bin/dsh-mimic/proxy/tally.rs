@@ -13,6 +13,7 @@ use super::{
     log_line::{Findings, LogLine},
     metrics::Metrics,
 };
+use crate::tokens::Tokens;
 
 /// Past this many kinds of failure, new ones are not kept.
 const MAX_FAILURES: usize = 16;
@@ -62,6 +63,10 @@ impl Tally {
 
     pub(crate) fn counts(&self) -> Counts {
         self.lock().clone()
+    }
+
+    pub(crate) fn tokens(&self) -> Tokens {
+        self.metrics.tokens()
     }
 
     fn lock(&self) -> MutexGuard<'_, Counts> {

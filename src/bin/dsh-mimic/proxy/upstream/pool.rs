@@ -25,7 +25,8 @@ pub(super) struct Pool {
 impl Pool {
     pub(super) fn new() -> Self {
         let (idle, mut sweeper) = (Arc::<Idle>::default(), JoinSet::new());
-        sweeper.spawn(sweep(idle.clone()));
+        // Once tokio's budget for a task is spent, every socket would look quiet and alive.
+        sweeper.spawn(tokio::task::unconstrained(sweep(idle.clone())));
         Self {
             idle,
             _sweeper: sweeper,

@@ -1,0 +1,33 @@
+//! A proxy's journal, if it has one.
+
+use std::{io, path::Path, time::Duration};
+
+use dsh_mimic::trajectory::Journal;
+use tokio::time::{Instant, sleep};
+
+const FLUSH_LIMIT: Duration = Duration::from_secs(3);
+
+/// Its threads and its file go with the last clone, and the last request.
+#[derive(Clone)]
+pub(crate) struct OwnJournal(pub(super) Option<Journal>);
+
+impl OwnJournal {
+    pub(super) fn open(path: Option<&Path>) -> io::Result<Self> {
+        path.map(Journal::open_queued).transpose().map(Self)
+    }
+
+    pub(super) fn lost_lines(&self) -> u64 {
+        self.0.as_ref().map_or(0, Journal::lost_lines)
+    }
+
+    /// It polls, since a blocking task could not be cancelled by a second signal.
+    pub(crate) async fn flush(&self) {
+        let deadline = Instant::now() + FLUSH_LIMIT;
+        while let Some(journal) = &self.0
+            && !journal.flush(Duration::ZERO)
+            && Instant::now() < deadline
+        {
+            sleep(Duration::from_millis(2)).await;
+        }
+    }
+}
