@@ -5,12 +5,12 @@ mod count_lines;
 mod demo;
 mod session;
 
-use std::path::PathBuf;
+use std::{env, path::PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use dsh_mimic::{
-    Policy, Provider,
+    Policy, Preset, Provider,
     provider::Endpoint,
     tools::{Editor, Guard, LocalWorkspace, Shell, Toolbox},
 };
@@ -24,6 +24,9 @@ struct Flags {
     /// Use a real server at this address
     #[arg(long)]
     base_url: Option<String>,
+    /// Run under `dsh-mimic run` or `eval`, whose proxy does the bootstrap
+    #[arg(long, conflicts_with_all = ["provider", "base_url"])]
+    proxied: bool,
     #[arg(long, default_value = "deepseek-v4-pro")]
     model: String,
     /// Work in this folder, and not on a sample project in a temporary one
@@ -41,6 +44,10 @@ struct Flags {
 
 impl Flags {
     fn real_endpoint(&self) -> Result<Option<Endpoint>> {
+        if self.proxied {
+            let url = env::var("OPENAI_BASE_URL").context("OPENAI_BASE_URL")?;
+            return Ok(Some(Endpoint::at(&url)?));
+        }
         let endpoint = match (&self.base_url, self.provider) {
             (None, None) => return Ok(None),
             (None, Some(provider)) => Endpoint::of(provider)?,
@@ -75,7 +82,7 @@ async fn run(flags: Flags) -> Result<()> {
 
     let (endpoint, mock) = match flags.real_endpoint()? {
         Some(endpoint) => (endpoint, None),
-        None if flags.dir.is_some() => bail!("--dir needs --provider or --base-url"),
+        None if flags.dir.is_some() => bail!("--dir needs --provider, --base-url or --proxied"),
         None => {
             println!("The model's replies are scripted by a mock. The tools really run.");
             let mock = demo::mock(&root).await?;
@@ -100,7 +107,11 @@ async fn run(flags: Flags) -> Result<()> {
         }
         Session::new(endpoint.clone(), &flags.model, policy, toolbox)
     };
-    let policy = Policy::default().with_env()?;
+    let policy = if flags.proxied {
+        Policy::new(Preset::Native)
+    } else {
+        Policy::default().with_env()?
+    };
     if flags.interactive {
         return interact(policy, start).await;
     }

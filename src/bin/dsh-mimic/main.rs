@@ -1,11 +1,16 @@
 //! The `dsh-mimic` command. It uses only the library's public API.
 
 mod completions;
+#[cfg(unix)]
+mod eval;
 mod input;
 mod launch;
 mod log;
+mod prices;
 mod probe;
 mod proxy;
+mod report;
+mod results;
 mod rewrite;
 mod run;
 mod serve;
@@ -43,6 +48,9 @@ enum Command {
     Run(run::Flags),
     /// Run a streaming proxy that bootstraps any agent's conversations
     Serve(Overrides),
+    /// Compare presets on your own tasks, with your own agent. It spends tokens
+    #[cfg(unix)]
+    Eval(eval::Flags),
     /// Print the bytes that the request on stdin would be sent as. Nothing is sent
     Rewrite(rewrite::Flags),
     /// Count the reasoning phrases, tools and tokens in journals or Pi's logs
@@ -84,6 +92,8 @@ async fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         Command::Run(flags) => return run::run(load(flags.overrides())?, flags).await,
         Command::Serve(flags) => serve::run(load(flags)?).await?,
+        #[cfg(unix)]
+        Command::Eval(flags) => return eval::run(cli.config.as_deref(), flags).await,
         Command::Rewrite(flags) => rewrite::run(&load(flags.overrides())?, &flags).await?,
         Command::Stats(flags) => stats::run(&flags)?,
         Command::Probe(flags) => return probe::run(&load(flags.overrides())?, &flags).await,

@@ -12,7 +12,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use crate::input;
+use crate::{input, prices::Prices};
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
 const DEFAULT_PROVIDER: Provider = Provider::DeepSeek;
@@ -90,6 +90,8 @@ overrides! {
     /// How long a caller may sit idle or half-sent. Replies have no limit [default: 75]
     #[arg(long, value_name = "SECONDS")]
     caller_timeout_seconds: Option<NonZeroU32>,
+    #[arg(skip)]
+    prices: Option<Prices>,
 }
 
 #[derive(Clone)]
@@ -103,6 +105,23 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn load(config: Option<&Path>, flags: Overrides) -> Result<Self> {
+        Self::load_files(config.as_slice(), flags)
+    }
+
+    /// With one more file, whose preset no variable overrides.
+    pub(crate) fn load_arm(config: Option<&Path>, arm: &Path, flags: Overrides) -> Result<Self> {
+        let (own, _) = parse(&input::read_file(arm)?, arm)?;
+        let files: Vec<_> = config.into_iter().chain([arm]).collect();
+        Self::load_files(
+            &files,
+            Overrides {
+                preset: own.preset,
+                ..flags
+            },
+        )
+    }
+
+    fn load_files(named: &[&Path], flags: Overrides) -> Result<Self> {
         let user_file = etcetera::choose_base_strategy()
             .ok()
             .map(|folders| folders.config_dir().join("dsh-mimic/config.toml"));
@@ -110,7 +129,7 @@ impl Settings {
         let user_file = user_file.filter(|file| file.is_absolute() && file.exists());
         let files: Vec<_> = user_file
             .into_iter()
-            .chain(config.map(PathBuf::from))
+            .chain(named.iter().map(PathBuf::from))
             .collect();
 
         let (mut chosen, mut policy) = (Overrides::default(), Table::new());
@@ -171,6 +190,10 @@ impl Settings {
             self.policy = self.policy.clone().with_targets(patterns)?;
         }
         Ok(())
+    }
+
+    pub(crate) fn prices(&self) -> Prices {
+        self.chosen.prices.clone().unwrap_or_default()
     }
 
     pub(crate) fn listen(&self) -> &str {

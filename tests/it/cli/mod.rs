@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod agents;
 mod completions;
+#[cfg(unix)]
+mod eval;
 mod intake;
 mod offline;
 mod probe;

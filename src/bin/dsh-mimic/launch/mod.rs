@@ -17,7 +17,7 @@ pub(crate) use agents::Agent;
 use agents::Link;
 use anyhow::{Context, Result};
 pub(crate) use model::{Model, ModelFlags};
-pub(crate) use summary::Summary;
+pub(crate) use summary::{Summary, advice};
 use tempfile::TempDir;
 use tokio::process::Command;
 

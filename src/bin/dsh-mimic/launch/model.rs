@@ -58,6 +58,10 @@ pub(crate) struct Model {
 }
 
 impl Model {
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(super) fn key(&self) -> Option<&str> {
         self.key.as_ref().map(ExposeSecret::expose_secret)
     }

@@ -16,8 +16,8 @@ const ORDINARY: [&str; 5] = [
 ];
 
 /// Why a request passed untouched, and what to set.
-fn advice(reason: &str) -> &'static str {
-    match reason {
+pub(crate) fn advice(reason: &str) -> Option<&'static str> {
+    Some(match reason {
         "disabled" => "the preset is native; choose another with --preset",
         "not-targeted" => "the model is no target; name it with --model, or in `targets`",
         "no-shell" => "no shell tool was found; allow the agent's, or name it in `shell_tool`",
@@ -28,8 +28,8 @@ fn advice(reason: &str) -> &'static str {
         "already-under-way" => "the model had already spoken; start a new conversation",
         "stored-history" => "the history is at the provider; have the agent send all of it",
         "unreadable" => "the body can't be read; --journal records why",
-        _ => "--journal records more",
-    }
+        _ => return None,
+    })
 }
 
 /// A known agent's profile has all the tools that can be used.
@@ -92,7 +92,10 @@ impl fmt::Display for Summary {
         }
         for (reason, &requests) in reasons {
             if !ORDINARY.contains(reason) {
-                let (requests, advice) = (count(requests, "request"), advice(reason));
+                let (requests, advice) = (
+                    count(requests, "request"),
+                    advice(reason).unwrap_or("--journal records more"),
+                );
                 write!(f, "\n  {requests} passed untouched ({reason}): {advice}")?;
             }
         }
@@ -135,7 +138,7 @@ mod tests {
         let (_, names) = error.rsplit_once(": ").unwrap();
         let unadvised: Vec<_> = names
             .split(", ")
-            .filter(|name| !ORDINARY.contains(name) && advice(name) == advice("?"))
+            .filter(|name| !ORDINARY.contains(name) && advice(name).is_none())
             .collect();
         // Only a layer that keeps state gives these.
         assert_eq!(unadvised, ["no-conversation", "native-conversation"]);

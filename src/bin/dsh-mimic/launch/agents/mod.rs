@@ -45,7 +45,7 @@ const TOKEN_VARIABLE: &str = "MIMIC_PROXY_TOKEN";
 #[derive(Clone)]
 pub(crate) struct Agent {
     program: PathBuf,
-    arguments: Vec<OsString>,
+    pub(crate) arguments: Vec<OsString>,
 }
 
 impl Agent {

@@ -1,0 +1,1 @@
+[ "$(bash greet.sh "Mars base")" = "Hello, Mars base." ] && [ "$(bash greet.sh)" = "Hello, world." ]

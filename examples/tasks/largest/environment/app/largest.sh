@@ -1,0 +1,1 @@
+sort | tail -n 1

@@ -1,0 +1,1 @@
+[ "$(cat unique.txt)" = "$(printf 'pear\nfig\napple')" ]

@@ -1,0 +1,94 @@
+//! One side of a comparison.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use dsh_mimic::Preset;
+
+use super::{Flags, digest};
+use crate::{
+    launch::Model,
+    prices::Price,
+    results::{self, folder::Hashed},
+    settings::{Overrides, Settings},
+};
+
+pub(super) struct Arm {
+    pub(super) stored: Hashed<results::Arm>,
+    pub(super) settings: Settings,
+    pub(super) model: Model,
+}
+
+impl Arm {
+    pub(super) fn load_all(config: Option<&Path>, flags: &Flags) -> Result<Vec<Self>> {
+        let mut arms = Vec::<Self>::new();
+        for given in &flags.arms {
+            let arm = Self::load(given.trim(), config, flags)
+                .with_context(|| format!("the arm `{given}`"))?;
+            // Names become folders, on systems that may ignore letter case.
+            let is_taken = arms
+                .iter()
+                .any(|other| other.name().eq_ignore_ascii_case(arm.name()));
+            ensure!(
+                !is_taken,
+                "two arms are named `{}`; give one a settings file with another name",
+                arm.name()
+            );
+            ensure!(
+                flags.budget.is_none() || arm.price().is_some(),
+                "--budget needs a price, and none is known for `{}`; give it in the setting `prices`",
+                arm.model.name()
+            );
+            arms.push(arm);
+        }
+        ensure!(
+            arms.len() > 1,
+            "a comparison needs two arms, as in --preset mimic,native"
+        );
+        Ok(arms)
+    }
+
+    fn load(given: &str, config: Option<&Path>, flags: &Flags) -> Result<Self> {
+        let (file, overrides) = (Path::new(given), flags.overrides.clone());
+        let (name, mut settings) = match given.parse::<Preset>() {
+            Ok(preset) => {
+                let overrides = Overrides {
+                    preset: Some(preset),
+                    ..overrides
+                };
+                (preset.to_string(), Settings::load(config, overrides)?)
+            }
+            Err(_) if file.is_file() => {
+                let name = file.file_stem().unwrap_or_default().to_string_lossy();
+                (name.into(), Settings::load_arm(config, file, overrides)?)
+            }
+            Err(no_preset) => bail!("there is no such settings file, and {no_preset}"),
+        };
+        ensure!(settings.chosen.preset.is_some(), "it sets no `preset`");
+        let model = flags.model.choose(&mut settings)?;
+        // The upstream's address is left out, so that a run can go on once that is put right.
+        let policy = serde_json::to_string(&settings.policy)?;
+        let sha256 = digest::of([&policy, settings.endpoint.provider().as_str()]);
+        let it = results::Arm {
+            name,
+            model: model.name().into(),
+        };
+        Ok(Self {
+            stored: Hashed { it, sha256 },
+            settings,
+            model,
+        })
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.stored.it.name
+    }
+
+    pub(super) fn should_bootstrap(&self) -> bool {
+        self.settings.policy.preset() != Preset::Native
+    }
+
+    pub(super) fn price(&self) -> Option<Price> {
+        Some(self.settings.prices().find(self.model.name())?.0)
+    }
+}

@@ -1,0 +1,232 @@
+//! Runs the trials that are left, until they end or something says to stop.
+
+use std::{collections::HashMap, path::Path, process::ExitCode};
+
+use anyhow::{Context, Result};
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Arm, Flags, Task, trial};
+use crate::{
+    launch::{Agent, advice},
+    note,
+    results::{
+        Outcome, Traffic, Trial,
+        folder::{self, JOURNAL, Plan, Slot},
+    },
+};
+
+/// An arm with this many trials counted apart, and none counted, is not going to work.
+const PATIENCE: usize = 3;
+const INTERRUPTED: u8 = 130;
+
+pub(super) fn to_run<'p>(plan: &'p Plan, out: &Path) -> Result<Vec<Slot<'p>>> {
+    let mut left = Vec::new();
+    for slot in plan.slots() {
+        if !slot
+            .latest(out)?
+            .is_some_and(|trial| trial.outcome.counts())
+        {
+            left.push(slot);
+        }
+    }
+    Ok(left)
+}
+
+pub(super) async fn run(
+    flags: &Flags,
+    plan: &Plan,
+    arms: &[Arm],
+    tasks: &[Task],
+    agent: &Agent,
+) -> Result<ExitCode> {
+    let arms: HashMap<_, _> = arms.iter().map(|arm| (arm.name(), arm)).collect();
+    let tasks: HashMap<_, _> = tasks
+        .iter()
+        .map(|task| (task.name.as_str(), task))
+        .collect();
+    let left = to_run(plan, &flags.out)?;
+    let mut progress = Progress::new(flags, plan, &arms, left.len())?;
+    let attempt = async |slot: Slot<'_>| -> Result<_> {
+        let (task, arm) = (tasks[slot.task], arms[slot.arm]);
+        let attempt = slot.begin_attempt(&flags.out)?;
+        let ran = trial::run(task, arm, slot.number, agent, &attempt).await;
+        let (trial, traffic) = ran.with_context(|| attempt.display().to_string())?;
+        folder::finish_attempt(&attempt, &trial)?;
+        Ok((trial, traffic))
+    };
+
+    let kinds = [
+        SignalKind::interrupt(),
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+    ];
+    let [interrupt, terminate, hangup] = kinds.map(signal);
+    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    let (mut waiting, mut running) = (left.into_iter(), FuturesUnordered::new());
+    loop {
+        while running.len() < flags.jobs.get().into()
+            && progress.stop().is_none()
+            && let Some(slot) = waiting.next()
+        {
+            running.push(attempt(slot));
+        }
+        let finished = tokio::select! {
+            finished = running.next() => Some(finished),
+            _ = interrupt.recv() => None,
+            _ = terminate.recv() => None,
+            _ = hangup.recv() => None,
+        };
+        match finished {
+            Some(Some(finished)) => {
+                let (trial, traffic) = finished?;
+                progress.add(arms[trial.arm.as_str()], &trial, &traffic);
+            }
+            Some(None) => return Ok(progress.conclude(waiting.len())),
+            None => {
+                note("Interrupted. The same command goes on from here.");
+                return Ok(INTERRUPTED.into());
+            }
+        }
+    }
+}
+
+enum Stop<'a> {
+    Budget,
+    Fault(&'a str),
+}
+
+struct Progress<'a> {
+    budget: Option<f64>,
+    /// Dollars, on every attempt in the folder.
+    spent: f64,
+    done: usize,
+    total: usize,
+    apart: usize,
+    /// For each arm that has no trial that counts, how many it has had apart in this run.
+    unproven: HashMap<&'a str, usize>,
+    fault: Option<String>,
+}
+
+impl<'a> Progress<'a> {
+    fn new(
+        flags: &Flags,
+        plan: &'a Plan,
+        arms: &HashMap<&'a str, &Arm>,
+        left: usize,
+    ) -> Result<Self> {
+        let mut unproven: HashMap<_, _> = arms.keys().map(|name| (*name, 0)).collect();
+        let (mut spent, mut total) = (0.0, 0);
+        for slot in plan.slots() {
+            total += 1;
+            for attempt in slot.attempts(&flags.out) {
+                spent += cost(arms[slot.arm], &Traffic::read(&attempt.join(JOURNAL))?);
+            }
+            if slot
+                .latest(&flags.out)?
+                .is_some_and(|trial| trial.outcome.counts())
+            {
+                unproven.remove(slot.arm);
+            }
+        }
+        Ok(Self {
+            budget: flags.budget.map(|budget| budget.0),
+            spent,
+            done: total - left,
+            total,
+            apart: 0,
+            unproven,
+            fault: None,
+        })
+    }
+
+    fn add(&mut self, arm: &Arm, trial: &Trial, traffic: &Traffic) {
+        self.done += 1;
+        self.spent += cost(arm, traffic);
+        self.show(trial, arm.price().is_some());
+        if self.budget.is_some() && traffic.has_answer && traffic.tokens.is_none() {
+            self.fault = Some("the provider reports no tokens, so --budget can't be kept".into());
+        }
+        if trial.outcome.counts() {
+            self.unproven.remove(arm.name());
+            return;
+        }
+        self.apart += 1;
+        if let Some(apart) = self.unproven.get_mut(arm.name()) {
+            *apart += 1;
+            if *apart >= PATIENCE {
+                self.fault = Some(explain(trial));
+            }
+        }
+    }
+
+    fn show(&self, trial: &Trial, has_price: bool) {
+        let Trial {
+            task,
+            arm,
+            number,
+            seconds,
+            ..
+        } = trial;
+        let mut line = format!(
+            "[{}/{}] {task} {arm} #{number}: {}",
+            self.done,
+            self.total,
+            trial.outcome.as_str()
+        );
+        line.extend(trial.detail.iter().map(|detail| format!(" ({detail})")));
+        line += &format!(" in {seconds:.0} s");
+        if has_price {
+            line += &format!(", ${:.2} spent", self.spent);
+        }
+        // A task's name must not move the cursor.
+        note(line.replace(char::is_control, " "));
+    }
+
+    fn stop(&self) -> Option<Stop<'_>> {
+        let is_spent = self.budget.is_some_and(|budget| self.spent >= budget);
+        self.fault
+            .as_deref()
+            .map(Stop::Fault)
+            .or(is_spent.then_some(Stop::Budget))
+    }
+
+    fn conclude(&self, not_started: usize) -> ExitCode {
+        match self.stop() {
+            Some(Stop::Fault(why)) => note(format_args!("Stopped, as {why}.")),
+            Some(Stop::Budget) if not_started > 0 => {
+                note(format_args!(
+                    "The budget is spent. Trials not started: {not_started}. A higher --budget goes on."
+                ));
+            }
+            _ => {}
+        }
+        if self.apart > 0 {
+            note(format_args!(
+                "Trials counted apart: {}. The same command tries them again.",
+                self.apart
+            ));
+        }
+        let has_broken_arm = self.unproven.values().any(|&apart| apart > 0);
+        if self.fault.is_some() || has_broken_arm {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
+        }
+    }
+}
+
+fn cost(arm: &Arm, traffic: &Traffic) -> f64 {
+    let priced = arm.price().zip(traffic.tokens);
+    priced.map_or(0.0, |(price, tokens)| price.of(tokens))
+}
+
+fn explain(last: &Trial) -> String {
+    let (arm, detail) = (&last.arm, last.detail.as_deref().unwrap_or_default());
+    if last.outcome == Outcome::ProviderFailure {
+        return format!("the provider failed the first trials of {arm} ({detail})");
+    }
+    let reason = detail.split(';').next().unwrap_or_default();
+    let advice = advice(reason).unwrap_or("each trial's agent.log and journal say more");
+    format!("the first trials of {arm} were not bootstrapped ({detail}): {advice}")
+}

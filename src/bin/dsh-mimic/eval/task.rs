@@ -1,0 +1,210 @@
+//! A task's folder.
+
+use std::{
+    fs,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use walkdir::WalkDir;
+
+use super::{Flags, digest};
+use crate::input;
+
+pub(super) const INSTRUCTION: &str = "instruction.md";
+pub(super) const APP: &str = "environment/app";
+pub(super) const TEST: &str = "tests/test.sh";
+/// Linux takes 128 KiB in one argument.
+const MAX_INSTRUCTION: usize = 120 << 10;
+
+pub(super) struct Task {
+    pub(super) name: String,
+    pub(super) folder: PathBuf,
+    pub(super) instruction: String,
+    pub(super) test: String,
+    pub(super) agent_timeout: Duration,
+    pub(super) test_timeout: Duration,
+    pub(super) sha256: String,
+}
+
+/// What is read of Harbor's `task.toml`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Limits {
+    agent: Limit,
+    verifier: Limit,
+}
+
+#[derive(Default, Deserialize)]
+struct Limit {
+    timeout_sec: Option<f64>,
+}
+
+impl Limit {
+    fn or(&self, flag: Option<NonZeroU32>, default: f64) -> Result<Duration> {
+        let seconds = flag.map(|flag| flag.get().into()).or(self.timeout_sec);
+        Duration::try_from_secs_f64(seconds.unwrap_or(default)).context("task.toml: `timeout_sec`")
+    }
+}
+
+impl Task {
+    /// Every broken task is named at once.
+    pub(super) fn load_all(flags: &Flags) -> Result<Vec<Self>> {
+        let (mut tasks, mut faults) = (Vec::new(), Vec::new());
+        for folder in folders(&flags.tasks)? {
+            match Self::load(&folder, flags) {
+                Ok(task) => tasks.push(task),
+                Err(fault) => faults.push(format!("{}: {fault:#}", folder.display())),
+            }
+        }
+        ensure!(
+            faults.is_empty(),
+            "nothing was run, as a task can't be used:\n  {}",
+            faults.join("\n  ")
+        );
+        Ok(tasks)
+    }
+
+    fn load(folder: &Path, flags: &Flags) -> Result<Self> {
+        if needs_container(folder) {
+            bail!("it is a Harbor task, which needs its container; pass --harbor");
+        }
+        let has = |part| {
+            if part == APP {
+                folder.join(part).is_dir()
+            } else {
+                folder.join(part).is_file()
+            }
+        };
+        let lacking: Vec<_> = [INSTRUCTION, APP, TEST]
+            .into_iter()
+            .filter(|part| !has(*part))
+            .collect();
+        ensure!(lacking.is_empty(), "it lacks {}", lacking.join(" and "));
+
+        let instruction = text(&folder.join(INSTRUCTION))?.trim().to_owned();
+        ensure!(!instruction.is_empty(), "{INSTRUCTION} is empty");
+        ensure!(
+            !instruction.contains('\0'),
+            "{INSTRUCTION} holds a NUL, which is not text"
+        );
+        ensure!(
+            instruction.len() <= MAX_INSTRUCTION,
+            "{INSTRUCTION} is over the limit of 120 KiB"
+        );
+        let test = text(&folder.join(TEST))?;
+        ensure!(!test.trim().is_empty(), "{TEST} is empty");
+        let limits: Limits = match folder.join("task.toml") {
+            file if file.exists() => toml::from_str(&text(&file)?).context("task.toml")?,
+            _ => Limits::default(),
+        };
+        let files = [
+            hash_tree(&folder.join(APP))?,
+            hash_tree(&folder.join("tests"))?,
+        ];
+        Ok(Self {
+            name: name_of(folder)?,
+            folder: folder.canonicalize()?,
+            agent_timeout: limits.agent.or(flags.agent_timeout, 1800.0)?,
+            test_timeout: limits.verifier.or(flags.test_timeout, 600.0)?,
+            sha256: digest::of(files.iter().chain([&instruction])),
+            instruction,
+            test,
+        })
+    }
+}
+
+/// The task folders in `path` by name, or itself if it is one.
+pub(super) fn folders(path: &Path) -> Result<Vec<PathBuf>> {
+    if [INSTRUCTION, APP, TEST]
+        .iter()
+        .any(|part| path.join(part).exists())
+    {
+        return Ok(vec![path.into()]);
+    }
+    let mut folders = Vec::new();
+    for entry in fs::read_dir(path).with_context(|| path.display().to_string())? {
+        let entry = entry?;
+        if entry.path().is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            folders.push(entry.path());
+        }
+    }
+    let shown = path.display();
+    ensure!(
+        !folders.is_empty(),
+        "{shown} holds no task: a folder with {INSTRUCTION}, {APP}/ and {TEST}"
+    );
+    folders.sort();
+    Ok(folders)
+}
+
+pub(super) fn name_of(folder: &Path) -> Result<String> {
+    let whole = folder.canonicalize()?;
+    let name = folder
+        .file_name()
+        .or(whole.file_name())
+        .and_then(|name| name.to_str());
+    Ok(name.context("its name is not UTF-8")?.into())
+}
+
+/// Its files are built into an image, or its test gives a reward by a file and not by its status.
+pub(super) fn needs_container(folder: &Path) -> bool {
+    let mentions = |file, words| text(&folder.join(file)).is_ok_and(|text| text.contains(words));
+    let definitions = ["environment/Dockerfile", "environment/docker-compose.yaml"];
+    let has_image = definitions.iter().any(|file| folder.join(file).exists())
+        || mentions("task.toml", "docker_image");
+    (has_image && !folder.join(APP).exists()) || mentions(TEST, "/logs/verifier")
+}
+
+fn text(file: &Path) -> Result<String> {
+    let text = String::from_utf8(input::read_file(file)?);
+    let text = text.with_context(|| format!("{} is not UTF-8", file.display()))?;
+    Ok(text.replace("\r\n", "\n"))
+}
+
+pub(super) fn hash_tree(root: &Path) -> Result<String> {
+    let mut hashes = Vec::new();
+    for entry in WalkDir::new(root).sort_by_file_name() {
+        let entry = entry?;
+        let path = entry.path();
+        let content = if entry.file_type().is_file() {
+            fs::read(path).with_context(|| path.display().to_string())?
+        } else if entry.file_type().is_symlink() {
+            fs::read_link(path)?.into_os_string().into_encoded_bytes()
+        } else {
+            ensure!(
+                entry.file_type().is_dir(),
+                "{} is no file, folder or link",
+                path.display()
+            );
+            Vec::new()
+        };
+        hashes.push(digest::of([
+            path.strip_prefix(root)?.as_os_str().as_encoded_bytes(),
+            &content,
+        ]));
+    }
+    Ok(digest::of(hashes))
+}
+
+/// Copies a folder to a new one. Links stay links, and files keep their modes but can be written.
+pub(super) fn copy_tree(from: &Path, to: &Path) -> Result<()> {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    for entry in WalkDir::new(from) {
+        let entry = entry?;
+        let copy = to.join(entry.path().strip_prefix(from)?);
+        if entry.depth() == 0 || entry.file_type().is_dir() {
+            fs::create_dir_all(&copy)?;
+        } else if entry.file_type().is_symlink() {
+            symlink(fs::read_link(entry.path())?, &copy)?;
+        } else {
+            fs::copy(entry.path(), &copy)?;
+            let mode = entry.metadata()?.permissions().mode() | 0o200;
+            fs::set_permissions(&copy, fs::Permissions::from_mode(mode))?;
+        }
+    }
+    Ok(())
+}

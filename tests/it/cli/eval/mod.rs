@@ -1,0 +1,96 @@
+//! Comparisons, with a shell script for an agent.
+
+mod refusals;
+mod resuming;
+mod trials;
+
+use dsh_mimic_mock::{MockProvider, MockReply};
+use serde_json::Value;
+
+use super::{Home, Ran};
+use crate::support::first_request;
+
+/// Sends one first request, and then runs its instruction as a script.
+const AGENT: &str = r#"
+rest=${OPENAI_BASE_URL#http://}; address=${rest%%/*}
+exec 3<>"/dev/tcp/${address%:*}/${address#*:}"
+body=$(<"$HOME/request.json")
+printf 'POST /%s/chat/completions HTTP/1.1\r\nHost: %s\r\nConnection: close\r\nContent-Length: %s\r\n\r\n%s' \
+  "${rest#*/}" "$address" "${#body}" "$body" >&3
+cat <&3 >/dev/null; exec 3<&-
+eval "${1-$(cat)}"
+"#;
+
+struct Lab {
+    home: Home,
+    mock: MockProvider,
+}
+
+impl Lab {
+    /// Each reply costs 66 cents at the listed price.
+    async fn new() -> Self {
+        let reply = MockReply::text("Done.").with_usage(1_000_000, 0, 0);
+        let mock = MockProvider::builder().with_responder(move |_| reply.clone());
+        let home = Home::new();
+        home.write("agent.sh", AGENT);
+        home.write("request.json", first_request().to_string());
+        Self {
+            home,
+            mock: mock.start().await.unwrap(),
+        }
+    }
+
+    fn task(&self, name: &str, instruction: &str, test: &str) {
+        self.home
+            .write(&format!("tasks/{name}/instruction.md"), instruction);
+        self.home
+            .write(&format!("tasks/{name}/environment/app/start.txt"), "start");
+        self.home
+            .write(&format!("tasks/{name}/tests/test.sh"), test);
+    }
+
+    /// Flags that are not given are those of two arms with one trial each.
+    fn line(&self, flags: &str) -> String {
+        let upstream = self.mock.url();
+        let defaults = [
+            ("--preset", "mimic,native"),
+            ("--trials", "1"),
+            ("--upstream", upstream),
+        ];
+        let defaults = defaults.iter().filter(|(flag, _)| !flags.contains(flag));
+        let defaults: String = defaults
+            .map(|(flag, value)| format!("{flag} {value} "))
+            .collect();
+        let agent = self.home.path().join("agent.sh");
+        format!(
+            "PATH=/usr/bin:/bin eval tasks --out out {defaults}{flags} -- bash {} {{instruction}}",
+            agent.display()
+        )
+    }
+
+    async fn eval(&self, flags: &str) -> Ran {
+        self.home
+            .run(&self.line(&format!("--yes {flags}")), "")
+            .await
+    }
+
+    fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.home.path().join(file)).unwrap_or_default()
+    }
+
+    /// Null for an attempt that has not finished.
+    fn result(&self, attempt: &str) -> Value {
+        self.read(&format!("out/trials/{attempt}/result.json"))
+            .parse()
+            .unwrap_or_default()
+    }
+
+    /// `m` for each request in Minimal's shape, and `n` for each other.
+    fn arms_heard(&self) -> String {
+        let requests = self.mock.requests();
+        requests
+            .iter()
+            .map(|it| if it.tool_names().len() == 2 { 'm' } else { 'n' })
+            .collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Going on after an interruption, a provider's failure or a spent budget.
+
+use super::*;
+use crate::{cli::signal, support::until};
+
+#[tokio::test]
+async fn after_a_signal_or_a_crash_no_finished_trial_is_repeated() {
+    for name in ["INT", "KILL"] {
+        let lab = Lab::new().await;
+        lab.task("a", "true", "true");
+        lab.task(
+            "b",
+            "touch ~/waiting; until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.1; done",
+            "true",
+        );
+        let mut child = lab.home.spawn(&lab.line("--yes"));
+        until(|| lab.home.path().join("waiting").exists()).await;
+        lab.eval("")
+            .await
+            .assert_fails_saying(&["another eval is running"]);
+        signal(&child, name);
+        assert_eq!(
+            child.wait().await.unwrap().code(),
+            (name == "INT").then_some(130)
+        );
+
+        lab.home.write("go", "");
+        let ran = lab.eval("").await;
+        assert!(
+            ran.stderr.contains("2 are finished, and 2 are left"),
+            "{ran:?}"
+        );
+        assert_eq!(lab.arms_heard(), "mnmmn");
+        assert_eq!(lab.result("b/mimic/1-1"), Value::Null);
+        assert_eq!(lab.result("b/mimic/1-2")["outcome"], "pass");
+
+        // With nothing left it asks nothing, and gives the report.
+        let again = lab.home.run(&lab.line(""), "").await;
+        assert_eq!(
+            (again.code, again.stdout, lab.arms_heard().len()),
+            (Some(0), ran.stdout, 5)
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_providers_failure_is_counted_apart_and_tried_again() {
+    let lab = Lab::new().await;
+    lab.task("t", "true", "true");
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let ran = lab.eval(&format!("--upstream http://{closed}")).await;
+    ran.assert_fails_saying(&["provider failure (no connection)", "counted apart: 2"]);
+
+    lab.mock.push(MockReply::error(503, "busy"));
+    lab.eval("").await;
+    assert_eq!(lab.result("t/mimic/1-2")["detail"], "status 503");
+    assert_eq!(lab.eval("").await.code, Some(0));
+    assert_eq!(lab.arms_heard(), "mnm");
+    assert_eq!(lab.result("t/mimic/1-3")["outcome"], "pass");
+}
+
+#[tokio::test]
+async fn no_trial_starts_once_the_budget_is_spent() {
+    let lab = Lab::new().await;
+    lab.task("t", "true", "true");
+    for (budget, trials) in [(1, 2), (1, 2), (2, 4)] {
+        let ran = lab.eval(&format!("--trials 5 --budget {budget}")).await;
+        assert!(ran.stderr.contains("The budget is spent"), "{ran:?}");
+        assert_eq!((ran.code, lab.mock.requests().len()), (Some(0), trials));
+    }
+    lab.home.write(
+        "dear.toml",
+        "[prices.deepseek-v4-pro]\ncache_hit = 0\ncache_miss = 10\noutput = 0",
+    );
+    lab.eval("--trials 5 --budget 45 --config dear.toml").await;
+    assert_eq!(lab.mock.requests().len(), 5);
+}
+
+#[tokio::test]
+async fn a_folder_of_other_tasks_arms_or_arguments_is_refused() {
+    let lab = Lab::new().await;
+    lab.task("t", "true", "true");
+    lab.eval("").await;
+    let says =
+        async |line: String, what: &str| lab.home.run(&line, "").await.assert_fails_saying(&[what]);
+    says(lab.line("--preset anchor,native"), "other arms").await;
+    says(lab.line("--preset native,mimic"), "other arms").await;
+    says(
+        format!("DSH_MIMIC_OUTPUT_CAP=9 {}", lab.line("")),
+        "other arms",
+    )
+    .await;
+    says(lab.line("") + " --more", "another agent").await;
+    says(
+        lab.line("").replace("--out out", "--out tasks"),
+        "holds no results",
+    )
+    .await;
+    lab.home
+        .write("tasks/t/environment/app/start.txt", "changed");
+    says(lab.line(""), "other tasks (`t` differs)").await;
+    assert_eq!(lab.mock.requests().len(), 2);
+}
