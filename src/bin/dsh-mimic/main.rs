@@ -51,6 +51,8 @@ enum Command {
     /// Compare presets on your own tasks, with your own agent. It spends tokens
     #[cfg(unix)]
     Eval(eval::Flags),
+    /// Show what an eval found: passes, cost, and how sure the difference is
+    Report(report::Flags),
     /// Print the bytes that the request on stdin would be sent as. Nothing is sent
     Rewrite(rewrite::Flags),
     /// Count the reasoning phrases, tools and tokens in journals or Pi's logs
@@ -94,6 +96,7 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         Command::Serve(flags) => serve::run(load(flags)?).await?,
         #[cfg(unix)]
         Command::Eval(flags) => return eval::run(cli.config.as_deref(), flags).await,
+        Command::Report(flags) => report::run(&flags, &load(Overrides::default())?.prices())?,
         Command::Rewrite(flags) => rewrite::run(&load(flags.overrides())?, &flags).await?,
         Command::Stats(flags) => stats::run(&flags)?,
         Command::Probe(flags) => return probe::run(&load(flags.overrides())?, &flags).await,

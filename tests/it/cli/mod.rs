@@ -8,6 +8,7 @@ mod eval;
 mod intake;
 mod offline;
 mod probe;
+mod report;
 #[cfg(unix)]
 mod run;
 mod serve;

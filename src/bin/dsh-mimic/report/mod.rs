@@ -1,32 +1,56 @@
-//! What a comparison found.
+//! `dsh-mimic report`: what a comparison found.
 
+mod chart;
+mod html;
 pub(crate) mod statistics;
+mod summary;
+mod terminal;
+mod verdict;
+mod wording;
 
 use std::{
+    fs,
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use summary::Summary;
 
-use crate::{
-    prices::Prices,
-    results::{Outcome, Results},
-};
+use crate::{prices::Prices, results::Results};
 
-pub(crate) fn print(folder: &Path, _prices: &Prices) -> Result<()> {
-    let results = Results::read(folder)?;
-    let mut out = io::stdout();
-    let (tasks, planned) = (results.tasks.len(), results.planned);
-    writeln!(
-        out,
-        "{tasks} tasks x {planned} trials. {}",
-        results.note.unwrap_or_default()
-    )?;
-    for arm in &results.arms {
-        let trials = results.trials.iter().filter(|it| it.arm == arm.name);
-        let passes = trials.filter(|it| it.outcome == Outcome::Pass).count();
-        writeln!(out, "{}: {passes} passed", arm.name)?;
+#[derive(clap::Args)]
+pub(crate) struct Flags {
+    /// The folder of results, finished or not
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Print JSON, with rates and differences as fractions
+    #[arg(long)]
+    json: bool,
+    /// Also write one page, with a grid of tasks by arm
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+pub(crate) fn run(flags: &Flags, prices: &Prices) -> Result<()> {
+    let summary = summarize(&flags.folder, prices)?;
+    if let Some(file) = &flags.html {
+        fs::write(file, html::page(&summary))
+            .with_context(|| format!("can't write {}", file.display()))?;
     }
-    Ok(())
+    let text = if flags.json {
+        serde_json::to_string_pretty(&summary)? + "\n"
+    } else {
+        terminal::text(&summary)
+    };
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+pub(crate) fn print(folder: &Path, prices: &Prices) -> Result<()> {
+    let text = terminal::text(&summarize(folder, prices)?);
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+fn summarize(folder: &Path, prices: &Prices) -> Result<Summary> {
+    Summary::new(Results::read(folder)?, prices).with_context(|| folder.display().to_string())
 }

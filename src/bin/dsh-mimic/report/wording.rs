@@ -1,0 +1,208 @@
+//! The words and figures that the terminal and the page share.
+
+use std::collections::BTreeSet;
+
+use super::summary::{Apart, Comparison, Summary, Totals};
+
+const UNKNOWN: &str = "-";
+
+/// What would move the cursor or turn the line around is spelled out.
+pub(super) fn visible(text: &str) -> String {
+    let mut shown = String::new();
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+pub(super) fn count(number: usize, noun: &str) -> String {
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(number as f64))
+}
+
+fn grouped(number: f64) -> String {
+    let mut digits = format!("{number:.0}");
+    for at in (1..digits.len().saturating_sub(2)).rev().step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
+}
+
+/// A difference in pass rate, in percentage points.
+pub(super) fn points(fraction: f64) -> String {
+    format!("{:.1}", fraction * 100.0)
+}
+
+pub(super) fn p_value(p: f64) -> String {
+    if p < 0.001 {
+        "p < 0.001".into()
+    } else {
+        format!("p = {p:.3}")
+    }
+}
+
+fn percent(fraction: f64) -> String {
+    format!("{:.1}%", fraction * 100.0)
+}
+
+/// To the cent, or to two figures.
+fn dollars(amount: f64) -> String {
+    let decimals = if amount > 0.0 {
+        (1.0 - amount.log10().floor()).clamp(2.0, 8.0)
+    } else {
+        2.0
+    };
+    format!("${amount:.*}", decimals as usize)
+}
+
+pub(super) fn heading(summary: &Summary) -> String {
+    format!(
+        "{} x {} x {}",
+        count(summary.tasks.len(), "task"),
+        count(summary.arms.len(), "arm"),
+        count(summary.planned_trials as usize, "trial"),
+    )
+}
+
+/// Rows of a label and a figure for each arm. The first has the arms' names.
+pub(super) fn table(summary: &Summary) -> Vec<Vec<String>> {
+    let arms = &summary.arms;
+    let mut rows = Vec::new();
+    let mut row = |label: &str, figure: &dyn Fn(&Totals) -> Option<String>| {
+        let figures = arms.iter().map(|arm| figure(arm).unwrap_or(UNKNOWN.into()));
+        rows.push([label.into()].into_iter().chain(figures).collect());
+    };
+    row("", &|arm| Some(arm.name.clone()));
+    row("Model", &|arm| Some(arm.model.clone()));
+    row("Passed", &|arm| {
+        Some(format!("{} of {}", arm.score.passes, arm.score.counted))
+    });
+    row("Pass rate", &|arm| arm.pass_rate.map(percent));
+    let all_apart = arms.iter().flat_map(|arm| &arm.apart);
+    let kinds: BTreeSet<_> = all_apart.map(|it| it.outcome.as_str()).collect();
+    for kind in kinds {
+        row(&format!("Apart: {kind}"), &|arm| {
+            let apart = arm.apart.iter().find(|it| it.outcome.as_str() == kind);
+            Some(apart.map_or(0, |it| it.trials).to_string())
+        });
+    }
+    if arms.iter().any(|arm| arm.not_run > 0) {
+        row("Not run yet", &|arm| Some(arm.not_run.to_string()));
+    }
+    let each = |total: f64, arm: &Totals| total / arm.trials_with_tokens as f64;
+    row("Input tokens a trial", &|arm| {
+        Some(grouped(each(arm.tokens?.input as f64, arm)))
+    });
+    row("Cache hits", &|arm| arm.cache_hit_rate.map(percent));
+    row("Output tokens a trial", &|arm| {
+        Some(grouped(each(arm.tokens?.output as f64, arm)))
+    });
+    row("Cost a trial", &|arm| Some(dollars(each(arm.cost?, arm))));
+    row("Cost in all", &|arm| arm.cost.map(dollars));
+    row("Time a trial", &|arm| {
+        let counted = arm.score.counted;
+        (counted > 0).then(|| format!("{:.1} s", arm.seconds / counted as f64))
+    });
+    rows
+}
+
+/// What a reader must know to weigh the figures.
+pub(super) fn remarks(summary: &Summary) -> Vec<String> {
+    let mut remarks = Vec::new();
+    match summary.comparisons.len() {
+        0 => remarks.push("There is one arm, so nothing to compare it with.".into()),
+        1 => {}
+        many => remarks.push(format!(
+            "Each of the {many} comparisons is at 95% alone, so a false finding among them is more likely than 5%."
+        )),
+    }
+    if summary.arms.iter().any(|arm| arm.not_run > 0) {
+        remarks.push(
+            "The run is unfinished. Stopping when the figures look good makes a false finding more likely."
+                .into(),
+        );
+    }
+    for arm in &summary.arms {
+        remarks.extend(arm.apart.iter().map(|apart| on_apart(arm, apart)));
+    }
+    for comparison in &summary.comparisons {
+        remarks.extend(on_pairs(comparison, summary.tasks.len()));
+    }
+    for remark in summary.arms.iter().flat_map(on_cost) {
+        if !remarks.contains(&remark) {
+            remarks.push(remark);
+        }
+    }
+    remarks
+}
+
+fn on_apart(arm: &Totals, apart: &Apart) -> String {
+    let (trials, kind) = (count(apart.trials, "trial"), apart.outcome.as_str());
+    let cause = match apart.causes.iter().max_by_key(|(_, trials)| **trials) {
+        Some((cause, trials)) if *trials == apart.trials => format!(" ({cause})"),
+        Some((cause, trials)) => format!(" ({trials} with: {cause})"),
+        None => String::new(),
+    };
+    format!(
+        "{} has {trials} counted apart, neither passed nor failed: {kind}{cause}.",
+        arm.name
+    )
+}
+
+fn on_pairs(comparison: &Comparison, tasks: usize) -> Vec<String> {
+    let Comparison { arm, baseline, .. } = comparison;
+    let (paired, priced) = (comparison.passing.paired_tasks, comparison.cost_tasks);
+    let mut remarks = Vec::new();
+    if (1..tasks).contains(&paired) {
+        remarks.push(format!(
+            "{arm} is compared on {paired} of {tasks} tasks: the others lack a counted trial of it or of {baseline}."
+        ));
+    }
+    if priced > 0 && comparison.cost_ratio.is_none() {
+        remarks.push(format!(
+            "{arm} has no cost ratio, since {baseline} cost nothing."
+        ));
+    } else if (1..paired).contains(&priced) {
+        remarks.push(format!(
+            "The cost ratio of {arm} is over the {} with tokens in both arms.",
+            count(priced, "task")
+        ));
+    }
+    remarks
+}
+
+fn on_cost(arm: &Totals) -> Vec<String> {
+    let Totals { name, model, .. } = arm;
+    let mut remarks = Vec::new();
+    let silent = arm.score.counted - arm.trials_with_tokens;
+    if silent > 0 {
+        remarks.push(format!(
+            "No tokens were reported for {} of {name}, which its tokens and cost leave out.",
+            count(silent, "trial")
+        ));
+    }
+    if arm.tokens.is_some() {
+        remarks.push(match arm.price_source {
+            Some(source) => format!("The cost of {model} is of counted trials, at {source}."),
+            None => format!("No price is known for {model}; give it in the setting `prices`."),
+        });
+    }
+    remarks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_are_written_for_reading() {
+        let numbers = [0.0, 999.4, 999.6, 123_456.0, 1_234_567.0].map(grouped);
+        assert_eq!(numbers, ["0", "999", "1,000", "123,456", "1,234,567"]);
+        let amounts = [0.0, 0.000_432, 0.0567, 0.83, 12.5].map(dollars);
+        assert_eq!(amounts, ["$0.00", "$0.00043", "$0.057", "$0.83", "$12.50"]);
+    }
+}
