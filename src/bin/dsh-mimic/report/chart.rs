@@ -40,7 +40,7 @@ fn passes(summary: &Summary, baseline: &str) -> Chart {
     });
     let tick = |value: f64| format!("{:+.0}", value * 100.0);
     Chart {
-        title: format!("Pass rate against {baseline}, in points, with its 95% interval"),
+        title: format!("Pass rate against {baseline}, in points (95% interval)"),
         ticks: [tick(-end), "0".into(), tick(end)],
         bars: bars.collect(),
     }
@@ -57,7 +57,7 @@ fn cost(summary: &Summary, baseline: &str) -> Chart {
         Bar::new(comparison, figures, ratio, |value| value.log(end))
     });
     Chart {
-        title: format!("Cost against {baseline}, as a ratio, with its 95% interval"),
+        title: format!("Cost against {baseline}, as a ratio (95% interval)"),
         ticks: [1.0 / end, 1.0, end].map(|value| format!("{value}x")),
         bars: bars.collect(),
     }

@@ -122,7 +122,7 @@ impl Summary {
             planned_trials: *planned,
             arms: totals.collect(),
             comparisons: comparisons.collect(),
-            note: results.note,
+            note: results.note.filter(|note| !note.trim().is_empty()),
             tasks,
         })
     }
