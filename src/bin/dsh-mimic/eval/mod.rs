@@ -3,6 +3,8 @@
 mod arm;
 mod consent;
 mod digest;
+mod harbor;
+mod interruptions;
 mod processes;
 mod schedule;
 mod task;
@@ -17,6 +19,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use arm::Arm;
+use harbor::{Harbor, HarborFlags};
 use task::Task;
 
 use crate::{
@@ -70,12 +73,19 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
     #[command(flatten)]
+    harbor: HarborFlags,
+    #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
     overrides: Overrides,
     /// The agent and its arguments. {instruction} becomes the task's text; without it, that is stdin
     #[arg(required = true, last = true, value_name = "AGENT")]
     command: Vec<OsString>,
+}
+
+enum Runner<'a> {
+    Local(Agent),
+    Harbor(Harbor<'a>),
 }
 
 pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<ExitCode> {
@@ -85,16 +95,26 @@ pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<ExitCode>
     );
     let arms = Arm::load_all(config, &flags)?;
     let tasks = Task::load_all(&flags)?;
-    let agent = Agent::find(&flags.command)?;
+    let runner = match &flags.harbor.environment {
+        Some(environment) => Runner::Harbor(Harbor::find(&flags, environment, &arms)?),
+        None => Runner::Local(Agent::find(&flags.command)?),
+    };
     let plan = plan(&flags, &arms, &tasks);
     plan.check_fits(&flags.out)?;
 
     let to_run = schedule::to_run(&plan, &flags.out)?.len();
     if to_run > 0 {
-        consent::ask(&flags, &plan, &arms, to_run, consent::UNCONFINED)?;
+        let reach = match &runner {
+            Runner::Local(_) => consent::UNCONFINED.into(),
+            Runner::Harbor(harbor) => harbor.reach(),
+        };
+        consent::ask(&flags, &plan, &arms, to_run, &reach)?;
     }
-    let _lock = plan.claim(&flags.out)?;
-    let code = schedule::run(&flags, &plan, &arms, &tasks, &agent).await?;
+    let lock = plan.claim(&flags.out)?;
+    let code = match &runner {
+        Runner::Local(agent) => schedule::run(&flags, &plan, &arms, &tasks, agent).await?,
+        Runner::Harbor(harbor) => harbor.run(&plan, &arms, &tasks, &lock).await?,
+    };
     report::print(&flags.out, &arms[0].settings.prices())?;
     Ok(code)
 }

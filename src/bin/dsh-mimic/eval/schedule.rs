@@ -4,9 +4,12 @@ use std::{collections::HashMap, path::Path, process::ExitCode};
 
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Arm, Flags, Task, trial};
+use super::{
+    Arm, Flags, Task,
+    interruptions::{Interruptions, interrupted},
+    trial,
+};
 use crate::{
     launch::{Agent, advice},
     note,
@@ -18,7 +21,6 @@ use crate::{
 
 /// An arm with this many trials counted apart, and none counted, is not going to work.
 const PATIENCE: usize = 3;
-const INTERRUPTED: u8 = 130;
 
 pub(super) fn to_run<'p>(plan: &'p Plan, out: &Path) -> Result<Vec<Slot<'p>>> {
     let mut left = Vec::new();
@@ -56,26 +58,18 @@ pub(super) async fn run(
         Ok((trial, traffic))
     };
 
-    let kinds = [
-        SignalKind::interrupt(),
-        SignalKind::terminate(),
-        SignalKind::hangup(),
-    ];
-    let [interrupt, terminate, hangup] = kinds.map(signal);
-    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    let mut interruptions = Interruptions::new()?;
     let (mut waiting, mut running) = (left.into_iter(), FuturesUnordered::new());
     loop {
         while running.len() < flags.jobs.get().into()
-            && progress.stop().is_none()
+            && !progress.should_stop()
             && let Some(slot) = waiting.next()
         {
             running.push(attempt(slot));
         }
         let finished = tokio::select! {
             finished = running.next() => Some(finished),
-            _ = interrupt.recv() => None,
-            _ = terminate.recv() => None,
-            _ = hangup.recv() => None,
+            () = interruptions.next() => None,
         };
         match finished {
             Some(Some(finished)) => {
@@ -83,10 +77,7 @@ pub(super) async fn run(
                 progress.add(arms[trial.arm.as_str()], &trial, &traffic);
             }
             Some(None) => return Ok(progress.conclude(waiting.len())),
-            None => {
-                note("Interrupted. The same command goes on from here.");
-                return Ok(INTERRUPTED.into());
-            }
+            None => return Ok(interrupted()),
         }
     }
 }
@@ -96,7 +87,7 @@ enum Stop<'a> {
     Fault(&'a str),
 }
 
-struct Progress<'a> {
+pub(super) struct Progress<'a> {
     budget: Option<f64>,
     /// Dollars, on every attempt in the folder.
     spent: f64,
@@ -109,7 +100,7 @@ struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    fn new(
+    pub(super) fn new(
         flags: &Flags,
         plan: &'a Plan,
         arms: &HashMap<&'a str, &Arm>,
@@ -140,7 +131,7 @@ impl<'a> Progress<'a> {
         })
     }
 
-    fn add(&mut self, arm: &Arm, trial: &Trial, traffic: &Traffic) {
+    pub(super) fn add(&mut self, arm: &Arm, trial: &Trial, traffic: &Traffic) {
         self.done += 1;
         self.spent += cost(arm, traffic);
         self.show(trial, arm.price().is_some());
@@ -183,6 +174,10 @@ impl<'a> Progress<'a> {
         note(line.replace(char::is_control, " "));
     }
 
+    pub(super) fn should_stop(&self) -> bool {
+        self.stop().is_some()
+    }
+
     fn stop(&self) -> Option<Stop<'_>> {
         let is_spent = self.budget.is_some_and(|budget| self.spent >= budget);
         self.fault
@@ -191,7 +186,7 @@ impl<'a> Progress<'a> {
             .or(is_spent.then_some(Stop::Budget))
     }
 
-    fn conclude(&self, not_started: usize) -> ExitCode {
+    pub(super) fn conclude(&self, not_started: usize) -> ExitCode {
         match self.stop() {
             Some(Stop::Fault(why)) => note(format_args!("Stopped, as {why}.")),
             Some(Stop::Budget) if not_started > 0 => {
@@ -225,6 +220,11 @@ fn explain(last: &Trial) -> String {
     let (arm, detail) = (&last.arm, last.detail.as_deref().unwrap_or_default());
     if last.outcome == Outcome::ProviderFailure {
         return format!("the provider failed the first trials of {arm} ({detail})");
+    }
+    if last.outcome == Outcome::SandboxFailure {
+        return format!(
+            "Harbor could not run the first trials of {arm} ({detail}): each trial's harbor/exception.txt says more"
+        );
     }
     let reason = detail.split(';').next().unwrap_or_default();
     let advice = advice(reason).unwrap_or("each trial's agent.log and journal say more");

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
@@ -17,9 +17,11 @@ use crate::input;
 pub(super) const INSTRUCTION: &str = "instruction.md";
 pub(super) const APP: &str = "environment/app";
 pub(super) const TEST: &str = "tests/test.sh";
+pub(super) const LIMITS: &str = "task.toml";
 /// Linux takes 128 KiB in one argument.
 const MAX_INSTRUCTION: usize = 120 << 10;
 
+#[derive(Default)]
 pub(super) struct Task {
     pub(super) name: String,
     pub(super) folder: PathBuf,
@@ -28,6 +30,8 @@ pub(super) struct Task {
     pub(super) agent_timeout: Duration,
     pub(super) test_timeout: Duration,
     pub(super) sha256: String,
+    /// Harbor runs it as it is, and reads its text, test and limits itself.
+    pub(super) is_harbors: bool,
 }
 
 /// What is read of Harbor's `task.toml`.
@@ -69,8 +73,13 @@ impl Task {
     }
 
     fn load(folder: &Path, flags: &Flags) -> Result<Self> {
+        let is_for_harbor = flags.harbor.environment.is_some();
         if needs_container(folder) {
-            bail!("it is a Harbor task, which needs its container; pass --harbor");
+            ensure!(
+                is_for_harbor,
+                "it is a Harbor task, which needs its container; pass --harbor"
+            );
+            return Self::load_harbors(folder);
         }
         let has = |part| {
             if part == APP {
@@ -97,12 +106,14 @@ impl Task {
         );
         let test = text(&folder.join(TEST))?;
         ensure!(!test.trim().is_empty(), "{TEST} is empty");
-        let limits: Limits = match folder.join("task.toml") {
+        let limits: Limits = match folder.join(LIMITS) {
             file if file.exists() => toml::from_str(&text(&file)?).context("task.toml")?,
             _ => Limits::default(),
         };
+        // A Dockerfile beside the files is part of the task only there.
+        let start = if is_for_harbor { "environment" } else { APP };
         let files = [
-            hash_tree(&folder.join(APP))?,
+            hash_tree(&folder.join(start))?,
             hash_tree(&folder.join("tests"))?,
         ];
         Ok(Self {
@@ -113,12 +124,33 @@ impl Task {
             sha256: digest::of(files.iter().chain([&instruction])),
             instruction,
             test,
+            is_harbors: false,
+        })
+    }
+
+    fn load_harbors(folder: &Path) -> Result<Self> {
+        ensure!(
+            folder.join(LIMITS).is_file(),
+            "it lacks {LIMITS}, which a Harbor task needs"
+        );
+        let config: toml::Table = text(&folder.join(LIMITS))?.parse().context(LIMITS)?;
+        ensure!(
+            !config.contains_key("steps"),
+            "a task with several steps can't be compared"
+        );
+        ensure!(folder.join(INSTRUCTION).is_file(), "it lacks {INSTRUCTION}");
+        Ok(Self {
+            name: name_of(folder)?,
+            folder: folder.canonicalize()?,
+            sha256: hash_tree(&folder.canonicalize()?)?,
+            is_harbors: true,
+            ..Self::default()
         })
     }
 }
 
 /// The task folders in `path` by name, or itself if it is one.
-pub(super) fn folders(path: &Path) -> Result<Vec<PathBuf>> {
+fn folders(path: &Path) -> Result<Vec<PathBuf>> {
     if [INSTRUCTION, APP, TEST]
         .iter()
         .any(|part| path.join(part).exists())
@@ -141,7 +173,7 @@ pub(super) fn folders(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(folders)
 }
 
-pub(super) fn name_of(folder: &Path) -> Result<String> {
+fn name_of(folder: &Path) -> Result<String> {
     let whole = folder.canonicalize()?;
     let name = folder
         .file_name()
@@ -151,7 +183,7 @@ pub(super) fn name_of(folder: &Path) -> Result<String> {
 }
 
 /// Its files are built into an image, or its test gives a reward by a file and not by its status.
-pub(super) fn needs_container(folder: &Path) -> bool {
+fn needs_container(folder: &Path) -> bool {
     let mentions = |file, words| text(&folder.join(file)).is_ok_and(|text| text.contains(words));
     let definitions = ["environment/Dockerfile", "environment/docker-compose.yaml"];
     let has_image = definitions.iter().any(|file| folder.join(file).exists())
@@ -159,13 +191,13 @@ pub(super) fn needs_container(folder: &Path) -> bool {
     (has_image && !folder.join(APP).exists()) || mentions(TEST, "/logs/verifier")
 }
 
-fn text(file: &Path) -> Result<String> {
+pub(super) fn text(file: &Path) -> Result<String> {
     let text = String::from_utf8(input::read_file(file)?);
     let text = text.with_context(|| format!("{} is not UTF-8", file.display()))?;
     Ok(text.replace("\r\n", "\n"))
 }
 
-pub(super) fn hash_tree(root: &Path) -> Result<String> {
+fn hash_tree(root: &Path) -> Result<String> {
     let mut hashes = Vec::new();
     for entry in WalkDir::new(root).sort_by_file_name() {
         let entry = entry?;

@@ -53,7 +53,7 @@ fn read_key(variable: &str, settings: &Settings) -> Result<SecretString> {
 pub(crate) struct Model {
     pub(super) provider: Provider,
     pub(super) name: String,
-    pub(super) key_variable: Option<String>,
+    pub(crate) key_variable: Option<String>,
     key: Option<SecretString>,
 }
 

@@ -1,6 +1,7 @@
 //! The results of a comparison, wherever it ran.
 
 pub(crate) mod folder;
+pub(crate) mod harbor;
 mod journal;
 
 use std::path::Path;
@@ -25,6 +26,9 @@ pub(crate) struct Results {
 
 impl Results {
     pub(crate) fn read(folder: &Path) -> Result<Self> {
+        if harbor::is_job(folder) && !folder.join(folder::PLAN).exists() {
+            return harbor::read(folder);
+        }
         folder::read(folder)
     }
 }
@@ -59,6 +63,8 @@ pub(crate) enum Outcome {
     ProviderFailure,
     /// The arm should have bootstrapped, so the trial says nothing of it.
     NotBootstrapped,
+    /// Harbor could not start the sandbox or the agent, or got no reward from the test.
+    SandboxFailure,
 }
 
 impl Outcome {
@@ -73,6 +79,7 @@ impl Outcome {
             Self::Fail => "fail",
             Self::ProviderFailure => "provider failure",
             Self::NotBootstrapped => "not bootstrapped",
+            Self::SandboxFailure => "sandbox failure",
         }
     }
 }

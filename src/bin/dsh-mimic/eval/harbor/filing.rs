@@ -1,0 +1,98 @@
+//! Files Harbor's trials as attempts in our folder of results.
+
+use std::{
+    collections::HashSet,
+    fs,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+
+use super::tasks::Folders;
+use crate::{
+    eval::schedule,
+    results::{
+        Traffic, Trial,
+        folder::{self, JOURNAL, Plan, Slot},
+        harbor,
+    },
+};
+
+/// An attempt's link to Harbor's trial, with the logs and the trajectory.
+const LINK: &str = "harbor";
+/// From `trials/TASK/ARM/ATTEMPT`.
+const JOBS: &str = "../../../../harbor/jobs";
+
+pub(super) struct Filing<'a> {
+    out: &'a Path,
+    tasks: &'a Folders<'a>,
+    left: Vec<Slot<'a>>,
+    /// The targets of the links so far.
+    filed: HashSet<PathBuf>,
+}
+
+impl<'a> Filing<'a> {
+    pub(super) fn new(plan: &'a Plan, out: &'a Path, tasks: &'a Folders<'a>) -> Result<Self> {
+        let attempts = plan.slots().flat_map(|slot| slot.attempts(out));
+        let links = attempts.filter_map(|attempt| attempt.join(LINK).read_link().ok());
+        Ok(Self {
+            out,
+            tasks,
+            left: schedule::to_run(plan, out)?,
+            filed: links.collect(),
+        })
+    }
+
+    pub(super) fn left(&self) -> &[Slot<'a>] {
+        &self.left
+    }
+
+    /// The trials that are new, of a job that is running.
+    pub(super) fn file_finished(&mut self, job: &Path) -> Result<Vec<(Trial, Traffic)>> {
+        self.file(job, false)
+    }
+
+    /// Of a job that has ended. Its cancelled trials spent tokens too, so their journals are kept.
+    pub(super) fn file_all(&mut self, job: &Path) -> Result<Vec<(Trial, Traffic)>> {
+        self.file(job, true)
+    }
+
+    fn file(&mut self, job: &Path, has_ended: bool) -> Result<Vec<(Trial, Traffic)>> {
+        let mut finished = Vec::new();
+        for trial in harbor::trial_folders(job)? {
+            let target = Path::new(JOBS).join(trial.strip_prefix(job.with_file_name(""))?);
+            if self.filed.contains(&target) {
+                continue;
+            }
+            // Harbor may be writing it, or may have been killed while it was.
+            let result = harbor::finished(&trial).ok().flatten();
+            if result.is_none() && !has_ended {
+                continue;
+            }
+            let Some(at) = self.place_of(&trial) else {
+                continue;
+            };
+            let attempt = self.left[at].begin_attempt(self.out)?;
+            symlink(&target, attempt.join(LINK))?;
+            self.filed.insert(target);
+            if let Some(journal) = harbor::journal(&trial) {
+                fs::copy(journal, attempt.join(JOURNAL))?;
+            }
+            if let Some((mut trial, traffic)) = result {
+                let slot = self.left.remove(at);
+                (trial.task, trial.number) = (slot.task.into(), slot.number);
+                folder::finish_attempt(&attempt, &trial)?;
+                finished.push((trial, traffic));
+            }
+        }
+        Ok(finished)
+    }
+
+    /// The first trial that is left of its task and arm.
+    fn place_of(&self, trial: &Path) -> Option<usize> {
+        let (task, arm) = harbor::task_and_arm(trial).ok()?;
+        let is_its = |slot: &Slot<'_>| slot.arm == arm && self.tasks[slot.task] == task;
+        self.left.iter().position(is_its)
+    }
+}
