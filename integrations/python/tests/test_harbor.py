@@ -44,7 +44,9 @@ def configured(name: str, model: str = "deepseek/the-model", **options: object) 
 def trial(config: AgentConfig, instruction: str = "Fix it.") -> MagicMock:
     """Returns the sandbox, after a whole trial in it."""
     sandbox = MagicMock(upload_file=AsyncMock(), default_user=None)
-    sandbox.exec = AsyncMock(return_value=ExecResult(stdout="CODEX_RUNTIME_ID 0 0\n", return_code=0))
+    sandbox.exec = AsyncMock(
+        return_value=ExecResult(stdout="CODEX_RUNTIME_ID 0 0\n", return_code=0)
+    )
     AgentFactory.run_preflight(config)
     agent = AgentFactory.create_agent_from_config(config, logs_dir=Path("logs"))
     asyncio.run(agent.setup(sandbox))

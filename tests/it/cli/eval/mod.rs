@@ -1,5 +1,6 @@
 //! Comparisons, with a shell script for an agent.
 
+mod harbor;
 mod refusals;
 mod resuming;
 mod trials;

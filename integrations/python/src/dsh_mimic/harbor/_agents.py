@@ -3,7 +3,11 @@
 import shlex
 from typing import override
 
-from harbor.agents.installed import claude_code, codex, opencode, pi, qwen_code
+import harbor.agents.installed.claude_code as claude_code
+import harbor.agents.installed.codex as codex
+import harbor.agents.installed.opencode as opencode
+import harbor.agents.installed.pi as pi
+import harbor.agents.installed.qwen_code as qwen_code
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 

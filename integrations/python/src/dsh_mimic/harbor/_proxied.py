@@ -35,7 +35,7 @@ class Proxied(BaseInstalledAgent):
         self._provider, self._model = split_model(model_name)
         self._has_launched = False
         kwargs["skip_model_parsing"] = True
-        super().__init__(*args, model_name=self._model, **kwargs)  # type: ignore[misc]
+        super().__init__(*args, model_name=self._model, **kwargs)
 
     @abstractmethod
     def _launch(self) -> tuple[str, str]:
