@@ -2,6 +2,7 @@
 
 mod figures;
 mod forms;
+mod harbor;
 mod stored;
 
 use serde_json::{Value, json};

@@ -22,7 +22,7 @@ class ClaudeCodeOptions(ProxyOptions, claude_code.ClaudeCodeOptions):
 class ClaudeCode(Proxied, claude_code.ClaudeCode):
     """Claude Code under `dsh-mimic run`."""
 
-    options_model = ClaudeCodeOptions
+    options_model = ClaudeCodeOptions  # type: ignore[assignment]
 
     @override
     def _launch(self) -> tuple[str, str]:
@@ -42,7 +42,7 @@ class CodexOptions(ProxyOptions, codex.CodexOptions):
 class Codex(Proxied, codex.Codex):
     """Codex under `dsh-mimic run`."""
 
-    options_model = CodexOptions
+    options_model = CodexOptions  # type: ignore[assignment]
 
     @override
     def _launch(self) -> tuple[str, str]:
@@ -56,7 +56,7 @@ class OpenCodeOptions(ProxyOptions, opencode.OpenCodeOptions):
 class OpenCode(Proxied, opencode.OpenCode):
     """opencode under `dsh-mimic run`."""
 
-    options_model = OpenCodeOptions
+    options_model = OpenCodeOptions  # type: ignore[assignment]
 
     @override
     def _launch(self) -> tuple[str, str]:
@@ -70,7 +70,7 @@ class PiOptions(ProxyOptions, pi.PiOptions):
 class Pi(Proxied, pi.Pi):
     """Pi under `dsh-mimic run`."""
 
-    options_model = PiOptions
+    options_model = PiOptions  # type: ignore[assignment]
 
     @override
     def _launch(self) -> tuple[str, str]:
@@ -92,7 +92,7 @@ class QwenCodeOptions(ProxyOptions, qwen_code.QwenCodeOptions):
 class QwenCode(Proxied, qwen_code.QwenCode):
     """Qwen Code under `dsh-mimic run`."""
 
-    options_model = QwenCodeOptions
+    options_model = QwenCodeOptions  # type: ignore[assignment]
 
     @override
     def _launch(self) -> tuple[str, str]:
