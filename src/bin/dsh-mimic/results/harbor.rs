@@ -227,7 +227,9 @@ pub(crate) fn finished(trial: &Path) -> Result<Option<(Trial, Traffic)>> {
         "{}: a task with several steps can't be compared",
         file.display()
     );
-    if ended.exception() == Some("CancelledError") {
+    // A trial that a signal caught between two steps has no exception either.
+    let was_cut = ended.exception().is_none() && ended.verifier_result.is_none();
+    if was_cut || ended.exception() == Some("CancelledError") {
         return Ok(None);
     }
     let traffic = journal(trial).map(|it| Traffic::read(&it)).transpose()?;

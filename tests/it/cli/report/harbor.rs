@@ -65,6 +65,7 @@ async fn a_trial_is_judged_by_its_journal_before_its_reward() {
     let ended = |exception: &str, rewards: Value| json!({"exception_info": {"exception_type": exception}, "verifier_result": {"rewards": rewards}});
     let partial = json!({"reward": 0, "partial": 1});
     for (changes, journal, expected) in [
+        (json!({"verifier_result": null}), None, None),
         (json!({}), Some(&dead), Some("provider-failure")),
         (json!({}), Some(&native), Some("not-bootstrapped")),
         (
