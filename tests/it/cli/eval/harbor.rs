@@ -9,7 +9,7 @@ use crate::cli::{Home, Ran, signal};
 const HARBOR: &str = r#"#!/bin/bash
 job=${3%.json}; staged=staged/${job##*/}
 [ -d "$staged" ] || { echo "Docker is not running"; exit 3; }
-trap 'touch cancelled; kill $!; exit 130' TERM
+trap 'touch cancelled; kill $!; exit 130' INT
 cp -R "$staged"/. "$job"
 if [ -e hang ]; then sleep 60 & touch waiting; wait; fi
 "#;

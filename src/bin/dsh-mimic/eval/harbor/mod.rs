@@ -133,7 +133,7 @@ impl<'a> Harbor<'a> {
                 if !is_cancelled && (is_interrupted || progress.should_stop() && has_more) {
                     note("Waiting for Harbor to cancel its trials, and remove their sandboxes.");
                     // It fails only if Harbor has just ended.
-                    let _ = id.map(|id| kill_process(id, Signal::TERM));
+                    let _ = id.map(|id| kill_process(id, Signal::INT));
                     is_cancelled = true;
                 }
             };
