@@ -1,7 +1,5 @@
 //! The columns of the provider table.
 
-#![allow(dead_code, reason = "only optional parts read some columns")]
-
 use super::Provider;
 
 pub(crate) struct Facts {

@@ -79,7 +79,6 @@ pub(super) struct Words {
     /// Text that is in every event which opens or repeats a call. It spares parsing the prose.
     pub(super) call_marker: &'static str,
     /// Every event that ends a reply has one of these. A key comes with its closing quote.
-    #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
     pub(super) end_markers: &'static [&'static str],
 }
 

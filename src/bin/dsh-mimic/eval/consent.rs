@@ -19,10 +19,11 @@ pub(super) fn ask(
     reach: &str,
 ) -> Result<()> {
     let (tasks, trials) = (plan.tasks.len(), plan.trials);
+    let noun = if tasks == 1 { "task" } else { "tasks" };
     let names: Vec<_> = arms.iter().map(Arm::name).collect();
     let (all, baseline) = (plan.slots().count(), &arms[arms.len() - 1]);
     note(format_args!(
-        "{all} trials: {tasks} tasks x {} arms ({}) x {trials} each. The baseline is {}.",
+        "{all} trials: {tasks} {noun} x {} arms ({}) x {trials} each. The baseline is {}.",
         arms.len(),
         names.join(", "),
         baseline.name(),
