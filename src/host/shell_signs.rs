@@ -65,11 +65,8 @@ impl Name {
         if self.says_shell() || any_among(&both, SHELL_WORDS) {
             return true;
         }
-        let speaks_of_commands = if tool.is_empty() {
-            self == Self::Command
-        } else {
-            any_among(&tool, "command commands")
-        };
+        // A description may be terse, or in another language.
+        let speaks_of_commands = self == Self::Command || any_among(&tool, "command commands");
         speaks_of_commands && !names_kind(&tool) && !names_kind(&argument) && !names_place(&tool)
     }
 }

@@ -5,6 +5,7 @@ use super::*;
 #[test]
 fn the_usual_names_and_forms_are_the_shell() {
     for (tool, sent) in [
+        (("exec_command", "cmd*", "执行命令。"), json!({"cmd": "ls"})),
         (("run_command", "command*", ""), json!({"command": "ls"})),
         (
             ("execute_command", "command* cwd*?", "Runs a CLI command."),
