@@ -1,4 +1,4 @@
-//! Real agents, started by `run` alone. They are opt-in: docs/command.md has the command.
+//! Real agents, started by `run` alone. They are opt-in: docs/run.md has the command.
 //!
 //! Each agent is found on `PATH`. It runs twice, from an empty home folder and from one whose
 //! settings and login point elsewhere, and resumes its conversation each time.
@@ -172,7 +172,7 @@ fn assert_only_loopback() {
         .filter(|line| !line.trim().starts_with("lo:"));
     assert!(
         routes.lines().count() <= 1 && others.all(is_unused),
-        "run this in a network namespace with only loopback, as docs/command.md shows"
+        "run this in a network namespace with only loopback, as docs/run.md shows"
     );
 }
 
