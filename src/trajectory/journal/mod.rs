@@ -10,6 +10,7 @@ mod worker;
 
 use std::{
     fmt, io,
+    panic::{RefUnwindSafe, UnwindSafe},
     path::Path,
     sync::{
         Arc, Mutex, PoisonError,
@@ -33,6 +34,10 @@ pub struct Journal {
     sink: Sink,
     losses: Losses,
 }
+
+// A panic loses a line at worst. The queue's thread handles would take these away.
+impl UnwindSafe for Journal {}
+impl RefUnwindSafe for Journal {}
 
 #[derive(Clone)]
 enum Sink {
