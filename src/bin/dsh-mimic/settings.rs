@@ -111,6 +111,10 @@ impl Settings {
     /// With one more file, whose preset no variable overrides.
     pub(crate) fn load_arm(config: Option<&Path>, arm: &Path, flags: Overrides) -> Result<Self> {
         let (own, _) = parse(&input::read_file(arm)?, arm)?;
+        ensure!(
+            own.prices.is_none(),
+            "`prices` is for all arms: move it to --config"
+        );
         let files: Vec<_> = config.into_iter().chain([arm]).collect();
         Self::load_files(
             &files,

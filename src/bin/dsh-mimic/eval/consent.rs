@@ -1,14 +1,33 @@
 //! What the user is told, and asked, before anything is spent.
 
-use std::io;
+use std::{collections::BTreeSet, io, path::Path};
 
 use anyhow::{Result, ensure};
 
-use super::{Arm, Flags};
-use crate::{note, report::statistics, results::folder::Plan};
+use super::{Arm, Flags, Task, task::APP};
+use crate::{launch::Agent, note, report::statistics, results::folder::Plan};
 
-pub(super) const UNCONFINED: &str = "The agent and the tests run unconfined: they start in a copy of \
+const UNCONFINED: &str = "The agent and the tests run unconfined: they start in a copy of \
                                      the task's files, and can do anything that you can.";
+
+/// Where a local agent runs, and which of its arguments name a file that it won't find there.
+pub(super) fn local_reach(agent: &Agent, tasks: &[Task]) -> String {
+    let mut reach = UNCONFINED.to_owned();
+    for path in agent.arguments.iter().map(Path::new) {
+        let is_in_a_task = || {
+            tasks
+                .iter()
+                .any(|task| task.folder.join(APP).join(path).exists())
+        };
+        if path.is_relative() && path.is_file() && !is_in_a_task() {
+            reach += &format!(
+                "\nWarning: the agent won't find {} there. Give its whole path.",
+                path.display()
+            );
+        }
+    }
+    reach
+}
 
 /// `reach` says where the agent runs.
 pub(super) fn ask(
@@ -45,16 +64,18 @@ pub(super) fn ask(
             "They are too few to detect any difference in pass rate: the smallest would be {points:.0} points."
         )
     });
-    let (model, upstream) = (baseline.model.name(), baseline.settings.shown_upstream());
+    let model = baseline.model.name();
+    let places = arms
+        .iter()
+        .map(|arm| format!("{} at {}", arm.model.name(), arm.settings.shown_upstream()));
+    let places = Vec::from_iter(BTreeSet::from_iter(places)).join(" and ");
     let limit = match (flags.budget, baseline.settings.prices().find(model)) {
         (Some(budget), Some((_, source))) => {
             format!("No trial starts once ${} is spent, at {source}.", budget.0)
         }
         _ => "There is no --budget.".into(),
     };
-    note(format_args!(
-        "They spend tokens of {model} at {upstream}. {limit}"
-    ));
+    note(format_args!("They spend tokens of {places}. {limit}"));
     note(reach);
     if flags.yes {
         return Ok(());

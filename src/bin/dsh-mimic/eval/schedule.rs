@@ -21,18 +21,20 @@ use crate::{
 
 /// An arm with this many trials counted apart, and none counted, is not going to work.
 const PATIENCE: usize = 3;
+/// This many failures of the provider in a row are an outage, or an empty balance.
+const OUTAGE: usize = 6;
 
+/// Those that were counted apart go last, so that a task that always is can't hold up the rest.
 pub(super) fn to_run<'p>(plan: &'p Plan, out: &Path) -> Result<Vec<Slot<'p>>> {
-    let mut left = Vec::new();
+    let (mut untried, mut apart) = (Vec::new(), Vec::new());
     for slot in plan.slots() {
-        if !slot
-            .latest(out)?
-            .is_some_and(|trial| trial.outcome.counts())
-        {
-            left.push(slot);
+        match slot.latest(out)? {
+            None => untried.push(slot),
+            Some(trial) if !trial.outcome.counts() => apart.push(slot),
+            Some(_) => {}
         }
     }
-    Ok(left)
+    Ok([untried, apart].concat())
 }
 
 pub(super) async fn run(
@@ -94,6 +96,7 @@ pub(super) struct Progress<'a> {
     done: usize,
     total: usize,
     apart: usize,
+    provider_failures_in_a_row: usize,
     /// For each arm that has no trial that counts, how many it has had apart in this run.
     unproven: HashMap<&'a str, usize>,
     fault: Option<String>,
@@ -126,6 +129,7 @@ impl<'a> Progress<'a> {
             done: total - left,
             total,
             apart: 0,
+            provider_failures_in_a_row: 0,
             unproven,
             fault: None,
         })
@@ -137,6 +141,17 @@ impl<'a> Progress<'a> {
         self.show(trial, arm.price().is_some());
         if self.budget.is_some() && traffic.has_answer && traffic.tokens.is_none() {
             self.fault = Some("the provider reports no tokens, so --budget can't be kept".into());
+        }
+        if trial.outcome == Outcome::ProviderFailure {
+            self.provider_failures_in_a_row += 1;
+        } else {
+            self.provider_failures_in_a_row = 0;
+        }
+        if self.provider_failures_in_a_row >= OUTAGE {
+            let detail = trial.detail.as_deref().unwrap_or_default();
+            self.fault = Some(format!(
+                "the provider failed {OUTAGE} trials in a row ({detail})"
+            ));
         }
         if trial.outcome.counts() {
             self.unproven.remove(arm.name());
@@ -220,6 +235,11 @@ fn explain(last: &Trial) -> String {
     let (arm, detail) = (&last.arm, last.detail.as_deref().unwrap_or_default());
     if last.outcome == Outcome::ProviderFailure {
         return format!("the provider failed the first trials of {arm} ({detail})");
+    }
+    if last.outcome == Outcome::AgentFailure {
+        return format!(
+            "the agent failed at its start in {arm} ({detail}): see each trial's agent.log"
+        );
     }
     if last.outcome == Outcome::SandboxFailure {
         return format!(

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::{Flags, digest};
-use crate::input;
+use crate::{input, results::folder::PLAN};
 
 pub(super) const INSTRUCTION: &str = "instruction.md";
 pub(super) const APP: &str = "environment/app";
@@ -58,7 +58,7 @@ impl Task {
     /// Every broken task is named at once.
     pub(super) fn load_all(flags: &Flags) -> Result<Vec<Self>> {
         let (mut tasks, mut faults) = (Vec::new(), Vec::new());
-        for folder in folders(&flags.tasks)? {
+        for folder in folders(&flags.tasks, &flags.out)? {
             match Self::load(&folder, flags) {
                 Ok(task) => tasks.push(task),
                 Err(fault) => faults.push(format!("{}: {fault:#}", folder.display())),
@@ -150,17 +150,23 @@ impl Task {
 }
 
 /// The task folders in `path` by name, or itself if it is one.
-fn folders(path: &Path) -> Result<Vec<PathBuf>> {
+fn folders(path: &Path, out: &Path) -> Result<Vec<PathBuf>> {
     if [INSTRUCTION, APP, TEST]
         .iter()
         .any(|part| path.join(part).exists())
     {
         return Ok(vec![path.into()]);
     }
+    let out = out.canonicalize().ok();
+    let is_results =
+        |folder: &Path| folder.join(PLAN).exists() || folder.canonicalize().ok() == out;
     let mut folders = Vec::new();
     for entry in fs::read_dir(path).with_context(|| path.display().to_string())? {
         let entry = entry?;
-        if entry.path().is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+        if entry.path().is_dir()
+            && !entry.file_name().as_encoded_bytes().starts_with(b".")
+            && !is_results(&entry.path())
+        {
             folders.push(entry.path());
         }
     }

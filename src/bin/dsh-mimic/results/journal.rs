@@ -101,6 +101,7 @@ impl Traffic {
 
     fn hear(&mut self, reply: &Reply) {
         self.failure = match (reply.stop_reason.as_str(), reply.status) {
+            ("aborted", None) if !self.has_answer => Some("no answer".into()),
             // The agent left, as at its timeout.
             ("aborted", _) => return,
             // A provider that has answered refuses what the agent then made, such as too long a history.
@@ -114,6 +115,10 @@ impl Traffic {
                 None
             }
         };
+    }
+
+    pub(crate) fn has_request(&self) -> bool {
+        self.first_reason.is_some()
     }
 
     /// Why the trial is counted apart, whatever its test said.

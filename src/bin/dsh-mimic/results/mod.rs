@@ -65,6 +65,8 @@ pub(crate) enum Outcome {
     NotBootstrapped,
     /// Harbor could not start the sandbox or the agent, or got no reward from the test.
     SandboxFailure,
+    /// The agent failed before its first request, as it would have in any arm.
+    AgentFailure,
 }
 
 impl Outcome {
@@ -80,6 +82,7 @@ impl Outcome {
             Self::ProviderFailure => "provider failure",
             Self::NotBootstrapped => "not bootstrapped",
             Self::SandboxFailure => "sandbox failure",
+            Self::AgentFailure => "agent failure",
         }
     }
 }

@@ -8,6 +8,8 @@ async fn it_shows_what_it_will_do_and_asks() {
     for task in 0..8 {
         lab.task(&task.to_string(), "true", "true");
     }
+    let relative = lab.home.run(&(lab.line("") + " request.json"), "").await;
+    relative.assert_fails_saying(&["won't find request.json"]);
     for answer in ["", "n\n"] {
         let ran = lab.home.run(&lab.line("--trials 3"), answer).await;
         ran.assert_fails_saying(&[
@@ -49,12 +51,14 @@ async fn flags_that_cannot_work_are_refused() {
     let lab = Lab::new().await;
     lab.task("t", "true", "true");
     lab.home.write("empty.toml", "");
+    lab.home.write("priced.toml", "preset = 'mimic'\n[prices]");
     for (flags, says) in [
         ("--preset mimic", "two arms"),
         ("--preset mimic,mimic", "two arms are named `mimic`"),
         ("--preset mimc,native", "no such settings file"),
         ("--preset empty.toml,native", "sets no `preset`"),
         ("--budget 1 --model other", "none is known for `other`"),
+        ("--preset priced.toml,native", "`prices` is for all arms"),
         ("--journal j", "takes no --listen or --journal"),
         ("--provider deepseek", "DEEPSEEK_API_KEY"),
     ] {

@@ -104,3 +104,27 @@ async fn a_folder_of_other_tasks_arms_or_arguments_is_refused() {
     says(lab.line(""), "other tasks (`t` differs)").await;
     assert_eq!(lab.mock.requests().len(), 2);
 }
+
+#[tokio::test]
+async fn an_outage_stops_the_run_and_untried_trials_then_go_first() {
+    let lab = Lab::new().await;
+    lab.task("t", "true", "true");
+    for reply in [
+        MockReply::text("Done.").times(2),
+        MockReply::error(402, "no balance").times(6),
+    ] {
+        lab.mock.push(reply);
+    }
+    let line = lab
+        .line("--yes --trials 5")
+        .replace("--out out", "--out tasks/out");
+    lab.home
+        .run(&line, "")
+        .await
+        .assert_fails_saying(&["6 trials in a row (status 402)"]);
+    let ran = lab.home.run(&line, "").await;
+    assert!(
+        ran.code == Some(0) && ran.stderr.contains("[3/10] t mimic #5: pass"),
+        "{ran:?}"
+    );
+}

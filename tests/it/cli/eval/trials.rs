@@ -129,3 +129,26 @@ async fn an_arm_that_never_bootstraps_stops_the_run_early() {
     assert_eq!(lab.mock.requests().len(), 5);
     assert_eq!(lab.result("t/mimic/1-1")["outcome"], "not-bootstrapped");
 }
+
+#[tokio::test]
+async fn an_agent_that_cannot_start_fails_no_task_in_either_arm() {
+    let lab = Lab::new().await;
+    lab.task("t", "true", "false");
+    lab.home.write("agent.sh", "exit 1");
+    lab.eval("").await;
+    assert_eq!(lab.result("t/mimic/1-1")["outcome"], "not-bootstrapped");
+    assert_eq!(lab.result("t/native/1-1")["outcome"], "agent-failure");
+}
+
+#[tokio::test]
+async fn a_provider_that_never_answers_fails_no_task() {
+    let lab = Lab::new().await;
+    lab.task("t", "true", "false");
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = silent.local_addr().unwrap();
+    lab.eval(&format!(
+        "--upstream http://{address} --jobs 2 --agent-timeout 5"
+    ))
+    .await;
+    assert_eq!(lab.result("t/native/1-1")["outcome"], "provider-failure");
+}
