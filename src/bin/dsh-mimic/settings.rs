@@ -236,9 +236,6 @@ impl Settings {
         let mut table = Table::try_from(Overrides {
             listen: Some(self.listen().into()),
             allow_remote: Some(self.chosen.allow_remote == Some(true)),
-            body_budget_mib: NonZeroU32::new(self.body_budget_mib()),
-            body_wait_seconds: Some(self.body_wait().as_secs().try_into()?),
-            caller_timeout_seconds: NonZeroU32::new(self.caller_timeout().as_secs().try_into()?),
             upstream: self
                 .chosen
                 .upstream
@@ -255,6 +252,12 @@ impl Settings {
         // As settings, what one of these implies would outlive a change of the other.
         let (provider, upstream) = (self.endpoint.provider(), self.shown_upstream());
         notes += &format!("# Requests go to {upstream}, as provider {provider}.\n");
+        notes += &format!(
+            "# Bodies in flight get {} MiB and wait {:?} for it. An idle caller gets {:?}.\n",
+            self.body_budget_mib(),
+            self.body_wait(),
+            self.caller_timeout(),
+        );
         if self.chosen.preset.is_none() {
             table.remove("preset");
             notes += "# No preset is set: serve asks for one, and rewrite uses mimic.\n";
