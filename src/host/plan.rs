@@ -1,7 +1,5 @@
 //! Whether a host has said that plan mode is on.
 
-use memchr::memmem;
-
 use super::Injected;
 use crate::wire::request::{Item, Kind, Request};
 
@@ -39,19 +37,19 @@ pub(crate) fn as_phrase(text: &str) -> String {
 fn says(text: &str, phrases: &[impl AsRef<str>]) -> bool {
     let text = plain(text);
     let mut phrases = phrases.iter().map(|phrase| plain(phrase.as_ref()));
-    phrases.any(|phrase| !phrase.is_empty() && memmem::find(&text, &phrase).is_some())
+    phrases.any(|phrase| !phrase.is_empty() && text.contains(&phrase))
 }
 
 /// Text in lower case, with one space between words, and without quotes and Markdown's emphasis.
-fn plain(text: &str) -> Vec<u8> {
-    let mut plain = Vec::with_capacity(text.len());
-    for byte in text.to_lowercase().bytes() {
-        if byte.is_ascii_whitespace() {
-            if plain.last() != Some(&b' ') {
-                plain.push(b' ');
+fn plain(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for letter in text.to_lowercase().chars() {
+        if letter.is_whitespace() {
+            if !plain.ends_with(' ') {
+                plain.push(' ');
             }
-        } else if !matches!(byte, b'*' | b'_' | b'`' | b'~' | b'"' | b'\'') {
-            plain.push(byte);
+        } else if !matches!(letter, '*' | '_' | '`' | '~' | '"' | '\'') {
+            plain.push(letter);
         }
     }
     plain

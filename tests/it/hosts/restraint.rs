@@ -58,6 +58,7 @@ fn emphasis_hides_no_plan_phrase() {
         "You are in **Plan Mode**.",
         "_Plan mode_ is `active`",
         "__PLAN MODE IS ACTIVE__",
+        "Plan\u{a0}mode\u{3000}is active",
         "You are operating in \"Plan Mode\".",
     ] {
         assert_eq!(
