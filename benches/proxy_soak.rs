@@ -4,8 +4,6 @@
 mod support;
 
 use std::{
-    io::{BufRead, BufReader, Lines},
-    process::{Child, ChildStderr, Command, Stdio},
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
     time::{Duration, Instant},
 };
@@ -13,6 +11,7 @@ use std::{
 use dsh_mimic_mock::{Fault, MockProvider, MockReply, RecordedRequest};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
+use support::process::Proxy;
 
 const AT_ONCE: usize = 200;
 const PATHS: [&str; 3] = ["/chat/completions", "/anthropic/v1/messages", "/responses"];
@@ -127,37 +126,6 @@ async fn converse(http: reqwest::Client, url: String, index: usize) {
     }
 }
 
-/// Killed when dropped, so that a failed check leaves no process behind.
-struct Serve(Child);
-
-impl Serve {
-    fn start(upstream: &str) -> (Self, Lines<BufReader<ChildStderr>>) {
-        let mut child = Command::new(env!("CARGO_BIN_EXE_dsh-mimic"))
-            .args("serve --listen 127.0.0.1:0 --preset mimic --provider deepseek".split(' '))
-            .args(["--upstream", upstream])
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let log = BufReader::new(child.stderr.take().unwrap()).lines();
-        (Self(child), log)
-    }
-
-    fn resident_mib(&self) -> f64 {
-        support::status_kib(self.0.id(), "VmRSS") as f64 / 1024.0
-    }
-
-    fn open_files(&self) -> usize {
-        let files = std::fs::read_dir(format!("/proc/{}/fd", self.0.id()));
-        files.unwrap().count()
-    }
-}
-
-impl Drop for Serve {
-    fn drop(&mut self) {
-        drop(self.0.kill().and_then(|()| self.0.wait()));
-    }
-}
-
 /// The proxy's counts must be those of the callers.
 fn check_metrics(text: &str, conversations: usize) {
     let met = |fault| FAULTS_MET[FAULTS.iter().position(|&it| it == fault).unwrap()].load(Relaxed);
@@ -181,10 +149,8 @@ async fn main() {
         std::env::var("SOAK_CONVERSATIONS").map_or(100_000, |it| it.parse().unwrap());
     let mock = MockProvider::builder().without_recording();
     let mock = mock.with_responder(respond).start().await.unwrap();
-    let (serve, mut log) = Serve::start(mock.url());
-    let greeting = log.next().unwrap().unwrap();
-    let url = greeting.rsplit(' ').next().unwrap();
-    std::thread::spawn(|| log.count());
+    let serve = Proxy::serve(env!("CARGO_BIN_EXE_dsh-mimic"), mock.url());
+    let url = &serve.url;
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let (started, files_before) = (Instant::now(), serve.open_files());
 

@@ -76,6 +76,16 @@ impl Proxy {
         self.child.id()
     }
 
+    pub(crate) fn resident_mib(&self) -> f64 {
+        super::status_kib(self.id(), "VmRSS") as f64 / 1024.0
+    }
+
+    pub(crate) fn open_files(&self) -> usize {
+        fs::read_dir(format!("/proc/{}/fd", self.id()))
+            .unwrap()
+            .count()
+    }
+
     /// User and system time so far, of all of its threads.
     pub(crate) fn cpu_time(&self) -> Duration {
         let threads = fs::read_dir(format!("/proc/{}/task", self.id())).unwrap();
