@@ -32,7 +32,7 @@ impl<'a> Raw<'a> {
 
     /// Whether it is a list that is not empty.
     pub(crate) fn has_items(self) -> bool {
-        self.is_list() && self.0[1..].trim_start() != "]"
+        matches!(self.0.as_bytes(), [b'[', rest @ ..] if rest.trim_ascii_start() != b"]")
     }
 
     /// The inside of a string, still escaped.
@@ -58,7 +58,7 @@ impl<'a> Raw<'a> {
             .map(Cow::Owned)
     }
 
-    /// It is inlined, so that each key's test is a few comparisons with constants.
+    /// It is inlined, so that each test is a few comparisons with constants.
     #[inline(always)]
     pub(crate) fn is_text(self, expected: &str) -> bool {
         let (own, wanted) = (self.0.as_bytes(), expected.as_bytes());
@@ -137,6 +137,8 @@ pub(crate) struct Member<'a> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Object<'a> {
     pub(crate) members: Vec<Member<'a>>,
+    /// Without one, a key is found by its bytes alone.
+    has_escaped_key: bool,
 }
 
 impl<'a> Object<'a> {
@@ -144,16 +146,43 @@ impl<'a> Object<'a> {
         serde_json::from_str(source).ok()
     }
 
+    #[inline]
+    pub(super) fn push(&mut self, key: Raw<'a>, value: Raw<'a>) {
+        self.has_escaped_key |= has_escape(key.0);
+        self.push_plain(key, value);
+    }
+
+    /// For a key with no `\u`, in an object where only words are looked up: no other escape spells one.
+    #[inline]
+    pub(super) fn push_plain(&mut self, key: Raw<'a>, value: Raw<'a>) {
+        self.members.push(Member { key, value });
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.members.clear();
+        self.has_escaped_key = false;
+    }
+
     /// Of two members with one name the last counts, as in most JSON readers.
     #[inline(always)]
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        if self.has_escaped_key {
+            return self.position_decoded(name);
+        }
         // A closure would keep `name` from being inlined.
         for (at, member) in self.members.iter().enumerate().rev() {
-            if member.key.is_text(name) {
+            if matches!(member.key.0.as_bytes(), [_, inside @ .., _] if inside == name.as_bytes()) {
                 return Some(at);
             }
         }
         None
+    }
+
+    #[cold]
+    fn position_decoded(&self, name: &str) -> Option<usize> {
+        self.members
+            .iter()
+            .rposition(|member| member.key.is_text(name))
     }
 
     #[inline(always)]
@@ -217,11 +246,11 @@ impl<'de> Visitor<'de> for Members {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
+        let mut object = Object::default();
         while let Some((key, value)) = map.next_entry()? {
-            members.push(Member { key, value });
+            object.push(key, value);
         }
-        Ok(Object { members })
+        Ok(object)
     }
 }
 

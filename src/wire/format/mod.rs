@@ -87,7 +87,10 @@ pub(super) trait Shape {
     fn words(&self) -> &'static Words;
 
     /// What an item is, or `None` if it can't be one.
-    fn kind_of(&self, item: &Item<'_>) -> Option<Kind>;
+    fn kind_of(&self, item: &Item<'_>, fields: &Object<'_>) -> Option<Kind>;
+
+    /// Whether `repair` will read an item's own members, so that the item should keep them.
+    fn repair_reads(&self, item: &Item<'_>, fields: &Object<'_>) -> bool;
 
     /// Whether an item of the model's belongs to the same reply as the one before it.
     fn continues_reply(&self, earlier: &Item<'_>, item: &Item<'_>) -> bool;

@@ -37,8 +37,8 @@ pub(crate) struct Item<'a> {
     pub(crate) kind: Kind,
     /// The whole value, as it was written.
     pub(crate) source: &'a str,
-    /// Empty where the item is only its content, such as a bare task.
-    pub(in crate::wire) fields: Object<'a>,
+    /// Its members, if a repair will read them. To keep every item's would slow a long history down.
+    pub(in crate::wire) kept_fields: Option<Box<Object<'a>>>,
     pub(in crate::wire) content: Option<Raw<'a>>,
     /// The entries of a content that is a list.
     pub(in crate::wire) parts: Vec<ContentPart<'a>>,
@@ -68,6 +68,14 @@ impl<'a> Item<'a> {
     /// Whether it holds anything but text, such as an image.
     pub(crate) fn has_attachment(&self) -> bool {
         self.parts.iter().any(|part| part.text.is_none())
+    }
+
+    /// Its members: none where it is only its content, such as a bare task.
+    pub(in crate::wire) fn fields(&self) -> Cow<'_, Object<'a>> {
+        match &self.kept_fields {
+            Some(fields) => Cow::Borrowed(fields),
+            None => Cow::Owned(Object::parse(self.source).unwrap_or_default()),
+        }
     }
 
     pub(in crate::wire) fn parts_of_type(&self, kind: &str) -> impl Iterator<Item = &Object<'a>> {

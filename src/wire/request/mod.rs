@@ -3,7 +3,6 @@
 mod first;
 mod item;
 mod later;
-mod plain;
 mod read;
 pub(crate) mod repair;
 mod scan;

@@ -51,24 +51,28 @@ impl<'a> Request<'a> {
         let mut cause = None;
         let mut names = HashSet::new();
         let (mut items, mut prompt_field) = (Vec::new(), None);
-        let root = cursor.object(|cursor, key| {
+        let mut root = Object::default();
+        let whole = cursor.sequence(*b"{}", |cursor| {
+            let key = cursor.key()?;
             let name = key.text()?;
-            if !names.insert(name.clone()) {
+            let value = if !names.insert(name.clone()) {
                 cause = Some(REPEATED_KEY);
-                None
+                return None;
             } else if name == words.items {
                 cause = Some(words.expected_items);
-                read_items(format, cursor, &mut items)
+                read_items(format, cursor, &mut items)?
             } else if Some(name.as_ref()) == words.prompt {
                 let prompt = read_bare(format, cursor, Kind::Instruction)?;
                 let raw = Raw(prompt.source);
                 prompt_field = (!raw.is_null()).then_some(prompt);
-                Some(raw)
+                raw
             } else {
-                cursor.value()
-            }
+                cursor.value()?
+            };
+            root.push(key, value);
+            Some(())
         });
-        let (_, root) = root.ok_or_else(|| cause.map_or_else(not_a_request, String::from))?;
+        whole.ok_or_else(|| cause.map_or_else(not_a_request, String::from))?;
         let model = root.text("model").filter(|_| cursor.peek().is_none());
         let first_of_history = items.iter().position(|item| item.kind.is_history());
         let request = Self {
@@ -104,23 +108,32 @@ fn read_items<'a>(
         items.push(task);
         return Some(raw);
     }
+    let (shape, mut fields) = (format.shape(), Object::default());
     cursor.sequence(*b"[]", |cursor| {
         let mut parts = Vec::new();
-        let (whole, fields) = cursor.object(|cursor, key| {
+        let whole = cursor.object(&mut fields, |cursor, key| {
             if !key.is_text("content") {
                 return cursor.value();
             }
             parts.clear();
             read_content(format, cursor, &mut parts)
         })?;
+        let content = fields.get("content");
+        // Of two contents, the last counts.
+        if !content.is_some_and(Raw::is_list) {
+            parts.clear();
+        }
         let mut item = Item {
             kind: Kind::Other,
             source: whole.0,
-            content: fields.get("content"),
-            fields,
+            content,
+            kept_fields: None,
             parts,
         };
-        item.kind = format.shape().kind_of(&item)?;
+        item.kind = shape.kind_of(&item, &fields)?;
+        if shape.repair_reads(&item, &fields) {
+            item.kept_fields = Some(Box::new(fields.clone()));
+        }
         items.push(item);
         Some(())
     })
@@ -133,7 +146,7 @@ fn read_bare<'a>(format: Format, cursor: &mut Cursor<'a>, kind: Kind) -> Option<
     Some(Item {
         kind,
         source: content.0,
-        fields: Object::default(),
+        kept_fields: None,
         content: Some(content),
         parts,
     })
@@ -148,10 +161,11 @@ fn read_content<'a>(
         return cursor.value();
     }
     cursor.sequence(*b"[]", |cursor| {
-        let (whole, fields) = if cursor.peek()? == b'{' {
-            cursor.object(|cursor, _| cursor.value())?
+        let mut fields = Object::default();
+        let whole = if cursor.peek()? == b'{' {
+            cursor.object(&mut fields, |cursor, _| cursor.value())?
         } else {
-            (cursor.value()?, Object::default())
+            cursor.value()?
         };
         let mut text_types = format.words().text_parts.iter();
         let is_text = text_types.any(|kind| fields.has_type(kind));

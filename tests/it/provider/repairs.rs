@@ -31,6 +31,40 @@ fn an_empty_list_of_calls_is_left_out() {
 }
 
 #[test]
+fn one_flaw_is_enough_for_a_repair() {
+    let body =
+        |message| format!(r#"{{"model":"m","messages":[{{"role":"assistant",{message}}}]}}"#);
+    let fit = r#""content":"","reasoning_content":"""#;
+    for calls in ["", r#""tool_calls":[{"id":"a"}],"#] {
+        for flawed in [
+            r#""content":null,"reasoning_content":"""#,
+            r#""content":[],"reasoning_content":"""#,
+            r#""content":"""#,
+            r#""content":"","reasoning_content":null"#,
+            r#""content":"","reasoning_content":"","reasoning":null"#,
+            r#""content":"","reasoning_content":"","r\u0065asoning":"x""#,
+        ] {
+            assert_eq!(
+                fitted(CHAT, body(format!("{calls}{flawed}"))),
+                body(format!("{calls}{fit}"))
+            );
+        }
+    }
+}
+
+#[test]
+fn of_two_contents_only_the_last_counts() {
+    let body = |thinking| {
+        let first = r#"[{"type":"thinking","thinking":"x"}]"#;
+        format!(
+            r#"{{"model":"m","messages":[{{"role":"assistant","content":{first},"content":{thinking}}}]}}"#
+        )
+    };
+    let blocks = r#"[{"type":"thinking","thinking":"","signature":""},{"type":"text","text":"a"}]"#;
+    assert_eq!(fitted(MESSAGES, body(r#""a""#)), body(blocks));
+}
+
+#[test]
 fn half_a_character_is_replaced_and_whole_ones_stay() {
     for (url, key) in [
         (CHAT, "messages"),

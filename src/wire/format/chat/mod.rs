@@ -45,13 +45,17 @@ impl Shape for Chat {
         &WORDS
     }
 
-    fn kind_of(&self, item: &Item<'_>) -> Option<Kind> {
-        let kind = kind_by_role(&item.fields)?;
-        let has_calls = || item.fields.get("tool_calls").is_some_and(Raw::has_items);
+    fn kind_of(&self, _: &Item<'_>, fields: &Object<'_>) -> Option<Kind> {
+        let kind = kind_by_role(fields)?;
+        let has_calls = || fields.get("tool_calls").is_some_and(Raw::has_items);
         if kind == Kind::Answer && has_calls() {
             return Some(Kind::Call);
         }
         Some(kind)
+    }
+
+    fn repair_reads(&self, item: &Item<'_>, fields: &Object<'_>) -> bool {
+        repair::may_be_needed(item, fields)
     }
 
     fn continues_reply(&self, _: &Item<'_>, _: &Item<'_>) -> bool {
@@ -59,7 +63,7 @@ impl Shape for Chat {
     }
 
     fn calls<'a>(&self, item: &Item<'a>) -> Vec<CallFragment<'a>> {
-        let calls = item.fields.items("tool_calls").into_iter();
+        let calls = item.fields().items("tool_calls").into_iter();
         calls
             .filter_map(Raw::object)
             .map(|call| {
@@ -76,11 +80,12 @@ impl Shape for Chat {
 
     fn has_reasoning(&self, item: &Item<'_>) -> bool {
         let names = ["reasoning_content", "reasoning"];
-        names.iter().any(|name| item.fields.get(name).is_some())
+        let fields = item.fields();
+        names.iter().any(|name| fields.get(name).is_some())
     }
 
     fn add_reasoning(&self, splice: &mut Splice<'_>, item: &Item<'_>, reasoning: &str) {
-        splice.set(&item.fields, "reasoning_content", quote(reasoning));
+        splice.set(&item.fields(), "reasoning_content", quote(reasoning));
     }
 
     fn constrains_reply(&self, root: &Object<'_>) -> bool {

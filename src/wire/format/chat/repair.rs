@@ -10,13 +10,26 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     rename_limit(&request.root, repairs);
     let is_thinking = request.is_thinking();
     for item in &request.items[repairs.replaced_items..] {
-        let is_system = || item.fields.text("role").as_deref() == Some("system");
-        if item.kind == Kind::Instruction && !is_system() {
-            repairs.make("role").set(&item.fields, "role", "\"system\"");
-        } else if item.kind.is_models() {
-            repair_assistant(item, is_thinking, repairs);
+        let Some(fields) = &item.kept_fields else {
+            continue;
+        };
+        if item.kind.is_models() {
+            repair_assistant(item, fields, is_thinking, repairs);
+        } else if fields.text("role").as_deref() != Some("system") {
+            repairs.make("role").set(fields, "role", "\"system\"");
         }
     }
+}
+
+/// True of every instruction, and of an assistant's message unless it is as DeepSeek writes one.
+pub(super) fn may_be_needed(item: &Item<'_>, fields: &Object<'_>) -> bool {
+    if !item.kind.is_models() {
+        return item.kind == Kind::Instruction;
+    }
+    item.content.and_then(Raw::escaped).is_none()
+        || fields.member("reasoning").is_some()
+        || (item.kind == Kind::Answer && fields.get("tool_calls").is_some())
+        || fields.get("reasoning_content").is_none()
 }
 
 /// DeepSeek ignores the newer name without a word, and the limit would be lost.
@@ -40,8 +53,12 @@ fn rename_limit<'a>(root: &Object<'a>, repairs: &mut Repairs<'a>) {
     }
 }
 
-fn repair_assistant<'a>(item: &Item<'a>, is_thinking: bool, repairs: &mut Repairs<'a>) {
-    let fields = &item.fields;
+fn repair_assistant<'a>(
+    item: &Item<'a>,
+    fields: &Object<'a>,
+    is_thinking: bool,
+    repairs: &mut Repairs<'a>,
+) {
     if item.content.and_then(Raw::escaped).is_none() {
         let text = item.joined_text().unwrap_or_else(|| quote(&item.text()));
         repairs.make("content").set(fields, "content", text);

@@ -44,13 +44,17 @@ impl Shape for Messages {
         &WORDS
     }
 
-    fn kind_of(&self, item: &Item<'_>) -> Option<Kind> {
+    fn kind_of(&self, item: &Item<'_>, fields: &Object<'_>) -> Option<Kind> {
         let holds = |kind| item.parts_of_type(kind).next().is_some();
-        Some(match kind_by_role(&item.fields)? {
+        Some(match kind_by_role(fields)? {
             Kind::Answer if holds("tool_use") => Kind::Call,
             Kind::UserText if holds("tool_result") || holds("tool_use") => Kind::Result,
             kind => kind,
         })
+    }
+
+    fn repair_reads(&self, _: &Item<'_>, _: &Object<'_>) -> bool {
+        false
     }
 
     fn continues_reply(&self, _: &Item<'_>, _: &Item<'_>) -> bool {
@@ -75,7 +79,7 @@ impl Shape for Messages {
             splice.insert_before(text.0, format!(r#"[{block},{{"type":"text","text":"#));
             splice.insert_after(text.0, "}]");
         } else {
-            splice.set(&item.fields, "content", format!("[{block}]"));
+            splice.set(&item.fields(), "content", format!("[{block}]"));
         }
     }
 

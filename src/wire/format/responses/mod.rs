@@ -45,9 +45,9 @@ impl Shape for Responses {
         &WORDS
     }
 
-    fn kind_of(&self, item: &Item<'_>) -> Option<Kind> {
-        Some(match item.fields.text("type").as_deref() {
-            None | Some("message") => kind_by_role(&item.fields)?,
+    fn kind_of(&self, _: &Item<'_>, fields: &Object<'_>) -> Option<Kind> {
+        Some(match fields.text("type").as_deref() {
+            None | Some("message") => kind_by_role(fields)?,
             Some("function_call" | "custom_tool_call") => Kind::Call,
             Some("function_call_output" | "custom_tool_call_output") => Kind::Result,
             Some("reasoning") => Kind::Aside,
@@ -57,13 +57,17 @@ impl Shape for Responses {
         })
     }
 
+    fn repair_reads(&self, item: &Item<'_>, _: &Object<'_>) -> bool {
+        matches!(item.kind, Kind::Instruction | Kind::Call)
+    }
+
     /// Reasoning after a message or a call opens the next reply.
     fn continues_reply(&self, earlier: &Item<'_>, item: &Item<'_>) -> bool {
         earlier.kind == Kind::Aside || !self.has_reasoning(item)
     }
 
     fn calls<'a>(&self, item: &Item<'a>) -> Vec<CallFragment<'a>> {
-        Vec::from_iter(reply::read_call(&item.fields, None, Extent::Piece))
+        Vec::from_iter(reply::read_call(&item.fields(), None, Extent::Piece))
     }
 
     /// DeepSeek reads neither a summary nor encrypted reasoning.

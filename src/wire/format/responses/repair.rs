@@ -14,8 +14,9 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     }
     // A developer's item is a user's to V4 Pro, and a system message to Flash.
     let is_flash = request.model.to_ascii_lowercase().contains("flash");
-    let is_users = |item: &Item<'_>| {
-        item.kind == Kind::UserText || (!is_flash && item.fields.has_word("role", "developer"))
+    let is_users = |item: &Item<'_>| match item.kind {
+        Kind::Instruction => !is_flash && item.fields().has_word("role", "developer"),
+        kind => kind == Kind::UserText,
     };
     let mut counted = request.items.iter().rposition(is_users).unwrap_or(0);
     let (first_checked, has_tools) = (counted, request.has_tools());
@@ -26,13 +27,13 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
             unanswered = unanswered.saturating_sub(usize::from(item.kind == Kind::Result));
         }
         counted = turn.at;
-        let needs_reasoning = match turn.answer() {
+        let needs_reasoning = || match turn.answer() {
             Some(Answer::ToolCall) => !turn.call_ids().any(|id| marks_no_reasoning(&id)),
             Some(Answer::Message) => has_tools,
             None => false,
         };
         // A call among the results of others is of their reply, and nothing may come between.
-        if needs_reasoning && unanswered == 0 && !turn.has_reasoning() {
+        if unanswered == 0 && !turn.has_reasoning() && needs_reasoning() {
             turn.add_reasoning(repairs.make("reasoning"), FILLER);
         }
     }
