@@ -1,5 +1,7 @@
 //! Whether a host has said that plan mode is on.
 
+use memchr::memmem;
+
 use super::Injected;
 use crate::wire::request::{Item, Kind, Request};
 
@@ -34,25 +36,55 @@ pub(crate) fn as_phrase(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// `phrases` are in lower case.
 fn says(text: &str, phrases: &[impl AsRef<str>]) -> bool {
-    let text = plain(text);
-    let mut phrases = phrases.iter().map(|phrase| plain(phrase.as_ref()));
-    phrases.any(|phrase| !phrase.is_empty() && text.contains(&phrase))
+    let text = text.to_lowercase();
+    phrases.iter().any(|phrase| holds(&text, phrase.as_ref()))
 }
 
-/// Text in lower case, with one space between words, and without quotes and Markdown's emphasis.
-fn plain(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for letter in text.to_lowercase().chars() {
-        if letter.is_whitespace() {
-            if !plain.ends_with(' ') {
-                plain.push(' ');
-            }
-        } else if !matches!(letter, '*' | '_' | '`' | '~' | '"' | '\'') {
-            plain.push(letter);
+/// A prompt is long and comes with every request, so it is compared only around one word of the phrase.
+fn holds(text: &str, phrase: &str) -> bool {
+    let phrase = phrase.trim_matches(|letter| letter == ' ' || is_mark(letter));
+    let Some((before, word)) = longest_word(phrase) else {
+        return false;
+    };
+    let (before, rest) = phrase.split_at(before);
+    memmem::find_iter(text.as_bytes(), word).any(|at| {
+        begins_with(text[at..].chars(), rest.chars())
+            && begins_with(text[..at].chars().rev(), before.chars().rev())
+    })
+}
+
+/// With its place. In a script that sets no words apart, emphasis may start at any letter.
+fn longest_word(phrase: &str) -> Option<(usize, &str)> {
+    let words = phrase.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let first_letter = phrase.matches(|_| true).next()?;
+    let word = words.chain([first_letter]).max_by_key(|word| word.len())?;
+    Some((phrase.find(word)?, word))
+}
+
+fn begins_with(text: impl Iterator<Item = char>, phrase: impl Iterator<Item = char>) -> bool {
+    let mut text = plain(text);
+    plain(phrase).all(|letter| text.next() == Some(letter))
+}
+
+/// Letters without marks, and with one space between words.
+fn plain(letters: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
+    let mut is_space = false;
+    let letters = letters.filter(|&letter| !is_mark(letter));
+    letters.filter_map(move |letter| {
+        let was_space = std::mem::replace(&mut is_space, letter.is_whitespace());
+        if is_space {
+            (!was_space).then_some(' ')
+        } else {
+            Some(letter)
         }
-    }
-    plain
+    })
+}
+
+/// A quote, or Markdown's emphasis.
+fn is_mark(letter: char) -> bool {
+    matches!(letter, '*' | '_' | '`' | '~' | '"' | '\'')
 }
 
 impl Injected {

@@ -69,6 +69,23 @@ fn emphasis_hides_no_plan_phrase() {
 }
 
 #[test]
+fn a_plan_phrase_counts_only_whole_and_in_any_script() {
+    let phrases = ["计划模式", "don't edit files", "*", "只读 mode"];
+    let layer = stateless(Policy::default().with_plan_phrases(phrases));
+    for (prompt, reason) in [
+        ("计算之后，计划**模式**已启用", Reason::PlanMode),
+        ("List files. **Don't**\n edit _files_.", Reason::PlanMode),
+        ("路由：只读  `MODE`", Reason::PlanMode),
+        ("计划好，再换模式", Reason::FirstRequest),
+        ("* Edit files. Don't edit", Reason::FirstRequest),
+        ("files: don't edit other files", Reason::FirstRequest),
+    ] {
+        let exchange = send(&layer, Agent { prompt, ..PI }.request(), None);
+        assert_eq!(exchange.decision().reason(), reason, "{prompt}");
+    }
+}
+
+#[test]
 fn translation_goes_on_in_plan_mode_but_writes_nothing_through_the_shell() {
     let agent = Agent {
         prompt: "Plan mode is active.",
