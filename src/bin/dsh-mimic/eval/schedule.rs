@@ -237,9 +237,7 @@ fn explain(last: &Trial) -> String {
         return format!("the provider failed the first trials of {arm} ({detail})");
     }
     if last.outcome == Outcome::AgentFailure {
-        return format!(
-            "the agent failed at its start in {arm} ({detail}): see each trial's agent.log"
-        );
+        return format!("the agent failed at its start in {arm} ({detail}): see each trial's logs");
     }
     if last.outcome == Outcome::SandboxFailure {
         return format!(

@@ -62,10 +62,6 @@ pub(super) async fn run(
     };
     let (outcome, found) = match traffic.fault(arm.should_bootstrap()) {
         Some((outcome, why)) => (outcome, Some(why)),
-        // In another arm this is not bootstrapped. As a failed task here, it would favour that arm.
-        None if !traffic.has_request() && status.is_some_and(|it| !it.success()) => {
-            (Outcome::AgentFailure, None)
-        }
         None => test(task, &app, &attempt.join("test.log")).await?,
     };
     let details: Vec<String> = found.into_iter().chain(of_agent).collect();

@@ -129,7 +129,8 @@ impl Ended {
         };
         let should_bootstrap = self.config.agent.kwargs.preset != Some(Preset::Native);
         if let Some((outcome, why)) = traffic.fault(should_bootstrap) {
-            return (outcome, Some(why));
+            let details = Vec::from_iter([why].into_iter().chain(exception));
+            return (outcome, Some(details.join("; ")));
         }
         match self.reward() {
             Some(reward) if reward >= 1.0 => (Outcome::Pass, exception),

@@ -117,10 +117,6 @@ impl Traffic {
         };
     }
 
-    pub(crate) fn has_request(&self) -> bool {
-        self.first_reason.is_some()
-    }
-
     /// Why the trial is counted apart, whatever its test said.
     pub(crate) fn fault(&self, should_bootstrap: bool) -> Option<(Outcome, String)> {
         if let Some(failure) = &self.failure {
@@ -131,7 +127,9 @@ impl Traffic {
             let why = why.unwrap_or("no request with tools reached the proxy");
             return Some((Outcome::NotBootstrapped, why.into()));
         }
-        None
+        // In another arm this is not bootstrapped. As a failed task here, it would favour that arm.
+        let is_silent = self.first_reason.is_none();
+        is_silent.then(|| (Outcome::AgentFailure, "no request reached the proxy".into()))
     }
 }
 

@@ -39,7 +39,8 @@ impl Port {
         } else {
             ("error", 0)
         };
-        let request = json!({"type": "request", "id": "1", "action": "bootstrap"});
+        let request =
+            json!({"type": "request", "id": "1", "action": "bootstrap", "reason": "first-request"});
         let reply = json!({"type": "reply", "request": "1", "status": status, "stopReason": stop, "tokens": {"input": input}});
         let write = |file, text| self.0.write(&format!("staged/{trial}/{file}"), text);
         write("config.json", config.to_string());

@@ -132,12 +132,14 @@ async fn an_arm_that_never_bootstraps_stops_the_run_early() {
 
 #[tokio::test]
 async fn an_agent_that_cannot_start_fails_no_task_in_either_arm() {
-    let lab = Lab::new().await;
-    lab.task("t", "true", "false");
-    lab.home.write("agent.sh", "exit 1");
-    lab.eval("").await;
-    assert_eq!(lab.result("t/mimic/1-1")["outcome"], "not-bootstrapped");
-    assert_eq!(lab.result("t/native/1-1")["outcome"], "agent-failure");
+    for agent in ["exit 1", "echo Please log in.", "sleep 600"] {
+        let lab = Lab::new().await;
+        lab.task("t", "true", "false");
+        lab.home.write("agent.sh", agent);
+        lab.eval("--jobs 2 --agent-timeout 1").await;
+        assert_eq!(lab.result("t/mimic/1-1")["outcome"], "not-bootstrapped");
+        assert_eq!(lab.result("t/native/1-1")["outcome"], "agent-failure");
+    }
 }
 
 #[tokio::test]

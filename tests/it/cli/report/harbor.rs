@@ -99,6 +99,27 @@ async fn a_trial_is_judged_by_its_journal_before_its_reward() {
 }
 
 #[tokio::test]
+async fn an_agent_that_sent_nothing_fails_no_task_in_either_arm() {
+    let home = Home::new();
+    home.write("job/config.json", stored("config.json"));
+    for trial in ["real__mimic", "real__native"] {
+        let mut result: Value = stored(&format!("{trial}/result.json")).parse().unwrap();
+        result["exception_info"] = json!({"exception_type": "NonZeroAgentExitCodeError"});
+        result["verifier_result"] = json!({"rewards": {"reward": 0}});
+        home.write(&format!("job/{trial}/result.json"), result.to_string());
+        home.write(&format!("job/{trial}/agent/journal.jsonl"), "");
+    }
+    let report = home.run("report job --json", "").await.json();
+    let arms = &report["tasks"][0]["arms"];
+    assert_eq!(arms[0][0]["outcome"], "not-bootstrapped");
+    assert_eq!(arms[1][0]["outcome"], "agent-failure");
+    assert_eq!(
+        arms[1][0]["detail"],
+        "no request reached the proxy; NonZeroAgentExitCodeError"
+    );
+}
+
+#[tokio::test]
 async fn a_job_that_is_no_comparison_is_refused() {
     let ours = json!({"kwargs": {"preset": "mimic"}});
     for (agents, why) in [
