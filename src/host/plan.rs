@@ -1,9 +1,14 @@
 //! Whether a host has said that plan mode is on.
 
-use memchr::memmem;
+use std::iter::successors;
+
+use memchr::memmem::Finder;
 
 use super::Injected;
-use crate::wire::request::{Item, Kind, Request};
+use crate::wire::{
+    request::{Item, Kind, Request},
+    splice::span,
+};
 
 pub(super) const PHRASES: [&str; 12] = [
     "plan mode is active",
@@ -36,42 +41,43 @@ pub(crate) fn as_phrase(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// `phrases` are in lower case.
 fn says(text: &str, phrases: &[impl AsRef<str>]) -> bool {
-    let text = text.to_lowercase();
-    phrases.iter().any(|phrase| holds(&text, phrase.as_ref()))
+    let text = plain(text);
+    phrases
+        .iter()
+        .any(|phrase| holds(&text, plain(phrase.as_ref()).trim()))
 }
 
-/// A prompt is long and comes with every request, so it is compared only around one word of the phrase.
+/// Text in lower case, and without quotes and Markdown's emphasis.
+fn plain(text: &str) -> String {
+    let mut bytes = text.to_lowercase().into_bytes();
+    bytes.retain(|byte| !matches!(byte, b'*' | b'_' | b'`' | b'~' | b'"' | b'\''));
+    // Only ASCII was taken out.
+    String::from_utf8(bytes).unwrap_or_default()
+}
+
+/// Any white space may stand between the phrase's words. A prompt is long and comes with every
+/// request, so it is compared only around the longest of them.
 fn holds(text: &str, phrase: &str) -> bool {
-    let phrase = phrase.trim_matches(|letter| letter == ' ' || is_mark(letter));
-    let Some((before, word)) = longest_word(phrase) else {
+    let Some(word) = phrase.split_whitespace().max_by_key(|word| word.len()) else {
         return false;
     };
-    let (before, rest) = phrase.split_at(before);
-    memmem::find_iter(text.as_bytes(), word).any(|at| {
+    let (before, rest) = phrase.split_at(span(phrase, word).start);
+    let finder = Finder::new(word);
+    let find_from = |from: usize| Some(from + finder.find(&text.as_bytes()[from..])?);
+    successors(find_from(0), |at| find_from(at + 1)).any(|at| {
         begins_with(text[at..].chars(), rest.chars())
             && begins_with(text[..at].chars().rev(), before.chars().rev())
     })
 }
 
-/// With its place. In a script that sets no words apart, emphasis may start at any letter.
-fn longest_word(phrase: &str) -> Option<(usize, &str)> {
-    let words = phrase.split(|letter: char| !letter.is_ascii_alphanumeric());
-    let first_letter = phrase.matches(|_| true).next()?;
-    let word = words.chain([first_letter]).max_by_key(|word| word.len())?;
-    Some((phrase.find(word)?, word))
-}
-
 fn begins_with(text: impl Iterator<Item = char>, phrase: impl Iterator<Item = char>) -> bool {
-    let mut text = plain(text);
-    plain(phrase).all(|letter| text.next() == Some(letter))
+    let mut text = single_spaced(text);
+    single_spaced(phrase).all(|letter| text.next() == Some(letter))
 }
 
-/// Letters without marks, and with one space between words.
-fn plain(letters: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
+fn single_spaced(letters: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
     let mut is_space = false;
-    let letters = letters.filter(|&letter| !is_mark(letter));
     letters.filter_map(move |letter| {
         let was_space = std::mem::replace(&mut is_space, letter.is_whitespace());
         if is_space {
@@ -80,11 +86,6 @@ fn plain(letters: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
             Some(letter)
         }
     })
-}
-
-/// A quote, or Markdown's emphasis.
-fn is_mark(letter: char) -> bool {
-    matches!(letter, '*' | '_' | '`' | '~' | '"' | '\'')
 }
 
 impl Injected {

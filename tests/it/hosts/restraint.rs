@@ -70,12 +70,14 @@ fn emphasis_hides_no_plan_phrase() {
 
 #[test]
 fn a_plan_phrase_counts_only_whole_and_in_any_script() {
-    let phrases = ["计划模式", "don't edit files", "*", "只读 mode"];
+    let phrases = ["计划模式", "don't edit files", "*", "只读 mode", "test on"];
     let layer = stateless(Policy::default().with_plan_phrases(phrases));
     for (prompt, reason) in [
         ("计算之后，计划**模式**已启用", Reason::PlanMode),
         ("List files. **Don't**\n edit _files_.", Reason::PlanMode),
         ("路由：只读  `MODE`", Reason::PlanMode),
+        ("testest on", Reason::PlanMode),
+        ("Dont edit **f**iles", Reason::PlanMode),
         ("计划好，再换模式", Reason::FirstRequest),
         ("* Edit files. Don't edit", Reason::FirstRequest),
         ("files: don't edit other files", Reason::FirstRequest),
