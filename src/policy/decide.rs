@@ -87,16 +87,29 @@ impl Policy {
     /// Why the policy does not apply to a request, whoever sent it.
     fn exemption(&self, request: &Request<'_>, route: Route<'_>) -> Option<Obstacle> {
         if self.preset == Preset::Native {
-            Some(Obstacle::new(Reason::Disabled))
+            Some(self.disabled(request))
         } else if !self.targets.contains(route) {
             Some(Obstacle::new(Reason::NotTargeted))
         } else if let Some(key) = request.stored_history() {
             Some(Obstacle::new(Reason::StoredHistory).with_detail(format!("`{key}`")))
-        } else if !(request.has_tools() || self.any_catalog) {
+        } else if self.lacks_catalog(request) {
             Some(Obstacle::new(Reason::SideRequest))
         } else {
             None
         }
+    }
+
+    fn lacks_catalog(&self, request: &Request<'_>) -> bool {
+        !(request.has_tools() || self.any_catalog)
+    }
+
+    /// It still tells a side request, so that a journal shows the same conversation under every preset.
+    fn disabled(&self, request: &Request<'_>) -> Obstacle {
+        let obstacle = Obstacle::new(Reason::Disabled);
+        if self.lacks_catalog(request) || request.constrains_reply() {
+            return obstacle.with_detail(Reason::SideRequest.as_str().into());
+        }
+        obstacle
     }
 
     fn plan<'a>(

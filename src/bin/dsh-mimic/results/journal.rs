@@ -20,6 +20,7 @@ enum Line {
         id: String,
         action: Option<String>,
         reason: Option<String>,
+        detail: Option<String>,
     },
     Reply(Reply),
 }
@@ -67,9 +68,16 @@ impl Traffic {
         let mut side_requests = HashSet::new();
         for line in journal.split(b'\n') {
             match serde_json::from_slice(&line?) {
-                Ok(Line::Request { id, action, reason }) => {
+                Ok(Line::Request {
+                    id,
+                    action,
+                    reason,
+                    detail,
+                }) => {
                     traffic.is_bootstrapped |= action.as_deref() == Some("bootstrap");
-                    if matches!(reason.as_deref(), Some("side-request" | "not-chat")) {
+                    // Under `native` the reason is `disabled`, and the detail tells.
+                    let mut words = reason.iter().chain(&detail);
+                    if words.any(|word| word == "side-request" || word == "not-chat") {
                         side_requests.insert(id);
                     } else {
                         traffic.first_reason = traffic.first_reason.or(reason);
@@ -122,14 +130,14 @@ impl Traffic {
         if let Some(failure) = &self.failure {
             return Some((Outcome::ProviderFailure, failure.clone()));
         }
+        let silence = "no request with tools reached the proxy";
         if should_bootstrap && !self.is_bootstrapped {
-            let why = self.first_reason.as_deref();
-            let why = why.unwrap_or("no request with tools reached the proxy");
+            let why = self.first_reason.as_deref().unwrap_or(silence);
             return Some((Outcome::NotBootstrapped, why.into()));
         }
         // In another arm this is not bootstrapped. As a failed task here, it would favour that arm.
         let is_silent = self.first_reason.is_none();
-        is_silent.then(|| (Outcome::AgentFailure, "no request reached the proxy".into()))
+        is_silent.then(|| (Outcome::AgentFailure, silence.into()))
     }
 }
 

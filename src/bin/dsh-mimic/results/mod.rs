@@ -65,7 +65,7 @@ pub(crate) enum Outcome {
     NotBootstrapped,
     /// Harbor could not start the sandbox or the agent, or got no reward from the test.
     SandboxFailure,
-    /// The agent sent no request, as it would not have in any arm.
+    /// The agent never began its conversation, so the arm played no part.
     AgentFailure,
 }
 

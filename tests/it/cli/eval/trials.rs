@@ -143,6 +143,19 @@ async fn an_agent_that_cannot_start_fails_no_task_in_either_arm() {
 }
 
 #[tokio::test]
+async fn an_agent_that_only_asks_for_a_title_fails_no_task_in_either_arm() {
+    let lab = Lab::new().await;
+    lab.task("t", "exit 1", "false");
+    let mut title = first_request();
+    title.as_object_mut().unwrap().remove("tools");
+    lab.home.write("request.json", title.to_string());
+    lab.eval("").await;
+    assert_eq!(lab.mock.requests().len(), 2);
+    assert_eq!(lab.result("t/mimic/1-1")["outcome"], "not-bootstrapped");
+    assert_eq!(lab.result("t/native/1-1")["outcome"], "agent-failure");
+}
+
+#[tokio::test]
 async fn a_provider_that_never_answers_fails_no_task() {
     let lab = Lab::new().await;
     lab.task("t", "true", "false");

@@ -115,7 +115,7 @@ async fn an_agent_that_sent_nothing_fails_no_task_in_either_arm() {
     assert_eq!(arms[1][0]["outcome"], "agent-failure");
     assert_eq!(
         arms[1][0]["detail"],
-        "no request reached the proxy; NonZeroAgentExitCodeError"
+        "no request with tools reached the proxy; NonZeroAgentExitCodeError"
     );
 }
 
