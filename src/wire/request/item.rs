@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::scan::Cursor;
 use crate::wire::json::{Object, Raw};
 
 /// What DeepSeek puts between text parts, in every format.
@@ -72,10 +73,12 @@ impl<'a> Item<'a> {
 
     /// Its members: none where it is only its content, such as a bare task.
     pub(in crate::wire) fn fields(&self) -> Cow<'_, Object<'a>> {
-        match &self.kept_fields {
-            Some(fields) => Cow::Borrowed(fields),
-            None => Cow::Owned(Object::parse(self.source).unwrap_or_default()),
+        if let Some(fields) = &self.kept_fields {
+            return Cow::Borrowed(fields);
         }
+        let mut fields = Object::default();
+        Cursor::new(self.source).object(&mut fields, |cursor, _| cursor.value());
+        Cow::Owned(fields)
     }
 
     pub(in crate::wire) fn parts_of_type(&self, kind: &str) -> impl Iterator<Item = &Object<'a>> {

@@ -53,6 +53,7 @@ fn rename_limit<'a>(root: &Object<'a>, repairs: &mut Repairs<'a>) {
     }
 }
 
+/// It sees only the messages that `may_be_needed` picks, so a new repair needs its test there too.
 fn repair_assistant<'a>(
     item: &Item<'a>,
     fields: &Object<'a>,

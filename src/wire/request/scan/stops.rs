@@ -9,8 +9,9 @@ const BLOCK: usize = 64;
 /// How far it searches ahead. The reader should find those bytes still in the cache.
 pub(super) const WINDOW: usize = 32 * 1024;
 
-/// After a backslash, every byte is a stop but `"`, `n`, `r` and `t`. Elsewhere only quotes and
-/// control characters are. So a stop that is a quote is never an escaped one.
+/// After any backslash, even an escaped one, every byte is a stop but `"`, `n`, `r` and `t`. Elsewhere
+/// only quotes and control characters are. So a stop that is a quote is never an escaped one, but the
+/// last quote of `"\\"` is no stop.
 pub(super) struct Stops<'a> {
     bytes: &'a [u8],
     level: Level,
@@ -100,7 +101,8 @@ fn search<S: Simd>(simd: S, window: &[u8], mut at: usize, found: &mut Vec<usize>
 /// Which bytes are `"`, `n`, `r` or `t`: those that find themselves in a table.
 #[inline(always)]
 fn is_common_escape<S: Simd>(simd: S, block: u8x64<S>) -> mask8x64<S> {
-    // From `h` on, with all that is lower at 0. Past its end a lookup gives 0 or wraps around.
+    // A byte's place is its distance above `h`, so the quote's is 0. Past the end, a lookup gives 0
+    // or wraps around, and no byte finds itself.
     let table = u8x64::block_splat(u8x16::from_slice(simd, b"\"_____n___r_t___"));
     let places = block.saturating_sub(b'h');
     table.swizzle_dyn_within_blocks(places).simd_eq(block)
@@ -109,7 +111,7 @@ fn is_common_escape<S: Simd>(simd: S, block: u8x64<S>) -> mask8x64<S> {
 /// Which bytes are neither a quote nor a control character.
 #[inline(always)]
 fn is_text<S: Simd>(block: u8x64<S>) -> mask8x64<S> {
-    // The low bit swaps the quote with the space. The high one allows a signed test, which is cheaper.
+    // 0x02 swaps the quote with the space. 0x80 allows a signed test, which is cheaper.
     let swapped: i8x64<S> = (block ^ 0x82).bitcast();
     swapped.simd_gt((b' ' ^ 0x80).cast_signed())
 }
