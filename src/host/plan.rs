@@ -93,17 +93,22 @@ impl Injected {
         says(text, &self.plan_phrases)
     }
 
-    /// Whether the host said so in an instruction or a reminder, and has not ended it since.
-    pub(crate) fn is_planning_now(&self, request: &Request<'_>) -> bool {
-        let Some(at) = request
-            .items
-            .iter()
-            .rposition(|item| self.begins_plan(item))
-        else {
-            return false;
+    pub(crate) fn has_plan_prompt(&self, request: &Request<'_>) -> bool {
+        let prompt = request.prompt();
+        prompt.iter().any(|text| self.says_plan_mode(text))
+    }
+
+    /// Whether the host said so in the prompt, a later instruction or a reminder, and has not ended
+    /// it since.
+    pub(crate) fn is_planning_now(&self, request: &Request<'_>, has_plan_prompt: bool) -> bool {
+        let items = request.after_prompt();
+        let since = match items.iter().rposition(|item| self.begins_plan(item)) {
+            Some(at) => &items[at + 1..],
+            None if has_plan_prompt => items,
+            None => return false,
         };
-        let mut later = request.items[at + 1..].iter();
-        !later.any(|item| !item.kind.is_models() && says(item.source, &ENDINGS))
+        let ends_plan = |item: &Item<'_>| !item.kind.is_models() && says(item.source, &ENDINGS);
+        !since.iter().any(ends_plan)
     }
 
     fn begins_plan(&self, item: &Item<'_>) -> bool {

@@ -60,8 +60,9 @@ impl Policy {
             return obstacle.into();
         }
         let caller = Caller::of(request, headers, &self.tool_names);
+        let has_plan_prompt = self.injected.has_plan_prompt(request);
         let mut plan = self
-            .plan(request, &caller, stage)
+            .plan(request, &caller, stage, has_plan_prompt)
             .unwrap_or_else(Plan::from);
         let reason = plan.findings.reason;
         if request.constrains_reply() {
@@ -76,7 +77,8 @@ impl Policy {
         if may_call_minimal && self.translates() {
             let scene = Scene {
                 shows_catalog: !is_bootstrap,
-                is_planning: reason == Reason::PlanMode || self.injected.is_planning_now(request),
+                is_planning: reason == Reason::PlanMode
+                    || self.injected.is_planning_now(request, has_plan_prompt),
             };
             plan.translation = caller.translation(request, scene);
         }
@@ -117,6 +119,7 @@ impl Policy {
         request: &Request<'a>,
         caller: &Caller<'a>,
         stage: Option<Stage>,
+        has_plan_prompt: bool,
     ) -> Result<Plan<'a>, Obstacle> {
         if stage == Some(Stage::Native) {
             return Err(Obstacle::new(Reason::NativeConversation));
@@ -130,17 +133,17 @@ impl Policy {
             (Stage::Native, _) => Obstacle::new(Reason::AlreadyUnderWay).into(),
             // A handle remembers its bootstrap, so only a rule that is hidden right now can stop it.
             (Stage::Execute, Some(_)) => {
-                self.check_plan_mode(request, None)?;
+                self.check_plan_mode(has_plan_prompt, None)?;
                 self.later(request)
             }
             // With no handle, whatever stops a bootstrap must stop its later rewrites too.
             (Stage::Execute, None) => {
-                self.check_plan_mode(request, Some(&self.opening(request, caller)?))?;
+                self.check_plan_mode(has_plan_prompt, Some(&self.opening(request, caller)?))?;
                 self.later(request)
             }
             (Stage::Fresh | Stage::Bootstrap, _) => {
                 let opening = self.opening(request, caller)?;
-                self.check_plan_mode(request, Some(&opening))?;
+                self.check_plan_mode(has_plan_prompt, Some(&opening))?;
                 self.first(request, caller, opening)
             }
         };
@@ -170,19 +173,15 @@ impl Policy {
     /// Refuses to withhold a text that says plan mode is on, from request 1 or from later ones.
     fn check_plan_mode(
         &self,
-        request: &Request<'_>,
+        has_plan_prompt: bool,
         opening: Option<&Opening<'_>>,
     ) -> Result<(), Obstacle> {
-        let says = |text: &str| self.injected.says_plan_mode(text);
         let is_hidden_first = opening.is_some_and(|opening| {
             let mut texts = opening.cut.iter().chain(&opening.context.blocks);
-            texts.any(|text| says(text))
+            texts.any(|text| self.injected.says_plan_mode(text))
         });
-        let is_hidden_later = || {
-            self.later_prompt() == LaterPrompt::Withheld
-                && request.prompt().iter().any(|text| says(text))
-        };
-        if is_hidden_first || is_hidden_later() {
+        let is_hidden_later = has_plan_prompt && self.later_prompt() == LaterPrompt::Withheld;
+        if is_hidden_first || is_hidden_later {
             return Err(Obstacle::new(Reason::PlanMode));
         }
         Ok(())

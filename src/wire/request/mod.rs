@@ -83,6 +83,11 @@ impl<'a> Request<'a> {
         self.instruction_texts(self.leading_instructions())
     }
 
+    /// The items that are no part of the prompt.
+    pub(crate) fn after_prompt(&self) -> &[Item<'a>] {
+        &self.items[self.leading_instructions().len()..]
+    }
+
     /// The prompt, and every other instruction before the model first spoke.
     pub(crate) fn opening_instructions(&self) -> Vec<Cow<'a, str>> {
         self.instruction_texts(self.opening())

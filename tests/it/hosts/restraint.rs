@@ -155,3 +155,24 @@ fn plan_mode_that_begins_later_holds_create_back_until_it_ends() {
         }
     }
 }
+
+#[test]
+fn plan_mode_in_a_prompt_that_the_model_sees_holds_create_back_until_it_ends() {
+    let policy = Policy::default()
+        .with_first_prompt(FirstPrompt::Trimmed)
+        .with_later_prompt(LaterPrompt::Restored);
+    let (layer, prompt) = (stateless(policy), "Plan mode is active.");
+    for api in ALL {
+        let writes = |request: &Value| {
+            let (_, call) = translate(&layer, api, request, create("/a.rs", "payload"));
+            call.to_string().contains("payload")
+        };
+        let mut request = Agent { api, prompt, ..PI }.request();
+        assert!(!writes(&request), "{api:?}");
+        api.add_call(&mut request, "bash", json!({}));
+        assert!(!writes(&request), "{api:?}");
+        api.items(&mut request)
+            .push(json!({"role": "user", "content": "You have exited plan mode."}));
+        assert!(writes(&request), "{api:?}");
+    }
+}
