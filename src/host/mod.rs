@@ -41,8 +41,8 @@ use crate::{
 };
 
 /// The agent that sent one request.
-pub(crate) struct Caller<'a> {
-    pub(crate) catalog: Vec<CatalogEntry<'a>>,
+pub(crate) struct Caller<'r, 'a> {
+    pub(crate) catalog: &'r [CatalogEntry<'a>],
     pub(crate) shell: Result<Shell, NoShell>,
     /// The agent whose subagent or helper it says that it is.
     pub(crate) subagent_of: Option<&'static str>,
@@ -50,15 +50,15 @@ pub(crate) struct Caller<'a> {
     files: Files,
 }
 
-impl<'a> Caller<'a> {
-    pub(crate) fn of(request: &Request<'a>, headers: &HeaderMap, names: &Names) -> Self {
+impl<'r, 'a> Caller<'r, 'a> {
+    pub(crate) fn of(request: &'r Request<'a>, headers: &HeaderMap, names: &Names) -> Self {
         let instructions = request.written_instructions();
         let has_any = |marks: &[Mark]| marks.iter().any(|it| it.is_on(headers, &instructions));
         let parent = KNOWN.iter().find(|known| has_any(known.subagent_marks));
         let profile = KNOWN.iter().find(|known| has_any(known.marks)).or(parent);
         let facts = profile.unwrap_or(&Profile::NONE);
 
-        let catalog = request.catalog();
+        let catalog = &request.catalog;
         let tools: Vec<_> = catalog.iter().map(Tool::new).collect();
         Self {
             shell: match &names.shell {

@@ -73,7 +73,6 @@ impl Name {
 
 /// The words of a text's first sentence, up to any examples.
 fn opening(text: &str) -> Vec<String> {
-    let text = text.trim_start();
     let ends = [
         "\n",
         ". ",
@@ -84,8 +83,10 @@ fn opening(text: &str) -> Vec<String> {
         "including",
         " like ",
     ];
-    let end = ends.iter().filter_map(|end| text.find(end)).min();
-    let mut words = words::of_text(&text[..end.unwrap_or(text.len())]);
+    let sentence = ends.iter().fold(text.trim_start(), |text, end| {
+        text.split_once(end).map_or(text, |(before, _)| before)
+    });
+    let mut words = words::of_text(sentence);
     // "A git CLI command" is a git command.
     words.retain(|word| word != "cli");
     words

@@ -117,7 +117,7 @@ impl Policy {
     fn plan<'a>(
         &'a self,
         request: &Request<'a>,
-        caller: &Caller<'a>,
+        caller: &Caller<'_, 'a>,
         stage: Option<Stage>,
         has_plan_prompt: bool,
     ) -> Result<Plan<'a>, Obstacle> {

@@ -24,7 +24,7 @@ impl Policy {
     pub(super) fn opening<'a>(
         &'a self,
         request: &Request<'_>,
-        caller: &Caller<'a>,
+        caller: &Caller<'_, 'a>,
     ) -> Result<Opening<'a>, Obstacle> {
         let tools = self.surface_for(caller)?;
         let own = request.opening_instructions();
@@ -56,7 +56,7 @@ impl Policy {
     pub(super) fn first<'a>(
         &'a self,
         request: &Request<'_>,
-        caller: &Caller<'_>,
+        caller: &Caller<'_, '_>,
         opening: Opening<'a>,
     ) -> Plan<'a> {
         let Opening {

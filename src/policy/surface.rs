@@ -22,7 +22,10 @@ impl Policy {
     }
 
     /// The tools of request 1, or why the caller could not answer them.
-    pub(super) fn surface_for<'a>(&'a self, caller: &Caller<'a>) -> Result<Tools<'a>, Obstacle> {
+    pub(super) fn surface_for<'a>(
+        &'a self,
+        caller: &Caller<'_, 'a>,
+    ) -> Result<Tools<'a>, Obstacle> {
         if let Err(no_shell) = &caller.shell
             && self.translates()
         {
@@ -60,7 +63,7 @@ impl Policy {
 }
 
 /// The caller's tools that the model does not see as the caller defined them.
-pub(super) fn replaced<'c>(caller: &'c Caller<'_>, tools: &Tools<'_>) -> Vec<&'c str> {
+pub(super) fn replaced<'c>(caller: &'c Caller<'_, '_>, tools: &Tools<'_>) -> Vec<&'c str> {
     let is_kept = |entry: &CatalogEntry<'_>| match tools {
         Tools::Own(own) => own.iter().any(|raw| raw.0 == entry.raw.0),
         Tools::Defined(_) => false,
@@ -70,7 +73,7 @@ pub(super) fn replaced<'c>(caller: &'c Caller<'_>, tools: &Tools<'_>) -> Vec<&'c
 }
 
 /// The caller's tools whose names the model does not see at all.
-pub(super) fn not_offered<'c>(caller: &'c Caller<'_>, tools: &Tools<'_>) -> HashSet<&'c str> {
+pub(super) fn not_offered<'c>(caller: &'c Caller<'_, '_>, tools: &Tools<'_>) -> HashSet<&'c str> {
     let mut names = HashSet::from_iter(replaced(caller, tools));
     if let Tools::Defined(offered) = tools {
         names.retain(|name| offered.iter().all(|tool| tool.name() != *name));

@@ -84,12 +84,17 @@ pub(crate) struct CatalogEntry<'a> {
     /// Its type, where it has no name.
     pub(crate) name: String,
     pub(crate) raw: Raw<'a>,
-    function: Object<'a>,
+    pub(super) function: Object<'a>,
     pub(crate) schema: Option<Raw<'a>>,
 }
 
 impl<'a> CatalogEntry<'a> {
-    pub(super) fn read(format: Format, raw: Raw<'a>) -> Option<Self> {
+    pub(super) fn read_all(format: Format, tools: Vec<Raw<'a>>) -> Vec<Self> {
+        let entries = tools.into_iter();
+        entries.filter_map(|raw| Self::read(format, raw)).collect()
+    }
+
+    fn read(format: Format, raw: Raw<'a>) -> Option<Self> {
         let function = format.shape().function_of(raw)?;
         let name = function.text("name").or_else(|| function.text("type"))?;
         Some(Self {
@@ -107,11 +112,8 @@ impl<'a> CatalogEntry<'a> {
 
 /// The definitions in a chat completions `tools` list.
 pub(crate) fn read_definitions(tools: &str) -> Vec<ToolDefinition> {
-    let entries = Raw(tools)
-        .items()
+    CatalogEntry::read_all(Format::Chat, Raw(tools).items())
         .into_iter()
-        .filter_map(|raw| CatalogEntry::read(Format::Chat, raw));
-    entries
         .map(|entry| ToolDefinition {
             description: entry.description(),
             parameters: entry.schema.map_or("{}", |schema| schema.0).to_owned(),

@@ -29,6 +29,8 @@ pub(crate) struct Request<'a> {
     pub(crate) root: Object<'a>,
     pub(crate) model: Cow<'a, str>,
     pub(crate) items: Vec<Item<'a>>,
+    /// The tools on offer.
+    pub(crate) catalog: Vec<CatalogEntry<'a>>,
     /// The system prompt, in a format where it is no item.
     prompt_field: Option<Item<'a>>,
     opening_length: usize,
@@ -38,13 +40,6 @@ pub(crate) struct Request<'a> {
 impl<'a> Request<'a> {
     pub(crate) fn has_tools(&self) -> bool {
         self.root.get("tools").is_some_and(Raw::has_items)
-    }
-
-    /// The tools on offer.
-    pub(crate) fn catalog(&self) -> Vec<CatalogEntry<'a>> {
-        let tools = self.root.items("tools").into_iter();
-        let entries = tools.filter_map(|raw| CatalogEntry::read(self.format, raw));
-        entries.collect()
     }
 
     /// Whether the caller forces or forbids a tool, or asks for structured output.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Item, Kind, Request, item::ContentPart, scan::Cursor};
+use super::{CatalogEntry, Item, Kind, Request, item::ContentPart, scan::Cursor};
 use crate::wire::{
     Format,
     json::{Object, Raw},
@@ -78,6 +78,7 @@ impl<'a> Request<'a> {
         let request = Self {
             format,
             source,
+            catalog: CatalogEntry::read_all(format, root.items("tools")),
             root,
             model: model.ok_or_else(not_a_request)?,
             opening_length: first_of_history.unwrap_or(items.len()),

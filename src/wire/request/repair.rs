@@ -54,13 +54,11 @@ impl<'a> Request<'a> {
             tally: Tally::new(),
         };
         self.format.shape().repair(self, &mut repairs);
-        for entry in self.root.items("tools") {
-            let function = self.format.shape().function_of(entry).unwrap_or_default();
-            let nested = function.items("tools").into_iter().filter_map(Raw::object);
-            for function in nested.chain([function]) {
-                if let Some(schema) = function.get(self.format.words().schema) {
-                    give_type(schema, &mut repairs);
-                }
+        for entry in &self.catalog {
+            let nested = entry.function.items("tools").into_iter();
+            let schemas = nested.filter_map(|tool| tool.object()?.get(self.format.words().schema));
+            for schema in schemas.chain(entry.schema) {
+                give_type(schema, &mut repairs);
             }
         }
         (self.has_lone_surrogate || !repairs.tally.is_empty()).then_some(repairs)
