@@ -93,22 +93,21 @@ impl Injected {
         says(text, &self.plan_phrases)
     }
 
+    /// No ending outweighs this: a host may have rewritten the prompt since.
     pub(crate) fn has_plan_prompt(&self, request: &Request<'_>) -> bool {
         let prompt = request.prompt();
         prompt.iter().any(|text| self.says_plan_mode(text))
     }
 
-    /// Whether the host said so in the prompt, a later instruction or a reminder, and has not ended
+    /// Whether the host said so after the prompt, in an instruction or a reminder, and has not ended
     /// it since.
-    pub(crate) fn is_planning_now(&self, request: &Request<'_>, has_plan_prompt: bool) -> bool {
+    pub(crate) fn has_begun_plan(&self, request: &Request<'_>) -> bool {
         let items = request.after_prompt();
-        let since = match items.iter().rposition(|item| self.begins_plan(item)) {
-            Some(at) => &items[at + 1..],
-            None if has_plan_prompt => items,
-            None => return false,
+        let Some(at) = items.iter().rposition(|item| self.begins_plan(item)) else {
+            return false;
         };
-        let ends_plan = |item: &Item<'_>| !item.kind.is_models() && says(item.source, &ENDINGS);
-        !since.iter().any(ends_plan)
+        let mut later = items[at + 1..].iter();
+        !later.any(|item| !item.kind.is_models() && says(item.source, &ENDINGS))
     }
 
     fn begins_plan(&self, item: &Item<'_>) -> bool {

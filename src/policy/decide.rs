@@ -78,7 +78,8 @@ impl Policy {
             let scene = Scene {
                 shows_catalog: !is_bootstrap,
                 is_planning: reason == Reason::PlanMode
-                    || self.injected.is_planning_now(request, has_plan_prompt),
+                    || has_plan_prompt
+                    || self.injected.has_begun_plan(request),
             };
             plan.translation = caller.translation(request, scene);
         }

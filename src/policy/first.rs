@@ -75,7 +75,7 @@ impl Policy {
 
         let withheld = &mut findings.withheld;
         withheld.extend(cut.into_iter().map(Withheld::SystemPrompt));
-        let kept_instructions = self.later_instructions(request, withheld);
+        let kept_instructions = self.later_instructions(request, &prompt, withheld);
         withheld.extend(context.blocks.into_iter().map(Withheld::Context));
         let replaced = surface::replaced(caller, &tools).into_iter();
         withheld.extend(replaced.map(|name| Withheld::Tool(name.into())));
@@ -114,8 +114,10 @@ impl Policy {
     fn later_instructions(
         &self,
         request: &Request<'_>,
+        sent_prompt: &str,
         withheld: &mut Vec<Withheld>,
     ) -> Vec<usize> {
+        let mut is_shown = self.injected.says_plan_mode(sent_prompt);
         let mut kept = Vec::new();
         for (at, item) in (request.opening().len()..).zip(request.history()) {
             if item.kind != Kind::Instruction {
@@ -123,7 +125,8 @@ impl Policy {
             }
             // Plan mode may begin at any turn, and the model must see that and its end.
             let text = item.text();
-            if !kept.is_empty() || self.injected.says_plan_mode(&text) {
+            is_shown = is_shown || self.injected.says_plan_mode(&text);
+            if is_shown {
                 kept.push(at);
             } else {
                 withheld.push(Withheld::SystemPrompt(text.into()));

@@ -157,22 +157,41 @@ fn plan_mode_that_begins_later_holds_create_back_until_it_ends() {
 }
 
 #[test]
-fn plan_mode_in_a_prompt_that_the_model_sees_holds_create_back_until_it_ends() {
+fn a_plan_prompt_that_the_model_sees_holds_create_back_whatever_ended_before() {
     let policy = Policy::default()
         .with_first_prompt(FirstPrompt::Trimmed)
         .with_later_prompt(LaterPrompt::Restored);
-    let (layer, prompt) = (stateless(policy), "Plan mode is active.");
+    let layer = stateless(policy);
     for api in ALL {
-        let writes = |request: &Value| {
-            let (_, call) = translate(&layer, api, request, create("/a.rs", "payload"));
-            call.to_string().contains("payload")
-        };
-        let mut request = Agent { api, prompt, ..PI }.request();
-        assert!(!writes(&request), "{api:?}");
-        api.add_call(&mut request, "bash", json!({}));
-        assert!(!writes(&request), "{api:?}");
-        api.items(&mut request)
-            .push(json!({"role": "user", "content": "You have exited plan mode."}));
-        assert!(writes(&request), "{api:?}");
+        for (prompt, may_write) in [("Plan mode is active.", false), ("Rules.", true)] {
+            let writes = |request: &Value| {
+                let (_, call) = translate(&layer, api, request, create("/a.rs", "payload"));
+                call.to_string().contains("payload")
+            };
+            let mut request = Agent { api, prompt, ..PI }.request();
+            assert_eq!(writes(&request), may_write, "{api:?}");
+            api.add_call(&mut request, "bash", json!({}));
+            api.items(&mut request)
+                .push(json!({"role": "user", "content": "You have exited plan mode."}));
+            assert_eq!(writes(&request), may_write, "{api:?}");
+        }
+    }
+}
+
+#[test]
+fn under_minimal_a_model_that_sees_a_plan_prompt_sees_its_end() {
+    let policy = Policy::new(Preset::Minimal)
+        .with_first_prompt(FirstPrompt::Caller)
+        .with_later_prompt(LaterPrompt::Restored);
+    let (layer, ending) = (stateless(policy), "You have exited plan mode.");
+    for api in ALL {
+        for (prompt, is_sent) in [("Plan mode is active.", true), ("Rules.", false)] {
+            let mut request = Agent { api, prompt, ..PI }.request();
+            api.add_call(&mut request, "bash", json!({}));
+            api.items(&mut request)
+                .push(json!({"role": "system", "content": ending}));
+            let sent = api.send(&layer, &request, None, "");
+            assert_eq!(sent.text().contains(ending), is_sent, "{api:?}");
+        }
     }
 }
