@@ -76,6 +76,7 @@ impl<'a> Item<'a> {
         if let Some(fields) = &self.kept_fields {
             return Cow::Borrowed(fields);
         }
+        // `Object::parse` would stop at each escape of a long text, in every item of a history.
         let mut fields = Object::default();
         Cursor::new(self.source).object(&mut fields, |cursor, _| cursor.value());
         Cow::Owned(fields)
