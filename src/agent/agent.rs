@@ -69,6 +69,8 @@ impl Agent {
     ///
     /// If the model had finished, or had not begun, it ends at once and sends nothing. A message
     /// that came back as `unsent` is not in the chat: give it to [`run`](Self::run) again.
+    ///
+    /// The task saves only what it adds, so after a failed save, save the chat yourself.
     pub fn resume<'a>(&'a self, chat: &'a mut Chat) -> Task<'a> {
         Task::new(self, chat, Vec::new())
     }

@@ -37,6 +37,9 @@ impl<'a> Task<'a> {
     }
 
     /// Runs the task as a stream.
+    ///
+    /// An awaited task retries a reply that is cut midway. A stream can't take back text that it
+    /// has shown, so it fails instead, and the chat can go on from there.
     pub fn events(mut self) -> Events<'a> {
         let (sender, mut receiver) = mpsc::channel(1);
         self.0.events = Some(sender.clone());

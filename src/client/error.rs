@@ -8,36 +8,46 @@ use super::Usage;
 use crate::provider::Endpoint;
 
 /// What went wrong, by what the caller can do about it.
+///
+/// OpenRouter's `metadata.error_type` decides the kind first, and then the HTTP status. The client
+/// retries only where a kind says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The client or the request could not be built. Nothing was sent.
     Setup,
-    /// The key was refused.
+    /// The key was refused, with a 401.
     BadKey,
-    /// The account has no balance or quota left.
+    /// The account has no balance or quota left: a 402, or OpenCode Go's 401 for credits or limits.
     NoBalance,
-    /// A person must allow the model's region in the provider's settings.
+    /// A person must allow the model's region in the provider's settings. OpenCode Go says so with
+    /// a 403 or a 400.
     RegionOptIn,
-    /// Too many requests.
+    /// Too many requests: a 429. It is retried.
     RateLimit,
-    /// The history and the output limit together exceed the model's window.
+    /// The history and the output limit together exceed the model's window: a 413, or a 400 about
+    /// the context length.
     ContextTooLong,
     /// The provider refused the request for another reason, or redirected it.
     BadRequest,
-    /// The provider failed.
+    /// The provider failed: a 5xx, an error inside a 200 that names no other kind, or the finish
+    /// reason `aborted` or `insufficient_system_resource`. It is retried.
     Server,
-    /// No connection could be made, or it broke before the reply began.
+    /// No connection could be made, or it broke before the reply began. It is retried.
     Transport,
-    /// A deadline passed.
+    /// A deadline passed. The provider's own timeout, such as a 408, is retried. The client's
+    /// deadlines are not.
     Timeout,
-    /// The reply stopped before its end.
+    /// The reply stopped before its end. It is retried.
     CutStream,
-    /// The reply had no text and no call that can be run.
+    /// The reply had no text and no call that can be run. It is retried, unless the provider names
+    /// the output limit.
     EmptyReply,
-    /// The model refused, or a content filter stopped the request or the reply.
+    /// The model refused, or a content filter stopped the request or the reply: `content_filter`,
+    /// DeepSeek's `Content Exists Risk`, or OpenRouter's moderation.
     Filtered,
-    /// The reply can't be read, or one event of it is over 16 MiB.
+    /// The reply is no chat completion or has an unknown finish reason, or one event of it, or the
+    /// whole of a reply that is not streamed, is over 16 MiB.
     InvalidReply,
     /// The reply's text is not the JSON that [`Reply::json`](super::Reply::json) was asked for.
     InvalidJson,
@@ -140,7 +150,8 @@ impl Error {
         self.0.kind
     }
 
-    /// The provider's own message, or ours where it gave none.
+    /// The provider's own message, or ours where it gave none. It includes the cause in
+    /// OpenRouter's `metadata.raw`, and is clipped at 2,000 characters.
     pub fn message(&self) -> &str {
         &self.0.message
     }

@@ -30,6 +30,24 @@
 //! assert_eq!(chat.messages().len(), 2);
 //! # Ok(()) }
 //! ```
+//!
+//! # Tool calls
+//!
+//! Servers differ in how they stream a call, so the client evens them out:
+//!
+//! - The first non-empty id and name of a call win. A call with no id, or with the id of an earlier
+//!   call in its reply, is given a new one.
+//! - A fragment with no index joins the only open call. If several are open, the reply is an error.
+//! - A reply that was cut offers no call. It is cut if its finish reason is `length`, if
+//!   OpenRouter's `native_finish_reason` names the output limit, or if a call's arguments end inside
+//!   their JSON object. With text it ends as [`FinishReason::Length`], and without text as
+//!   [`ErrorKind::EmptyReply`].
+//!
+//! # Fields that are passed back
+//!
+//! OpenRouter's `reasoning_details` and DeepSeek's `server_tool_calls` stay on the reply's message,
+//! so they are saved with a chat and sent in later requests. The streamed pieces of a reasoning
+//! block are joined with its signature. Values are kept, but not the order of their keys.
 
 mod attempt;
 mod builder;

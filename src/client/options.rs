@@ -84,6 +84,10 @@ impl Options {
     ///
     /// No schema is sent, so describe the object in a message. DeepSeek requires the word "json"
     /// there, and a request to it without the word fails before it is sent.
+    /// Such a request is never bootstrapped, so the word may be in the system prompt.
+    ///
+    /// DeepSeek may answer with only spaces, which is an
+    /// [`EmptyReply`](super::ErrorKind::EmptyReply).
     pub fn with_json_mode(mut self, is_on: bool) -> Self {
         self.is_json_mode = is_on;
         self
@@ -92,6 +96,9 @@ impl Options {
     /// Whether a stream also shows each call as it is written, by
     /// [`Event::ToolCallStart`](super::Event::ToolCallStart) and
     /// [`Event::ToolCallArguments`](super::Event::ToolCallArguments). It is off by default.
+    ///
+    /// A call that the bootstrap layer translates is held until it is whole, so its pieces come
+    /// together. Arguments that a server sends as an object, and not as text, have no pieces.
     pub fn with_call_pieces(mut self, is_on: bool) -> Self {
         self.shows_call_pieces = is_on;
         self
@@ -99,6 +106,8 @@ impl Options {
 
     /// A header for every attempt. It replaces one of the same name, and `Debug` hides its value.
     /// A request fails if the name or value is not valid, or the header frames the body.
+    ///
+    /// Errors hide only the endpoint's key, so give the key to the endpoint and not here.
     pub fn with_header(mut self, name: impl Into<String>, value: impl AsRef<str>) -> Self {
         let name = name.into().to_ascii_lowercase();
         let mut value = HeaderValue::from_str(value.as_ref()).ok();

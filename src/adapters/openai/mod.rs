@@ -29,6 +29,9 @@ impl Adapter {
     /// place. Each reply's reasoning is remembered on the handle and put back in later requests,
     /// since the typed messages drop it. To keep it through a resume, save the
     /// [`ReasoningMemory`] beside the handle.
+    ///
+    /// A leading BOM and OpenCode Go's cost frames are removed from replies, because they break
+    /// async-openai's reader.
     pub fn attach<C: Config>(&self, client: Client<C>, conversation: &Conversation) -> Client<C> {
         let (adapter, conversation) = (self.clone(), conversation.clone());
         let service = service_fn(move |factory: HttpRequestFactory| {

@@ -26,6 +26,31 @@ const MAX_FILE: u64 = 64 << 20;
 ///
 /// Bytes outside an edit never change, and a call that fails changes nothing. It takes UTF-8 text
 /// files of up to 64 MiB.
+///
+/// | Command | What it does |
+/// |---|---|
+/// | `view` | Shows a file with numbered lines, or a `view_range` of it. Shows a folder two levels deep, without hidden items, `node_modules` and `__pycache__`. |
+/// | `create` | Writes a new file and its folders. It refuses any name that exists, even a dangling symlink. |
+/// | `str_replace` | Replaces the one match of `old_str`. With no `new_str` it deletes the match, and a null one is an error. |
+/// | `insert` | Adds lines after `insert_line`, where 0 is the top. |
+///
+/// # Arguments and output
+///
+/// - Paths must be absolute. Null for an unused argument counts as omitted. A quoted number or list
+///   is decoded, but text never is.
+/// - LF in the arguments matches LF or CRLF, and is written as the line end that it replaces or
+///   stands beside. In a file that mixes them, an `old_str` that spells out `\r` and matches exactly
+///   is replaced exactly.
+/// - Output is clipped to 16,000 characters, and marked `<response clipped>`. A folder's view first
+///   cuts its largest subfolders to an equal number of entries, so that none hides its neighbours.
+///
+/// # Writing in a [`LocalWorkspace`]
+///
+/// - An edit writes a new file, syncs it and renames it over the old one. The mode is kept, and the
+///   owner where the system allows. **This splits a hard link**, and drops extended attributes and
+///   ACLs. An edit through a symlink changes its target.
+/// - Parallel edits to one file from one process all land. Other processes are not locked out.
+/// - Read-only files can't be edited. Devices and FIFOs are refused.
 #[derive(Clone, Debug)]
 pub struct Editor<W = LocalWorkspace> {
     workspace: W,

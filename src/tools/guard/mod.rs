@@ -32,6 +32,11 @@ named!(GuardMode, "guard mode", { Off => "off", Timeout => "timeout", Strict => 
 /// Guards a shell against wasted time. **It is no sandbox**: it reads a command's text, and what a
 /// variable or a script holds gets past it.
 ///
+/// It checks recursive `grep`, `rg`, `find` and `ls`, and sees through substitutions, `sudo` and
+/// other wrappers, `bash -c`, and a `cd` in the same command. It does not know of an earlier call's
+/// `cd`, or what a here-document holds. `find -maxdepth 1` passes, and so does a command that is over
+/// 64 KiB or too tangled to parse quickly.
+///
 /// Use it through [`Shell::with_guard`](super::Shell::with_guard), or before a shell of your own.
 /// Clones share their counts. It loads through serde from `mode`, `default_timeout_seconds` and
 /// `max_timeout_seconds`.

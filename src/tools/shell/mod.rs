@@ -26,6 +26,40 @@ const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's r
 /// It is not confined to the workspace. Calls take turns. Cancelling a call or dropping the tool
 /// ends the shell and what it started. With a [`LocalWorkspace`] on Linux, a timeout spares the
 /// background jobs of earlier calls.
+///
+/// A call takes `command`, and optionally `timeout` in seconds. bash is found on `PATH`, and reads no
+/// profile. The providers' key variables, `OPENAI_API_KEY`, `ANTHROPIC_API_KEY` and
+/// `ANTHROPIC_AUTH_TOKEN` are left out of its environment.
+///
+/// # Input, output and state
+///
+/// - stdin is empty, and there is no terminal.
+/// - stdout and stderr stay in order, and one final newline is trimmed. Long output keeps its head
+///   and tail, within 16,000 characters. A failure is an error output that ends in `[exit code: N]`.
+/// - What a background job prints shows in the next call.
+/// - `exec >file`, `set -e`, `set -u` and `pipefail` last for their own call only. Other options
+///   persist, and so do descriptors 3 to 9. Higher descriptors are the shell's own.
+///
+/// # When the shell ends
+///
+/// The output says so, and the next call gets a fresh shell.
+///
+/// | Cause | What ends with it |
+/// |---|---|
+/// | A timeout, which returns the output so far. A command that disables the shell, such as `set -n`, runs into one. | What that call started. Earlier jobs, such as a dev server, run on, and their output still shows. |
+/// | Whatever ends a bash script: `exit`, a failure after `set -e`, `${unset:?}`, some syntax errors | All that this shell started |
+/// | Cancelling a call | All that this shell started |
+/// | Dropping the tool | Everything, spared jobs too |
+///
+/// - To spare jobs, calls are told apart by the soft limit on file locks (`ulimit -x`), which
+///   processes inherit and Linux does not enforce. On other systems, or if the call changes that
+///   limit, a timeout ends all that the shell started.
+/// - The process group is killed at once. On Linux a blocking thread then kills what left the group,
+///   found by its parent, its session or a `DSH_SHELL_*` variable. The runtime's shutdown waits for
+///   that thread, and `process::exit` does not.
+/// - That search takes no longer with many shells, unless your process adopts orphans, as PID 1
+///   does, or `/proc` hides the lists of children.
+/// - If your own process is killed, nothing is cleaned up, so drop the tool on Ctrl-C.
 pub struct Shell<W = LocalWorkspace> {
     workspace: W,
     guard: Guard,
