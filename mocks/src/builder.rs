@@ -1,8 +1,34 @@
+//! The ways to start a mock.
+
 use std::{fmt, io};
 
 use crate::{
-    Dialect, MockProvider, MockReply, ReasoningRule, RecordedRequest, rules::Rules, script::Script,
+    dialect::Dialect,
+    provider::MockProvider,
+    recorded::RecordedRequest,
+    reply::MockReply,
+    rules::{ReasoningRule, Rules},
+    script::Script,
 };
+
+impl MockProvider {
+    /// Starts a mock of DeepSeek that needs no key and gives these replies in order.
+    ///
+    /// # Errors
+    ///
+    /// As [`MockBuilder::start`].
+    pub async fn start(script: impl IntoIterator<Item = MockReply>) -> io::Result<Self> {
+        Self::builder().with_script(script).start().await
+    }
+
+    /// Sets up a mock with another dialect, a key or a responder.
+    pub fn builder() -> MockBuilder {
+        MockBuilder {
+            rules: Rules::default(),
+            script: Script::new(),
+        }
+    }
+}
 
 /// Sets up a [`MockProvider`]. Made by [`MockProvider::builder`].
 #[must_use = "a builder does nothing until it is started"]
@@ -12,13 +38,6 @@ pub struct MockBuilder {
 }
 
 impl MockBuilder {
-    pub(crate) fn new() -> Self {
-        Self {
-            rules: Rules::default(),
-            script: Script::new(),
-        }
-    }
-
     /// Chooses the provider to imitate. The default is DeepSeek.
     pub fn with_dialect(mut self, dialect: Dialect) -> Self {
         self.rules.dialect = dialect;

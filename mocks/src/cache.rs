@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     prompt::{self, Prompt},
-    reply::Turn,
+    turn::Turn,
 };
 
 /// Hits are counted in whole blocks of this many tokens.

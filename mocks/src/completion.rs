@@ -3,10 +3,10 @@
 use serde_json::{Map, Value};
 
 use crate::{
-    RecordedRequest,
     fragments::Fragments,
     ids::Ids,
-    reply::{Call, Turn, Usage},
+    recorded::RecordedRequest,
+    turn::{Call, Turn, Usage},
 };
 
 /// What an accepted request asks of its reply.

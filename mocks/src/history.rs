@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crate::{
-    ReasoningRule,
     ids::{self, Ids},
     refusal::{Refusal, refuse_if},
+    rules::ReasoningRule,
 };
 
 pub(crate) enum Entry<'a> {

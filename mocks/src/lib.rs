@@ -38,33 +38,52 @@
 //! # }
 //! ```
 
-mod builder;
-mod cache;
-mod chat;
-mod completion;
-mod dialect;
-mod format;
+// Each group imports from those above it, and never from those below.
+
+// Plain values, and the delivery of bytes.
 mod fragments;
-mod history;
 mod ids;
-mod image;
-mod json;
-pub mod matchers;
-mod messages;
 mod model;
 mod playback;
-mod prompt;
-mod provider;
-mod recorded;
+mod turn;
+
+// Errors in a provider's words.
+mod dialect;
 mod refusal;
-mod reply;
-mod responses;
-mod rules;
+
+// What all formats share in reading a request.
+mod format;
+mod image;
+mod json;
 mod schema;
-mod script;
-mod server;
 mod settings;
 mod tools;
+
+// A request as the model reads it, and as a test sees it.
+mod cache;
+mod prompt;
+mod recorded;
+
+// What a request must satisfy, and the answer fitted to it.
+mod completion;
+mod history;
+mod rules;
+
+// The wire formats.
+mod chat;
+mod messages;
+mod responses;
+
+// The test's script.
+mod cue;
+pub mod matchers;
+mod reply;
+mod script;
+
+// The running mock.
+mod builder;
+mod provider;
+mod server;
 
 pub use builder::MockBuilder;
 pub use dialect::Dialect;

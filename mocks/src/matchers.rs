@@ -2,7 +2,7 @@
 //!
 //! Any closure from `&RecordedRequest` to `bool` will do as well.
 
-use crate::RecordedRequest;
+use crate::recorded::RecordedRequest;
 
 /// The [new input](RecordedRequest::new_input), the user's text or a tool's result, has this text.
 pub fn input_contains(text: &str) -> impl Fn(&RecordedRequest) -> bool + use<> {

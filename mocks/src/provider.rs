@@ -1,7 +1,8 @@
 use std::{fmt, io, sync::Arc, thread};
 
 use crate::{
-    MockBuilder, MockReply, RecordedRequest,
+    recorded::RecordedRequest,
+    reply::MockReply,
     rules::Rules,
     script::Script,
     server::{Handler, Server},
@@ -17,20 +18,6 @@ pub struct MockProvider {
 }
 
 impl MockProvider {
-    /// Starts a mock of DeepSeek that needs no key and gives these replies in order.
-    ///
-    /// # Errors
-    ///
-    /// As [`MockBuilder::start`].
-    pub async fn start(script: impl IntoIterator<Item = MockReply>) -> io::Result<Self> {
-        Self::builder().with_script(script).start().await
-    }
-
-    /// Sets up a mock with another dialect, a key or a responder.
-    pub fn builder() -> MockBuilder {
-        MockBuilder::new()
-    }
-
     pub(crate) fn launch(rules: Rules, script: Script) -> io::Result<Self> {
         let handler = Arc::new(Handler::new(rules, script));
         let server = Server::start(Arc::downgrade(&handler))?;
@@ -64,7 +51,8 @@ impl MockProvider {
     /// # Panics
     ///
     /// With a list of the unused replies, the refused requests, and the panics of responders and
-    /// matchers, if there are any. See [`MockBuilder::with_expected_refusals`].
+    /// matchers, if there are any. See
+    /// [`with_expected_refusals`](crate::MockBuilder::with_expected_refusals).
     #[track_caller]
     pub fn verify(&self) {
         let script = &self.handler.script;

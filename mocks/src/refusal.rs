@@ -1,14 +1,14 @@
 //! Why a request gets no scripted reply.
 
-use crate::{Dialect, playback::Payload};
+use crate::{dialect::Dialect, playback::Payload};
 
 pub(crate) struct Refusal {
     status: u16,
     pub(crate) message: String,
-    origin: Origin,
+    refused_by: RefusedBy,
 }
 
-enum Origin {
+enum RefusedBy {
     /// Whoever the caller connected to, with an error type if the status doesn't imply it.
     Gateway(Option<&'static str>),
     /// DeepSeek, whose envelope a gateway passes on.
@@ -20,7 +20,7 @@ impl Refusal {
         Self {
             status,
             message: message.into(),
-            origin: Origin::Gateway(None),
+            refused_by: RefusedBy::Gateway(None),
         }
     }
 
@@ -28,12 +28,12 @@ impl Refusal {
         Self {
             status: 400,
             message: message.into(),
-            origin: Origin::Upstream,
+            refused_by: RefusedBy::Upstream,
         }
     }
 
     pub(crate) fn with_type(mut self, kind: &'static str) -> Self {
-        self.origin = Origin::Gateway(Some(kind));
+        self.refused_by = RefusedBy::Gateway(Some(kind));
         self
     }
 
@@ -47,9 +47,9 @@ impl Refusal {
     }
 
     pub(crate) fn render(&self, dialect: Dialect) -> Payload {
-        match self.origin {
-            Origin::Gateway(kind) => dialect.error(self.status, kind, &self.message),
-            Origin::Upstream => Dialect::DeepSeek.error(self.status, None, &self.message),
+        match self.refused_by {
+            RefusedBy::Gateway(kind) => dialect.error(self.status, kind, &self.message),
+            RefusedBy::Upstream => Dialect::DeepSeek.error(self.status, None, &self.message),
         }
     }
 }

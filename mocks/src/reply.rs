@@ -1,10 +1,15 @@
 //! A scripted reply. Nothing here knows a wire format.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use bytes::Bytes;
 
-use crate::{Fault, RecordedRequest, playback::Delivery, script::Cue};
+use crate::{
+    cue::Cue,
+    playback::{Delivery, Fault},
+    recorded::RecordedRequest,
+    turn::{Call, Turn, Usage},
+};
 
 /// One scripted reply: what it says, and how it is delivered.
 ///
@@ -36,35 +41,6 @@ pub(crate) enum Kind {
         content_type: String,
         body: Bytes,
     },
-}
-
-/// What the model says. The strings are shared, so cloning a long reply is cheap.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Turn {
-    pub(crate) reasoning: Arc<str>,
-    pub(crate) text: Arc<str>,
-    pub(crate) calls: Vec<Call>,
-    pub(crate) finish_reason: Option<String>,
-    pub(crate) usage: Option<Usage>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Call {
-    pub(crate) name: String,
-    pub(crate) arguments: Arc<str>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Usage {
-    pub(crate) prompt: u64,
-    pub(crate) cache_hit: u64,
-    pub(crate) completion: u64,
-}
-
-impl Usage {
-    pub(crate) fn cache_miss(self) -> u64 {
-        self.prompt.saturating_sub(self.cache_hit)
-    }
 }
 
 impl MockReply {

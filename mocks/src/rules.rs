@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Dialect, RecordedRequest, prompt::Prompt, refusal::Refusal};
+use crate::{dialect::Dialect, prompt::Prompt, recorded::RecordedRequest, refusal::Refusal};
 
 const MISSING_SESSION: &str = "Error from provider (Console Go): Request is missing \
     x-opencode-session and cannot be routed efficiently. Please see \

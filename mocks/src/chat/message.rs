@@ -5,7 +5,7 @@
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    Dialect,
+    dialect::Dialect,
     history::Entry,
     image::{self, Detail},
     json::{TextOr, present, wrong_shape},

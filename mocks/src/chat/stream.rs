@@ -9,7 +9,9 @@ use bytes::Bytes;
 use serde_json::json;
 
 use super::whole::{FINGERPRINT, usage_json};
-use crate::{Dialect, completion::Completion, fragments::Fragments, json::quote, playback::Events};
+use crate::{
+    completion::Completion, dialect::Dialect, fragments::Fragments, json::quote, playback::Events,
+};
 
 const DONE: &str = "data: [DONE]\n\n";
 

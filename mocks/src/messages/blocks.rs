@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{completion::Completion, reply::Call};
+use crate::{completion::Completion, turn::Call};
 
 pub(super) const SIGNATURE: &str = "mock-signature";
 

@@ -2,63 +2,19 @@
 //!
 //! The order is DeepSeek's and the markup is not, so lengths are estimates.
 
+mod piece;
 mod read;
 mod tools;
 
 use serde_json::Value;
 
-use crate::{format::Format, reply::Turn};
+use crate::{format::Format, turn::Turn};
+use piece::{Kind, Piece};
 
 const BYTES_PER_TOKEN: usize = 4;
 
 pub(crate) fn tokens(bytes: usize) -> u64 {
     bytes.div_ceil(BYTES_PER_TOKEN) as u64
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    System,
-    User,
-    Reasoning,
-    Answer,
-    Call,
-    Result,
-}
-
-/// One run of text. Call ids, signatures and cache marks never reach the model.
-struct Piece {
-    kind: Kind,
-    text: String,
-}
-
-impl Piece {
-    fn new(kind: Kind, text: impl Into<String>) -> Self {
-        let text = text.into();
-        Self { kind, text }
-    }
-
-    /// Arguments are parsed before they are shown, so their spacing doesn't count.
-    fn call(name: &str, arguments: &str) -> Self {
-        let parsed = serde_json::from_str::<Value>(arguments).map(|mut value| {
-            value.sort_all_objects();
-            value.to_string()
-        });
-        let arguments = parsed.as_deref().unwrap_or(arguments);
-        Self::new(Kind::Call, format!("{name} {arguments}"))
-    }
-
-    fn write(&self, to: &mut String) {
-        let mark = match self.kind {
-            Kind::Reasoning | Kind::Answer if self.text.is_empty() => return,
-            Kind::System => "system",
-            Kind::User => "user",
-            Kind::Reasoning => "think",
-            Kind::Answer => "answer",
-            Kind::Call => "call",
-            Kind::Result => "result",
-        };
-        to.extend(["<", mark, ">", &self.text, "</>"]);
-    }
 }
 
 pub(crate) struct Prompt {

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-use super::{Kind, Piece};
+use super::piece::{Kind, Piece};
 use crate::{format::Format, settings::MAX_TOKENS};
 
 /// Starts a system block that DeepSeek drops. Its text changes with each request.

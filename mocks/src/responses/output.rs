@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::{completion::Completion, ids, reply::Call};
+use crate::{completion::Completion, ids, turn::Call};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {

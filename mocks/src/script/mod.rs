@@ -1,6 +1,5 @@
 //! The replies still to give, the requests already seen, and what went wrong.
 
-mod cue;
 mod report;
 
 use std::{
@@ -10,8 +9,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use crate::{MockReply, RecordedRequest, refusal::Refusal};
-pub(crate) use cue::Cue;
+use crate::{recorded::RecordedRequest, refusal::Refusal, reply::MockReply};
 use report::Tally;
 
 const RAN_OUT: &str = "The mock's script ran out: no reply is left to give";

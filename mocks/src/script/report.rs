@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::{MockReply, reply::Kind};
+use crate::reply::{Kind, MockReply};
 
 const MAX_LINES: usize = 10;
 const MAX_QUOTED_CHARS: usize = 40;

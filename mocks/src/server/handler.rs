@@ -8,16 +8,17 @@ use hyper::{
     header::{CONTENT_TYPE, HeaderName, HeaderValue},
 };
 
+use super::dispatch;
 use crate::{
-    MockReply, RecordedRequest,
     cache::Cache,
     completion::Completion,
     format::Format,
     ids::Ids,
     playback::{Delivery, Flush, OpenReplies, Payload, ReplyBody},
     prompt::Prompt,
+    recorded::RecordedRequest,
     refusal::Refusal,
-    reply::Kind,
+    reply::{Kind, MockReply},
     rules::Rules,
     script::Script,
 };
@@ -76,7 +77,7 @@ impl Handler {
             return Err(Refusal::gateway(405, "The mock serves only POST"));
         }
         self.rules.check_headers(request, format.takes_api_key())?;
-        let asked = format.accept(request, &self.rules, &self.ids)?;
+        let asked = dispatch::accept(format, request, &self.rules, &self.ids)?;
         let prompt = self.measure(request, format, asked.thinking)?;
 
         let MockReply {
@@ -92,7 +93,7 @@ impl Handler {
             self.cache.store(&prompt, &completion.turn);
         }
         let mut payload = match kind {
-            Kind::Turn => format.render(&completion, dialect),
+            Kind::Turn => dispatch::render(format, &completion, dialect),
             Kind::Error { status, message } => dialect.error(status, None, &message),
             Kind::Raw {
                 status,
@@ -100,7 +101,8 @@ impl Handler {
                 body,
             } => Payload::single(status, &content_type, body),
         };
-        payload.failure = Some(format.failure(completion, dialect, payload.is_stream()));
+        let stream = payload.is_stream();
+        payload.failure = Some(dispatch::failure(format, completion, dialect, stream));
         Ok(Answer {
             payload,
             headers,

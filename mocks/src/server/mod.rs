@@ -1,5 +1,6 @@
 //! Listens on loopback and serves each connection in its own task.
 
+mod dispatch;
 mod handler;
 mod socket;
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 
-use crate::RecordedRequest;
+use crate::recorded::RecordedRequest;
 
 type Matcher = dyn Fn(&RecordedRequest) -> bool + Send + Sync;
 
@@ -26,11 +26,11 @@ impl Cue {
         self.matchers.push(Arc::new(AssertUnwindSafe(matcher)));
     }
 
-    pub(super) fn takes_any(&self) -> bool {
+    pub(crate) fn takes_any(&self) -> bool {
         self.matchers.is_empty()
     }
 
-    pub(super) fn matches(&self, request: &RecordedRequest) -> bool {
+    pub(crate) fn matches(&self, request: &RecordedRequest) -> bool {
         self.matchers.iter().all(|matcher| (matcher.0)(request))
     }
 }
