@@ -52,13 +52,15 @@ impl MockBuilder {
         self
     }
 
-    /// Chooses which assistant messages must carry their reasoning.
+    /// Chooses which assistant messages must carry their reasoning. The default is `Stated`.
     pub fn with_reasoning_rule(mut self, rule: ReasoningRule) -> Self {
         self.rules.reasoning = rule;
         self
     }
 
     /// Adds replies to the end of the script. Each accepted request takes the first that matches it.
+    ///
+    /// A request that finds no reply, and no responder, gets a 400 and counts as refused.
     pub fn with_script(self, script: impl IntoIterator<Item = MockReply>) -> Self {
         script.into_iter().for_each(|reply| self.script.push(reply));
         self
@@ -78,7 +80,14 @@ impl MockBuilder {
     /// Simulates DeepSeek's prefix cache, and reports its hits in each reply's usage.
     ///
     /// A prompt is the effort, the system text, the tools and the messages, in that order, and a
-    /// change loses all that follows it. See [`RecordedRequest::broke_cache`].
+    /// change loses all that follows it. The order of the tools, and of a schema's keys, counts.
+    /// Call ids, sampling settings and `cache_control` don't. See [`RecordedRequest::broke_cache`].
+    ///
+    /// - Each model and user id has its own cache.
+    /// - A hit needs a whole stored unit. Units end with a prompt, with its reply, and where two
+    ///   prompts part. So after A+B, the prompt A+C misses, and then A+D hits A.
+    /// - A scripted error or raw reply stores nothing.
+    /// - Hits are rounded down to a multiple of 128 tokens.
     pub fn with_prefix_cache(mut self) -> Self {
         self.rules.caches = true;
         self
@@ -87,6 +96,7 @@ impl MockBuilder {
     /// Gives DeepSeek's 400 to a request whose prompt and output limit add up to more tokens.
     ///
     /// A token is four bytes of what the model reads. By default there is no limit.
+    /// The 400 is a refusal: see [`with_expected_refusals`](Self::with_expected_refusals).
     pub fn with_context_limit(mut self, tokens: u64) -> Self {
         self.rules.context_limit = Some(tokens);
         self

@@ -15,6 +15,10 @@ pub enum Dialect {
     ///
     /// It needs an `x-opencode-session` header and has its own error envelope. In chat it
     /// refuses a `reasoning` key on a message, and sends a cost frame on each side of `[DONE]`.
+    ///
+    /// The gateway's own errors and scripted ones are `{"type":"error","error":{"type","message"}}`,
+    /// labelled as plain text. DeepSeek's refusals keep DeepSeek's envelope and message, without the
+    /// prefix that the real gateway adds.
     OpenCodeGo,
 }
 

@@ -7,6 +7,9 @@
 //! End a test with [`MockProvider::verify`]. [`MockBuilder`] adds a prefix cache,
 //! a context limit and fixed ids.
 //!
+//! One script serves `POST` to any path that ends, less its query, in `/chat/completions`,
+//! `/responses`, `/v1/messages` or `/anthropic/messages`.
+//!
 //! The server runs on the Tokio runtime that starts it. A test that blocks that
 //! runtime's only thread blocks the server too.
 //!
@@ -37,6 +40,8 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+#![doc = include_str!("streams.md")]
 
 // Each group imports from those above it, and never from those below.
 

@@ -41,7 +41,8 @@ impl MockProvider {
 
     /// How many reply bodies are still being written.
     ///
-    /// A reply stops counting when it ends or the server sees its caller disconnect.
+    /// A reply stops counting when it ends or the server sees its caller disconnect. That takes a
+    /// moment, so poll this to test cancellation.
     pub fn open_replies(&self) -> usize {
         self.handler.open.count()
     }

@@ -7,6 +7,8 @@ use serde_json::Value;
 use crate::{cache::Lookup, format::Format, prompt};
 
 /// A request as the mock received it. Clones share the body.
+///
+/// Its `Debug` output leaves out header values, the query and the body, so it shows no key.
 #[derive(Clone)]
 pub struct RecordedRequest {
     method: Method,
@@ -140,7 +142,7 @@ impl RecordedRequest {
     }
 }
 
-// Header values, the query, the body and a 401's message can each hold a key or part of one.
+// A 401's message holds the end of the key, so it is left out too.
 impl fmt::Debug for RecordedRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RecordedRequest")

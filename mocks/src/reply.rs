@@ -93,6 +93,8 @@ impl MockReply {
     ///
     /// Call it again to add a condition: all must hold. [`matchers`](crate::matchers) has common
     /// ones. Like [`times`](Self::times), it has no effect on a responder's reply.
+    ///
+    /// If a matcher panics, the caller gets a 400, and the mock panics when it is verified or dropped.
     pub fn when(
         mut self,
         matcher: impl Fn(&RecordedRequest) -> bool + Send + Sync + 'static,
@@ -182,6 +184,9 @@ impl MockReply {
     }
 
     /// Spaces events this far apart. The schedule is fixed: a late event doesn't delay the next.
+    ///
+    /// An unstreamed body trickles out over the same time. With no pace, events are merged into
+    /// writes of about 64 KiB. Waits use Tokio's clock, which jumps ahead while it is paused.
     pub fn with_pace(mut self, pace: Duration) -> Self {
         self.delivery.pace = pace;
         self
@@ -200,6 +205,7 @@ impl MockReply {
     /// Every `data:` event counts, starting with the one that opens the reply.
     /// Keep-alives don't. A raw or error body is one event. An unstreamed reply sends
     /// the same share of its bytes as the stream would have sent of its events.
+    /// The crate's docs [list each format's events](crate#what-each-format-sends).
     pub fn with_fault(mut self, after_events: usize, fault: Fault) -> Self {
         self.delivery.fault = Some((after_events, fault));
         self
