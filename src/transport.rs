@@ -22,17 +22,9 @@ impl Service<http::Request<Bytes>> for Transport {
     }
 
     fn call(&mut self, request: http::Request<Bytes>) -> Self::Future {
-        let pending = to_reqwest(request).map(|request| self.0.execute(request));
+        let pending = reqwest::Request::try_from(request).map(|request| self.0.execute(request));
         Box::pin(async move { Ok(from_reqwest(pending?.await?)) })
     }
-}
-
-pub(crate) fn to_reqwest(mut request: http::Request<Bytes>) -> reqwest::Result<reqwest::Request> {
-    // It would keep a second copy of the body alive until the reply begins.
-    request
-        .extensions_mut()
-        .remove::<crate::plumbing::scanned::Origin>();
-    request.try_into()
 }
 
 pub(crate) fn from_reqwest(response: reqwest::Response) -> http::Response<reqwest::Body> {

@@ -74,7 +74,6 @@ async fn run_rest(
     if let Some(decision) = request.extensions().get::<Decision>() {
         extensions.insert(decision.clone());
     }
-    let request = transport::to_reqwest(request)?;
-    let response = next.run(request, extensions).await?;
+    let response = next.run(request.try_into()?, extensions).await?;
     Ok(transport::from_reqwest(response))
 }

@@ -94,7 +94,7 @@ impl Attempt {
                 .extensions
                 .remove()
                 .expect("the bootstrap layer is outermost"),
-            reader: ReplyReader::new(Format::Chat).with_usage().with_origin(),
+            reader: ReplyReader::new(Format::Chat).with_usage().with_identity(),
             draft: Draft::default(),
             shown,
             start_of_body: Vec::new(),
@@ -126,8 +126,8 @@ impl Attempt {
             // A flawed reply is billed too, so its usage is awaited like any other's.
             (Some(Err(flaw)), _) if has_ended => classify::flaw(flaw.clone(), &self.start_of_body),
             (Some(Ok(_)), _) if has_ended => {
-                let origin = self.reader.take_origin();
-                match Reply::assemble(&mut self.draft, origin, self.decision.clone()) {
+                let identity = self.reader.take_identity();
+                match Reply::assemble(&mut self.draft, identity, self.decision.clone()) {
                     Ok(reply) => return Ok(Some(reply)),
                     Err(error) => error,
                 }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use http_body::Body;
 use tower::{BoxError, Layer, Service, ServiceExt};
 
-use super::{Client, Error, ErrorKind, HttpService, Retry, read_ahead::ReadAhead};
+use super::{Client, Error, ErrorKind, HttpService, Retry};
 use crate::{
     Egress, MimicLayer,
     provider::{Endpoint, stack},
@@ -118,8 +118,7 @@ fn transport(
     let cannot_start = |cause| Error::caused_by(ErrorKind::Setup, "reqwest can't start", cause);
     let build = |http: reqwest::ClientBuilder| {
         let http = http.redirect(reqwest::redirect::Policy::none());
-        let transport = http.build().map(Transport).map_err(cannot_start);
-        transport.map(|it| it.map_response(|response| response.map(ReadAhead::new)))
+        http.build().map(Transport).map_err(cannot_start)
     };
     let http = match own {
         // They may name a proxy, and we can't see it.

@@ -65,7 +65,6 @@ pub(crate) mod history;
 mod message;
 mod options;
 mod pass_back;
-mod read_ahead;
 mod reply;
 mod retry;
 mod service;

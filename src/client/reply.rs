@@ -7,7 +7,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{Error, ErrorKind, Message, Usage, draft::Draft, pass_back::PassBack};
 use crate::{
     Decision, ToolCall,
-    wire::reply::{Finish, Origin},
+    wire::reply::{Finish, ReplyIdentity},
 };
 
 /// Why a valid reply ended.
@@ -25,7 +25,7 @@ pub enum FinishReason {
 /// A valid reply: it has visible text or a call that can be run.
 #[derive(Clone, Debug)]
 pub struct Reply {
-    origin: Origin,
+    identity: ReplyIdentity,
     pass_back: PassBack,
     reasoning: String,
     text: String,
@@ -41,7 +41,7 @@ impl Reply {
     /// Empties the draft, unless it fails.
     pub(super) fn assemble(
         draft: &mut Draft,
-        origin: Origin,
+        identity: ReplyIdentity,
         decision: Decision,
     ) -> Result<Self, Error> {
         let transcript = &mut draft.transcript;
@@ -62,7 +62,7 @@ impl Reply {
             return Err(Error::new(ErrorKind::EmptyReply, message));
         }
         Ok(Self {
-            origin,
+            identity,
             pass_back: mem::take(&mut draft.pass_back),
             finish_reason: match (is_cut, tool_calls.is_empty()) {
                 (true, _) => FinishReason::Length,
@@ -85,12 +85,12 @@ impl Reply {
 
     /// The provider's id for it; empty if it gave none.
     pub fn id(&self) -> &str {
-        &self.origin.id
+        &self.identity.id
     }
 
     /// The model that answered, which a gateway or an alias may have chosen; empty if not given.
     pub fn model(&self) -> &str {
-        &self.origin.model
+        &self.identity.model
     }
 
     /// The model's reasoning; empty if it had none.

@@ -94,13 +94,13 @@ impl<'r, 'a> Caller<'r, 'a> {
     pub(crate) fn translation(
         &self,
         request: &Request<'_>,
-        scene: Scene,
+        knowledge: ModelKnowledge,
     ) -> Option<Box<dyn CallMap>> {
         let shell = self.shell.as_ref().ok()?;
         let lacks_editor = self.entry(EDITOR).is_none();
         // Once the caller's catalog is back, a `bash` in it means what the caller says.
         let is_other_tool =
-            scene.shows_catalog && shell.name() != SHELL && self.entry(SHELL).is_some();
+            knowledge.shows_catalog && shell.name() != SHELL && self.entry(SHELL).is_some();
         if !lacks_editor && (shell.is_minimal() || is_other_tool) {
             return None;
         }
@@ -110,7 +110,7 @@ impl<'r, 'a> Caller<'r, 'a> {
             editor: lacks_editor.then(|| Editor {
                 shell: shell.clone(),
                 files: self.files.clone(),
-                is_planning: scene.is_planning,
+                is_planning: knowledge.is_planning,
                 seen: self.seen_files(request).into(),
             }),
         }))
@@ -138,7 +138,7 @@ impl<'r, 'a> Caller<'r, 'a> {
 
 /// What the model knows as it writes a reply.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Scene {
+pub(crate) struct ModelKnowledge {
     pub(crate) shows_catalog: bool,
     pub(crate) is_planning: bool,
 }

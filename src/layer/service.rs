@@ -8,12 +8,12 @@ use super::{MimicLayer, ResponseBody, ResponseFuture, watch::Watch};
 use crate::{
     Conversation, Decision, Provider, Reason,
     plumbing::{
-        accessors, outgoing,
-        scanned::{Change, Origin, Scanned},
+        accessors,
+        outgoing::{self, WrittenTask},
     },
-    policy::{Findings, Obstacle},
+    policy::{DecisionParts, Obstacle},
     route::Route,
-    wire::Format,
+    wire::{Format, request::Request},
 };
 
 /// The service that [`MimicLayer`] makes.
@@ -41,17 +41,17 @@ where
     fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
         let conversation = request.extensions().get::<Conversation>().cloned();
         let mut watch = Watch::default();
-        let mut findings = self.apply_policy(&mut request, conversation.as_ref(), &mut watch);
+        let mut decision = self.apply_policy(&mut request, conversation.as_ref(), &mut watch);
         if let Some(conversation) = conversation {
-            findings.conversation_id = Some(conversation.id().to_owned());
+            decision.conversation_id = Some(conversation.id().to_owned());
             if !self.layer.is_stateless {
-                findings.stage.get_or_insert_with(|| conversation.stage());
+                decision.stage.get_or_insert_with(|| conversation.stage());
             }
         }
         if watch.reads_reply() {
             outgoing::ask_uncompressed(&mut request);
         }
-        let decision = findings.into_decision();
+        let decision = decision.into_decision();
         self.report(&decision);
         request.extensions_mut().insert(decision.clone());
         ResponseFuture::new(self.inner.call(request), decision, watch)
@@ -64,24 +64,24 @@ impl<S> Mimic<S> {
         request: &mut http::Request<Bytes>,
         conversation: Option<&Conversation>,
         watch: &mut Watch,
-    ) -> Findings {
+    ) -> DecisionParts {
         let Some(format) = Format::of(request) else {
-            return Findings::new(Reason::NotChat);
+            return DecisionParts::new(Reason::NotChat);
         };
         let conversation = match conversation {
             _ if self.layer.is_stateless => None,
-            None => return Findings::new(Reason::NoConversation),
+            None => return DecisionParts::new(Reason::NoConversation),
             conversation => conversation,
         };
-        let scanned = match Scanned::read(format, request.body().clone()) {
-            Ok(scanned) => scanned,
+        let body = request.body().clone();
+        let read = &match Request::read(format, &body) {
+            Ok(read) => read,
             Err(cause) => {
                 return Obstacle::new(Reason::Unreadable)
                     .with_detail(cause.0)
                     .into();
             }
         };
-        let read = scanned.request();
         let route = Route {
             provider: Provider::of(request),
             model: &read.model,
@@ -102,15 +102,18 @@ impl<S> Mimic<S> {
                 plan
             }
         };
-        let change = Change::make(request, read, plan.rewrite);
+        if let Some(body) = plan.rewrite.and_then(|rewrite| rewrite.apply(read)) {
+            outgoing::replace_body(request, body);
+            let task = WrittenTask(read.task().into());
+            request.extensions_mut().insert(task);
+        }
         if let Some(map) = plan.translation {
             watch.translate(format, map);
         }
-        let mut findings = plan.findings;
-        findings.stage = plan.next_stage;
-        findings.route = Some(route_name);
-        Origin::attach(request, scanned, change);
-        findings
+        let mut decision = plan.decision;
+        decision.stage = plan.next_stage;
+        decision.route = Some(route_name);
+        decision
     }
 
     fn report(&self, decision: &Decision) {

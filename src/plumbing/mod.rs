@@ -1,7 +1,6 @@
 //! What any part needs to change a request's body, or to read a reply's as it passes.
 
 pub(crate) mod outgoing;
-pub(crate) mod scanned;
 pub(crate) mod tap;
 
 /// Gives a service with a field `inner` the three methods that tower's own have.

@@ -3,6 +3,10 @@
 use bytes::Bytes;
 use http::{HeaderValue, Request, header};
 
+/// The task as the caller wrote it, on the extensions of a request that has been rewritten since.
+#[derive(Clone)]
+pub(crate) struct WrittenTask(pub(crate) String);
+
 pub(crate) fn replace_body(request: &mut Request<Bytes>, body: String) {
     if let Some(length) = request.headers_mut().get_mut(header::CONTENT_LENGTH) {
         *length = body.len().into();

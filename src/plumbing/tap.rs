@@ -24,7 +24,7 @@ pub(crate) trait Tap {
         None
     }
 
-    /// No more data will come. Returns whatever was held back.
+    /// No more data will come. Returns whatever was held back. It may be called again.
     fn flush(&mut self) -> Bytes {
         Bytes::new()
     }
@@ -59,16 +59,36 @@ pub(crate) fn is_readable<B>(response: &mut http::Response<B>) -> bool {
 
 pub(crate) fn attach<B: Body, T: Tap>(
     mut response: http::Response<B>,
-    tap: T,
+    mut tap: T,
 ) -> http::Response<Tapped<B, T>> {
+    let mut bytes_left = None;
     if tap.may_alter() {
         response.headers_mut().remove(header::CONTENT_LENGTH);
+    } else {
+        bytes_left = known_length(&response);
+    }
+    if bytes_left == Some(0) {
+        tap.flush();
     }
     response.map(|inner| Tapped {
         inner,
         tap,
+        bytes_left,
         ending: None,
     })
+}
+
+fn known_length(response: &http::Response<impl Body>) -> Option<u64> {
+    let stated = || {
+        response
+            .headers()
+            .get(header::CONTENT_LENGTH)?
+            .to_str()
+            .ok()?
+            .parse()
+            .ok()
+    };
+    response.body().size_hint().exact().or_else(stated)
 }
 
 type Polled<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
@@ -78,6 +98,8 @@ pin_project! {
         #[pin]
         inner: B,
         tap: T,
+        // A server drops a body of known length after its last byte, and never polls for its end.
+        bytes_left: Option<u64>,
         // The end, error or trailers that must wait until the flushed bytes are out.
         ending: Option<Polled<B>>,
     }
@@ -102,6 +124,12 @@ impl<B: Body<Data = Bytes>, T: Tap> Body for Tapped<B, T> {
             match next.map(|next| next.map(Frame::into_data)) {
                 Some(Ok(Ok(data))) => {
                     let data = this.tap.frame(data);
+                    if let Some(left) = this.bytes_left {
+                        *left = left.saturating_sub(data.len() as u64);
+                        if *left == 0 {
+                            this.tap.flush();
+                        }
+                    }
                     if !(data.is_empty() && this.tap.may_alter()) {
                         return Poll::Ready(Some(Ok(Frame::data(data))));
                     }

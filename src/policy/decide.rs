@@ -3,49 +3,19 @@
 use http::HeaderMap;
 
 use super::{
-    Added, Findings, LaterPrompt, Obstacle, Persona, Policy, Preset, PromoteOn, Reason, Subagents,
-    Withheld, first::Opening,
+    Added, DecisionParts, LaterPrompt, Obstacle, Persona, Policy, Preset, Reason, Subagents,
+    Withheld, first::Opening, plan::Plan,
 };
 use crate::{
     Action, Stage,
     conversation::Event,
-    host::{Caller, Scene},
+    host::{Caller, ModelKnowledge},
     route::Route,
     wire::{
-        CallMap,
         reply::Answer,
         request::{BETWEEN_TEXTS, Kind, Later, Request, Rewrite, Turn},
     },
 };
-
-#[derive(Debug)]
-pub(crate) struct Plan<'a> {
-    pub(crate) findings: Findings,
-    /// The stage that the request puts its conversation in. One that passes moves none.
-    pub(crate) next_stage: Option<Stage>,
-    pub(crate) rewrite: Option<Rewrite<'a>>,
-    /// Set where the reply may promote.
-    pub(crate) promote_on: Option<PromoteOn>,
-    pub(crate) translation: Option<Box<dyn CallMap>>,
-}
-
-impl From<Findings> for Plan<'_> {
-    fn from(findings: Findings) -> Self {
-        Self {
-            findings,
-            next_stage: None,
-            rewrite: None,
-            promote_on: None,
-            translation: None,
-        }
-    }
-}
-
-impl From<Obstacle> for Plan<'_> {
-    fn from(obstacle: Obstacle) -> Self {
-        Findings::from(obstacle).into()
-    }
-}
 
 impl Policy {
     /// Plans a request of a conversation in `stage`, or from its history alone.
@@ -64,26 +34,26 @@ impl Policy {
         let mut plan = self
             .plan(request, &caller, stage, has_plan_prompt)
             .unwrap_or_else(Plan::from);
-        let reason = plan.findings.reason;
+        let reason = plan.decision.reason;
         if request.constrains_reply() {
             plan = Obstacle::new(Reason::SideRequest).into();
         }
 
         // A model that once saw the Minimal tools may call them, even where its request passes.
         let has_past = stage == Some(Stage::Execute) || !request.history().is_empty();
-        let is_bootstrap = plan.findings.reason.action() == Action::Bootstrap;
+        let is_bootstrap = plan.decision.reason.action() == Action::Bootstrap;
         let may_call_minimal =
             is_bootstrap || reason == Reason::Promoted || (reason == Reason::PlanMode && has_past);
         if may_call_minimal && self.translates() {
-            let scene = Scene {
+            let knowledge = ModelKnowledge {
                 shows_catalog: !is_bootstrap,
                 is_planning: reason == Reason::PlanMode
                     || has_plan_prompt
                     || self.injected.has_begun_plan(request),
             };
-            plan.translation = caller.translation(request, scene);
+            plan.translation = caller.translation(request, knowledge);
         }
-        plan.findings.host = Some(caller.report());
+        plan.decision.host = Some(caller.report());
         plan
     }
 
@@ -189,7 +159,7 @@ impl Policy {
     }
 
     fn later(&self, request: &Request<'_>) -> Plan<'_> {
-        let mut findings = Findings::new(Reason::Promoted);
+        let mut decision = DecisionParts::new(Reason::Promoted);
         let own = request.prompt();
         let has_own = own.iter().any(|text| !text.trim().is_empty());
         let with_persona = |replay| {
@@ -202,18 +172,18 @@ impl Policy {
             LaterPrompt::Replayed => with_persona(Some(own.join(BETWEEN_TEXTS))),
             LaterPrompt::Withheld => {
                 let texts = own.into_iter().map(String::from);
-                findings.withheld.extend(texts.map(Withheld::SystemPrompt));
+                decision.withheld.extend(texts.map(Withheld::SystemPrompt));
                 with_persona(None)
             }
         };
         if let Some(Later { prompt, replay }) = &later {
-            let added = &mut findings.added;
+            let added = &mut decision.added;
             added.push(Added::Persona(Persona(prompt.clone())));
             added.extend(replay.as_ref().map(|_| Added::Replay));
         }
         Plan {
             rewrite: later.map(Rewrite::Later),
-            ..findings.into()
+            ..decision.into()
         }
     }
 }

@@ -35,10 +35,11 @@ impl fmt::Debug for Withheld {
 /// It is on the extensions of the response, and of the request that inner services see. `Display`
 /// gives one line with no prompt text.
 #[derive(Clone, Debug)]
-pub struct Decision(Arc<Findings>);
+pub struct Decision(Arc<DecisionParts>);
 
+/// A decision while it is being made.
 #[derive(Clone, Debug)]
-pub(crate) struct Findings {
+pub(crate) struct DecisionParts {
     pub(crate) reason: Reason,
     pub(crate) detail: Option<String>,
     pub(crate) route: Option<String>,
@@ -59,7 +60,7 @@ pub(crate) enum Added {
     Replay,
 }
 
-impl Findings {
+impl DecisionParts {
     pub(crate) fn new(reason: Reason) -> Self {
         Self {
             reason,
@@ -99,7 +100,7 @@ impl Obstacle {
     }
 }
 
-impl From<Obstacle> for Findings {
+impl From<Obstacle> for DecisionParts {
     fn from(obstacle: Obstacle) -> Self {
         Self {
             detail: obstacle.detail,

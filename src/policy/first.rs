@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{
-    Added, Findings, FirstPrompt, Obstacle, Persona, Policy, PromoteOn, Reason, Withheld,
-    decide::Plan, surface,
+    Added, DecisionParts, FirstPrompt, Obstacle, Persona, Policy, PromoteOn, Reason, Withheld,
+    plan::Plan, surface,
 };
 use crate::{
     host::{Caller, Context},
@@ -71,9 +71,9 @@ impl Policy {
         } else {
             (Reason::NotPromoted, Context::default())
         };
-        let mut findings = Findings::new(reason);
+        let mut decision = DecisionParts::new(reason);
 
-        let withheld = &mut findings.withheld;
+        let withheld = &mut decision.withheld;
         withheld.extend(cut.into_iter().map(Withheld::SystemPrompt));
         let kept_instructions = self.later_instructions(request, &prompt, withheld);
         withheld.extend(context.blocks.into_iter().map(Withheld::Context));
@@ -87,7 +87,7 @@ impl Policy {
         let cap = self.output_cap;
         let is_capped = cap > 0 && is_request_1 && !request.limits_above(cap).is_empty();
         let output_cap = is_capped.then_some(cap);
-        let added = &mut findings.added;
+        let added = &mut decision.added;
         if prompt == self.persona() {
             added.push(Added::Persona(Persona(self.persona().into())));
         }
@@ -106,7 +106,7 @@ impl Policy {
                 past_calls: caller.past_calls().filter(|_| self.translates()),
             })),
             promote_on: Some(self.promote_on()).filter(|&rule| rule != PromoteOn::Never),
-            ..findings.into()
+            ..decision.into()
         }
     }
 

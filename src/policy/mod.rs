@@ -6,12 +6,13 @@ mod decide;
 mod decision;
 mod first;
 mod options;
+mod plan;
 mod reason;
 mod settings;
 mod surface;
 mod targets;
 
-pub(crate) use decision::{Added, Findings, Obstacle};
+pub(crate) use decision::{Added, DecisionParts, Obstacle};
 pub use decision::{Decision, Withheld};
 pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Subagents, Surface};
 pub use reason::{Action, Reason};

@@ -1,7 +1,4 @@
-use std::{
-    sync::Arc,
-    task::{Context, Poll},
-};
+use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use tower_service::Service;
@@ -9,12 +6,12 @@ use tower_service::Service;
 use super::session;
 use crate::{
     Action, Decision, Provider,
-    plumbing::{
-        accessors, outgoing,
-        scanned::{Origin, Scanned},
-    },
+    plumbing::{accessors, outgoing},
     route::Route,
-    wire::{Format, request::repair::Tally},
+    wire::{
+        Format,
+        request::{Request, repair::Tally},
+    },
 };
 
 /// What the provider layer changed. It rides on the request's extensions.
@@ -52,27 +49,17 @@ impl<S: Service<http::Request<Bytes>>> Service<http::Request<Bytes>> for Fit<S> 
 }
 
 fn repair(request: &mut http::Request<Bytes>, provider: Provider) -> Option<Tally> {
-    let origin = request.extensions_mut().remove::<Origin>();
     if !provider.may_have_deepseek_quirks() {
         return None;
     }
-    let format = Format::of(request)?;
-    let (scanned, later) = match origin.and_then(|it| it.into_source_of(format, request.body())) {
-        Some(source) => source,
-        None => (
-            Arc::new(Scanned::read(format, request.body().clone()).ok()?),
-            None,
-        ),
-    };
-    let read = scanned.request();
+    let body = request.body().clone();
+    let read = Request::read(Format::of(request)?, &body).ok()?;
     let model = &read.model;
     if !(Route { provider, model }).has_deepseek_quirks() {
         return None;
     }
     let action = request.extensions().get().map(Decision::action);
-    let repairs = read.repairs(later.as_ref(), action == Some(Action::Bootstrap))?;
-    // The new body is made from the caller's, so a rewritten one can go first.
-    drop(std::mem::take(request.body_mut()));
+    let repairs = read.repairs(action == Some(Action::Bootstrap))?;
     let (body, tally) = repairs.finish();
     outgoing::replace_body(request, body);
     Some(tally)

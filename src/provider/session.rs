@@ -1,18 +1,13 @@
 //! The two headers that OpenCode Go asks of its clients.
 
-use std::borrow::Cow;
-
 use bytes::Bytes;
 use http::{HeaderValue, header};
 use sha2::{Digest, Sha256};
 
 use crate::{
     Conversation, host,
-    plumbing::scanned::Origin,
-    wire::{
-        Format,
-        request::{Kind, Request},
-    },
+    plumbing::outgoing::WrittenTask,
+    wire::{Format, request::Request},
 };
 
 const USER_AGENT: HeaderValue =
@@ -43,23 +38,11 @@ fn session_id(request: &http::Request<Bytes>) -> Option<String> {
         return Some(id.to_owned());
     }
     // The task as the caller wrote it is the one thing that all of a conversation's requests share.
-    let format = Format::of(request)?;
-    let task = match request.extensions().get::<Origin>() {
-        Some(origin) => task_of(origin.scanned.request()),
-        None => Request::read(format, request.body())
-            .ok()
-            .as_ref()
-            .and_then(task_of),
-    };
-    Some(digest(&task.unwrap_or_default()))
-}
-
-fn task_of<'a>(request: &Request<'a>) -> Option<Cow<'a, str>> {
-    let task = request
-        .items
-        .iter()
-        .find(|item| item.kind == Kind::UserText);
-    Some(task?.text())
+    if let Some(WrittenTask(task)) = request.extensions().get() {
+        return Some(digest(task));
+    }
+    let read = Request::read(Format::of(request)?, request.body());
+    Some(digest(&read.map(|read| read.task()).unwrap_or_default()))
 }
 
 fn digest(text: &str) -> String {

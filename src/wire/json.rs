@@ -259,13 +259,27 @@ pub(crate) fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+/// Follows JSON text byte by byte, to tell its structure from what its strings hold.
+#[derive(Debug, Default)]
+pub(crate) struct StringTracker {
+    in_string: bool,
+    after_backslash: bool,
+}
+
+impl StringTracker {
+    pub(crate) fn is_outside(&mut self, byte: u8) -> bool {
+        self.in_string ^= byte == b'"' && !self.after_backslash;
+        self.after_backslash = self.in_string && byte == b'\\' && !self.after_backslash;
+        !self.in_string
+    }
+}
+
 /// Removes the white space between tokens, and nothing else.
 pub(crate) fn compact(json: &mut String) {
-    let (mut in_string, mut after_backslash) = (false, false);
+    let mut strings = StringTracker::default();
     json.retain(|c| {
-        in_string ^= c == '"' && !after_backslash;
-        after_backslash = c == '\\' && !after_backslash;
-        in_string || !c.is_ascii_whitespace()
+        let byte = u8::try_from(c).unwrap_or(u8::MAX);
+        !(strings.is_outside(byte) && byte.is_ascii_whitespace())
     });
 }
 

@@ -8,10 +8,7 @@ use crate::{
     wire::{
         Format,
         json::Object,
-        reply::{
-            BOM, Payload, ReplyReader, Transcript,
-            split::{Piece, Splitter},
-        },
+        reply::{BOM, Payload, Piece, ReplyReader, Splitter, Transcript},
     },
 };
 
@@ -25,7 +22,7 @@ impl ReplyFilter {
     pub(super) fn new(format: Format, place: Option<Place>) -> Self {
         Self {
             notes: place.map(|place| (ReplyReader::new(format), Transcript::default(), place)),
-            splitter: Splitter::new(),
+            splitter: Splitter::default(),
             has_begun: false,
         }
     }

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
 use super::{
-    file::JournalFile,
     record::{Item, Line, Record, ReplyRecord, RequestRecord},
+    written::WrittenTexts,
 };
 use crate::{Decision, Withheld, policy::Added, provider::Fitted};
 
@@ -82,10 +82,10 @@ impl Entry {
         }
     }
 
-    /// The line for this file, which decides what is written out in full.
-    pub(super) fn into_line(self, file: &mut JournalFile) -> Line {
+    /// The line for a file that already holds these texts.
+    pub(super) fn into_line(self, written: &mut WrittenTexts) -> Line {
         let record = match self.event {
-            Event::Request(sent) => Record::Request(request_record(sent, file)),
+            Event::Request(sent) => Record::Request(request_record(sent, written)),
             Event::Reply(reply) => Record::Reply(reply),
         };
         Line::new(record, self.time)
@@ -113,7 +113,7 @@ fn size_of_texts(decision: &Decision) -> usize {
     withheld.chain(added).chain(names).sum()
 }
 
-fn request_record(sent: Sent, file: &mut JournalFile) -> RequestRecord {
+fn request_record(sent: Sent, written: &mut WrittenTexts) -> RequestRecord {
     let decision = sent.decision.as_ref();
     RequestRecord {
         id: sent.id,
@@ -126,8 +126,8 @@ fn request_record(sent: Sent, file: &mut JournalFile) -> RequestRecord {
         detail: decision.and_then(Decision::detail).map(String::from),
         stage: decision.and_then(Decision::stage),
         host: decision.and_then(|it| it.host()?.name()).map(String::from),
-        added: added(file, decision.map_or(&[], Decision::added)),
-        withheld: withheld(file, decision.map_or(&[], Decision::withheld)),
+        added: added(written, decision.map_or(&[], Decision::added)),
+        withheld: withheld(written, decision.map_or(&[], Decision::withheld)),
         fitted: sent.fitted.0,
         bytes: sent.bytes,
         sha256: match sent.body {
@@ -153,11 +153,11 @@ fn short(kind: &'static str, text: Option<String>) -> Item {
 }
 
 /// New texts in full, and all the others as one hash, so that a line's size doesn't grow with turns.
-fn long(file: &mut JournalFile, kind: &'static str, texts: Vec<&str>) -> Vec<Item> {
+fn long(written: &mut WrittenTexts, kind: &'static str, texts: Vec<&str>) -> Vec<Item> {
     let (mut items, mut repeated) = (Vec::new(), Vec::new());
     for text in texts {
         let sha256 = hash(text);
-        if file.is_new(&sha256) {
+        if written.is_new(&sha256) {
             items.push(Item {
                 kind,
                 text: Some(text.into()),
@@ -175,9 +175,9 @@ fn long(file: &mut JournalFile, kind: &'static str, texts: Vec<&str>) -> Vec<Ite
     items
 }
 
-fn added(file: &mut JournalFile, added: &[Added]) -> Vec<Item> {
+fn added(written: &mut WrittenTexts, added: &[Added]) -> Vec<Item> {
     let items = added.iter().flat_map(|added| match added {
-        Added::Persona(persona) => long(file, "persona", vec![&persona.0]),
+        Added::Persona(persona) => long(written, "persona", vec![&persona.0]),
         Added::Tool(name) => vec![short("tool", Some(name.clone()))],
         Added::OutputCap(tokens) => vec![short("output-cap", Some(tokens.to_string()))],
         Added::Replay => vec![short("replayed-prompt", None)],
@@ -185,7 +185,7 @@ fn added(file: &mut JournalFile, added: &[Added]) -> Vec<Item> {
     items.collect()
 }
 
-fn withheld(file: &mut JournalFile, withheld: &[Withheld]) -> Vec<Item> {
+fn withheld(written: &mut WrittenTexts, withheld: &[Withheld]) -> Vec<Item> {
     let (mut prompts, mut blocks, mut names) = (Vec::new(), Vec::new(), Vec::new());
     for withheld in withheld {
         match withheld {
@@ -196,8 +196,8 @@ fn withheld(file: &mut JournalFile, withheld: &[Withheld]) -> Vec<Item> {
         }
     }
     [
-        long(file, "system-prompt", prompts),
-        long(file, "context", blocks),
+        long(written, "system-prompt", prompts),
+        long(written, "context", blocks),
         names,
     ]
     .into_iter()

@@ -1,16 +1,13 @@
 //! The file under a journal.
 
 use std::{
-    collections::HashSet,
     fs::{self, File, Metadata, OpenOptions},
     io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
-use super::{entry::Entry, record::Line};
+use super::{entry::Entry, record::Line, written::WrittenTexts};
 
-/// Past this many texts, each is written out once more, which bounds the memory.
-const MAX_REMEMBERED: usize = 16_384;
 /// A longer run of zeros is more than `Stats` takes for one line.
 const MAX_ZEROS: u64 = 64 << 20;
 
@@ -25,8 +22,7 @@ pub(super) struct JournalFile {
     is_torn: bool,
     /// Whether the path has been found to lead elsewhere, and can't be opened.
     is_stranded: bool,
-    /// The hashes of the texts that have been written out to this file.
-    written: HashSet<String>,
+    written: WrittenTexts,
 }
 
 impl JournalFile {
@@ -59,25 +55,17 @@ impl JournalFile {
             metadata,
             is_torn: last != [b'\n'],
             is_stranded: false,
-            written: HashSet::new(),
+            written: WrittenTexts::default(),
         })
-    }
-
-    /// Says whether a text must be written out, and counts it as written.
-    pub(super) fn is_new(&mut self, hash: &str) -> bool {
-        if self.written.len() >= MAX_REMEMBERED {
-            self.written.clear();
-        }
-        self.written.insert(hash.to_owned())
     }
 
     pub(super) fn append(&mut self, entry: Entry) -> io::Result<()> {
         self.follow_path()?;
-        let line = entry.into_line(self);
+        let line = entry.into_line(&mut self.written);
         let outcome = self.write(&line);
         self.is_torn = outcome.is_err();
         if self.is_torn {
-            self.written.clear();
+            self.written = WrittenTexts::default();
         }
         outcome
     }

@@ -7,6 +7,7 @@ pub(super) mod record;
 mod recorder;
 mod service;
 mod worker;
+mod written;
 
 use std::{
     fmt, io,

@@ -14,9 +14,8 @@ type Prepare = dyn Fn(&http::Request<Bytes>) -> Report + Send + Sync;
 
 /// A tower layer that reports what each reply cost, and whether it reached its end.
 ///
-/// It reads chat completions, Messages and Responses, and asks for them uncompressed. In a stream it
-/// parses only the events that hold a usage or an ending, and keeps only an event that is still
-/// arriving. A reply that is not streamed is copied, up to 16 MiB.
+/// It reads chat completions, Messages and Responses, and asks for them uncompressed. Of a stream it
+/// keeps only the event that is still arriving. A reply that is not streamed is copied, up to 16 MiB.
 ///
 /// ```
 /// use bytes::Bytes;

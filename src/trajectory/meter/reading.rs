@@ -1,13 +1,12 @@
 //! From a reply's frames to its reading.
 
 use bytes::Bytes;
-use http_body::Body;
 
 use crate::{
     plumbing::tap::{self, Tap},
     wire::{
         Format,
-        reply::{Flaw, Skimmer, Usage},
+        reply::{Flaw, Part, ReplyReader, Usage},
     },
 };
 
@@ -66,31 +65,23 @@ impl ReplyEnd {
 pub(super) struct Reporter(Option<Box<Pending>>);
 
 struct Pending {
-    skimmer: Skimmer,
+    reader: ReplyReader,
+    usage: Usage,
     report: Report,
-    /// A server drops a body of known length after its last byte, and never polls for its end.
-    bytes_left: Option<u64>,
 }
 
 impl Reporter {
-    pub(super) fn new(
-        format: Format,
-        report: Report,
-        response: &mut http::Response<impl Body>,
-    ) -> Self {
+    pub(super) fn new<B>(format: Format, report: Report, response: &mut http::Response<B>) -> Self {
         if !response.status().is_success() {
             return Self::default();
         }
-        let bytes_left = response.body().size_hint().exact();
         let mut reporter = Self(Some(Box::new(Pending {
-            skimmer: Skimmer::new(format),
+            reader: ReplyReader::new(format).with_usage(),
+            usage: Usage::default(),
             report,
-            bytes_left,
         })));
         if !tap::is_readable(response) {
             reporter.report(ReplyEnd::Unreadable);
-        } else if bytes_left == Some(0) {
-            reporter.report(ReplyEnd::Cut);
         }
         reporter
     }
@@ -99,25 +90,26 @@ impl Reporter {
         let Some(pending) = self.0.take() else {
             return;
         };
-        let end = match pending.skimmer.verdict() {
+        let end = match pending.reader.verdict() {
             None => without_verdict,
             Some(Err(Flaw::Error(_))) => ReplyEnd::Error,
             Some(Err(Flaw::Malformed | Flaw::TooLarge)) => ReplyEnd::Unreadable,
             Some(_) => ReplyEnd::Complete,
         };
-        let usage = pending.skimmer.usage();
+        let usage = pending.usage;
         (pending.report)(Reading { usage, end });
     }
 }
 
 impl Tap for Reporter {
     fn frame(&mut self, frame: Bytes) -> Bytes {
-        if let Some(pending) = &mut self.0 {
-            pending.skimmer.skim(&frame);
-            if let Some(left) = &mut pending.bytes_left {
-                *left = left.saturating_sub(frame.len() as u64);
-            }
-            if pending.skimmer.is_over() || pending.bytes_left == Some(0) {
+        if let Some(Pending { reader, usage, .. }) = self.0.as_deref_mut() {
+            reader.read(&frame, |part| {
+                if let Part::Usage(newer) = part {
+                    usage.update(newer);
+                }
+            });
+            if reader.is_over() {
                 self.report(ReplyEnd::Cut);
             }
         }

@@ -154,7 +154,7 @@ fn prepare(body: &[u8], endpoint: &Endpoint, policies: &[Policy]) -> Result<Byte
     {
         let decision = policy
             .decide(&request, &http::HeaderMap::new(), route, Some(Stage::Fresh))
-            .findings
+            .decision
             .into_decision();
         if decision.action() != Action::Bootstrap {
             return Err(ProbeError(format!(

@@ -78,8 +78,6 @@ pub(super) struct Words {
     pub(super) quotes_arguments: bool,
     /// Text that is in every event which opens or repeats a call. It spares parsing the prose.
     pub(super) call_marker: &'static str,
-    /// Every event that ends a reply has one of these. A key comes with its closing quote.
-    pub(super) end_markers: &'static [&'static str],
 }
 
 /// Everything that one format knows.

@@ -1,6 +1,6 @@
 //! The rule for a valid reply.
 
-use super::{ApiError, Finish, MAX_PAYLOAD, Origin, Part, deframe::Deframer};
+use super::{ApiError, Finish, Part, Payload, Piece, ReplyIdentity, Splitter};
 use crate::wire::Format;
 
 pub(crate) type Verdict = Result<Answer, Flaw>;
@@ -25,85 +25,104 @@ pub(crate) enum Flaw {
     TooLarge,
 }
 
+/// Reads a reply's frames to its verdict.
 #[derive(Debug)]
 pub(crate) struct ReplyReader {
-    format: Format,
-    deframer: Deframer,
-    has_reasoning: bool,
-    has_text: bool,
-    has_call: bool,
-    has_refusal: bool,
-    /// Read only on request.
-    origin: Option<Origin>,
-    verdict: Option<Verdict>,
-    reads_usage: bool,
-    is_over: bool,
+    splitter: Splitter,
+    judge: Judge,
 }
 
 impl ReplyReader {
     /// A reader that stops at the verdict.
     pub(crate) fn new(format: Format) -> Self {
         Self {
+            splitter: Splitter::default(),
+            judge: Judge::new(format),
+        }
+    }
+
+    /// Reads on after the verdict, since some servers send usage last.
+    pub(crate) fn with_usage(mut self) -> Self {
+        self.judge.reads_usage = true;
+        self
+    }
+
+    /// Also reads a chat completion's id and model.
+    pub(crate) fn with_identity(mut self) -> Self {
+        self.judge.identity = Some(ReplyIdentity::default());
+        self
+    }
+
+    pub(crate) fn take_identity(&mut self) -> ReplyIdentity {
+        self.judge.identity.take().unwrap_or_default()
+    }
+
+    pub(crate) fn verdict(&self) -> Option<&Verdict> {
+        self.judge.verdict.as_ref()
+    }
+
+    /// Whether more frames would change nothing.
+    pub(crate) fn is_over(&self) -> bool {
+        self.judge.is_over
+    }
+
+    /// Reads a frame and hands on each part that counts.
+    pub(crate) fn read(&mut self, frame: &[u8], mut on_part: impl FnMut(Part<'_>)) {
+        self.splitter.split(frame, |piece| match piece {
+            Piece::Event(_, payload) => self.judge.read(&payload, &mut on_part),
+            Piece::Filler(_) => {}
+            Piece::Unread(_) => self.judge.give_up(Flaw::TooLarge),
+        });
+    }
+}
+
+/// Judges a reply event by event.
+#[derive(Debug)]
+struct Judge {
+    format: Format,
+    has_reasoning: bool,
+    has_text: bool,
+    has_call: bool,
+    has_refusal: bool,
+    /// Read only on request.
+    identity: Option<ReplyIdentity>,
+    verdict: Option<Verdict>,
+    reads_usage: bool,
+    is_over: bool,
+}
+
+impl Judge {
+    fn new(format: Format) -> Self {
+        Self {
             format,
-            deframer: Deframer::new(MAX_PAYLOAD),
             has_reasoning: false,
             has_text: false,
             has_call: false,
             has_refusal: false,
-            origin: None,
+            identity: None,
             verdict: None,
             reads_usage: false,
             is_over: false,
         }
     }
 
-    /// Reads on after the verdict, since some servers send usage last.
-    pub(crate) fn with_usage(mut self) -> Self {
-        self.reads_usage = true;
-        self
-    }
-
-    /// Also reads a chat completion's id and model.
-    pub(crate) fn with_origin(mut self) -> Self {
-        self.origin = Some(Origin::default());
-        self
-    }
-
-    pub(crate) fn take_origin(&mut self) -> Origin {
-        self.origin.take().unwrap_or_default()
-    }
-
-    pub(crate) fn verdict(&self) -> Option<&Verdict> {
-        self.verdict.as_ref()
-    }
-
-    /// Whether more frames would change nothing.
-    pub(crate) fn is_over(&self) -> bool {
-        self.is_over
-    }
-
-    /// Reads a frame and hands on each part that counts.
-    pub(crate) fn read(&mut self, mut frame: &[u8], mut on_part: impl FnMut(Part<'_>)) {
-        while !self.is_over {
-            let payload = match self.deframer.next(&mut frame) {
-                None => return,
-                Some(Ok(payload)) => payload,
-                Some(Err(_)) => return self.give_up(Flaw::TooLarge),
-            };
-            let Some(parts) = self.format.shape().read_parts(&payload) else {
-                return self.give_up(Flaw::Malformed);
-            };
-            // Every chunk repeats the origin, so those after the first output are spared the parse.
-            if !(self.has_reasoning || self.has_text || self.has_call)
-                && let Some(origin) = &mut self.origin
-            {
-                origin.update(&payload.data);
-            }
-            for part in parts {
-                self.take(part, &mut on_part);
-            }
-            self.is_over |= payload.is_whole || (self.verdict.is_some() && !self.reads_usage);
+    fn read(&mut self, payload: &Payload, on_part: &mut impl FnMut(Part<'_>)) {
+        if self.is_over {
+            return;
         }
+        let Some(parts) = self.format.shape().read_parts(payload) else {
+            return self.give_up(Flaw::Malformed);
+        };
+        // Every chunk repeats the identity, so those after the first output are spared the parse.
+        if !(self.has_reasoning || self.has_text || self.has_call)
+            && let Some(identity) = &mut self.identity
+        {
+            identity.update(&payload.data);
+        }
+        for part in parts {
+            self.take(part, on_part);
+        }
+        self.is_over |= payload.is_whole || (self.verdict.is_some() && !self.reads_usage);
     }
 
     fn take(&mut self, part: Part<'_>, on_part: &mut impl FnMut(Part<'_>)) {
@@ -123,7 +142,7 @@ impl ReplyReader {
         }
     }
 
-    pub(super) fn give_up(&mut self, flaw: Flaw) {
+    fn give_up(&mut self, flaw: Flaw) {
         self.verdict.get_or_insert(Err(flaw));
         self.is_over = true;
     }

@@ -58,7 +58,7 @@ impl Usage {
     }
 
     /// Keeps the latest of each count.
-    pub(super) fn update(&mut self, newer: Self) {
+    pub(crate) fn update(&mut self, newer: Self) {
         self.prompt = newer.prompt.or(self.prompt);
         self.cache_hit = newer.cache_hit.or(self.cache_hit);
         self.completion = newer.completion.or(self.completion);

@@ -6,7 +6,7 @@ use crate::wire::{
     splice::{Splice, span},
 };
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Later {
     pub(crate) prompt: String,
     /// A user message to put straight after the prompt.

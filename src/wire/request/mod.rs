@@ -13,7 +13,6 @@ use std::borrow::Cow;
 pub(crate) use first::{DROPPED_KEYS, First, Shortened, Tools};
 pub(crate) use item::{BETWEEN_TEXTS, Item, Kind};
 pub(crate) use later::Later;
-pub(crate) use read::Unreadable;
 pub(crate) use turn::Turn;
 
 pub(crate) use super::tool::CatalogEntry;
@@ -55,6 +54,12 @@ impl<'a> Request<'a> {
     pub(crate) fn stored_history(&self) -> Option<&'static str> {
         let mut keys = self.format.words().stored_history.iter().copied();
         keys.find(|key| self.root.get(key).is_some_and(|id| id.0 != "\"\""))
+    }
+
+    /// The first thing that the user said.
+    pub(crate) fn task(&self) -> Cow<'a, str> {
+        let mut texts = self.items.iter().filter(|item| item.kind == Kind::UserText);
+        texts.next().map(Item::text).unwrap_or_default()
     }
 
     /// The items before the model first spoke.

@@ -5,11 +5,15 @@ use std::collections::HashSet;
 use super::{CatalogEntry, Item, Kind, Request, item::ContentPart, scan::Cursor};
 use crate::wire::{
     Format,
-    json::{Object, Raw},
+    json::{Object, Raw, StringTracker},
 };
 
 /// Readers disagree on which of the two counts, so no rewrite is safe.
 const REPEATED_KEY: &str = "a top-level key appears twice";
+
+/// Each entry of a list or an object takes memory to read, however small it is. A history that fills
+/// a window of a million tokens has some 30,000.
+const MAX_ENTRIES: usize = 250_000;
 
 /// Why a body is no request, and where. It never quotes the body.
 #[derive(Debug)]
@@ -32,6 +36,10 @@ impl<'a> Request<'a> {
             let valid = body.utf8_chunks().next().map_or("", |chunk| chunk.valid());
             Unreadable::after(valid.as_bytes(), "not UTF-8")
         })?;
+        if has_too_many_entries(body) {
+            let cause = format!("its lists and objects have over {MAX_ENTRIES} entries");
+            return Err(Unreadable(cause));
+        }
         let mut cursor = Cursor::new(source);
         Self::scan(format, source, &mut cursor).map_err(|cause| {
             // Broken JSON is the first thing to report, and serde_json words it well.
@@ -96,6 +104,14 @@ impl<'a> Request<'a> {
     pub(super) fn has_bare_task(&self) -> bool {
         matches!(&self.items[..], [task] if task.source.starts_with('"'))
     }
+}
+
+/// The first count is quick, and spares nearly every body the second.
+fn has_too_many_entries(body: &[u8]) -> bool {
+    let mut strings = StringTracker::default();
+    let is_separator = |&&byte: &&u8| strings.is_outside(byte) && byte == b',';
+    memchr::memchr_iter(b',', body).count() > MAX_ENTRIES
+        && body.iter().filter(is_separator).nth(MAX_ENTRIES).is_some()
 }
 
 fn read_items<'a>(

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Later, Request, scan::Cursor};
-use crate::wire::{json::Raw, splice::Splice};
+use super::{Request, scan::Cursor};
+use crate::wire::{
+    json::Raw,
+    splice::{Splice, span},
+};
 
 /// The repairs that were made, by name and with how often.
 pub(crate) type Tally = BTreeMap<&'static str, usize>;
@@ -13,8 +16,6 @@ pub(crate) struct Repairs<'a> {
     pub(in crate::wire) splice: Splice<'a>,
     /// Whether the keys are in request 1's order, and must stay so.
     pub(in crate::wire) keeps_key_order: bool,
-    /// How many of the first items are replaced anyway.
-    pub(in crate::wire) replaced_items: usize,
     has_lone_surrogate: bool,
     tally: Tally,
 }
@@ -40,16 +41,11 @@ impl<'a> Repairs<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// What this request needs once it has the prompt of `later`, or `None` if it then fits.
-    pub(crate) fn repairs(
-        &self,
-        later: Option<&Later>,
-        keeps_key_order: bool,
-    ) -> Option<Repairs<'a>> {
+    /// What this request needs, or `None` if it fits.
+    pub(crate) fn repairs(&self, keeps_key_order: bool) -> Option<Repairs<'a>> {
         let mut repairs = Repairs {
-            splice: later.map_or_else(|| Splice::new(self.source), |later| later.splice(self)),
+            splice: Splice::new(self.source),
             keeps_key_order,
-            replaced_items: later.map_or(0, |_| self.leading_instructions().len()),
             has_lone_surrogate: self.has_lone_surrogate,
             tally: Tally::new(),
         };
@@ -82,9 +78,10 @@ fn give_type<'a>(schema: Raw<'a>, repairs: &mut Repairs<'a>) {
 fn without_lone_surrogates(json: &str) -> (String, usize) {
     let mut cursor = Cursor::new(json);
     cursor.value();
-    let mut splice = Splice::new(json);
+    let mut mended = json.to_owned();
     for escape in cursor.lone_surrogates() {
-        splice.replace(escape, "\\ufffd");
+        // Every such escape is as long as this one, so nothing moves.
+        mended.replace_range(span(json, escape), "\\ufffd");
     }
-    (splice.into_text().into(), cursor.lone_surrogates().len())
+    (mended, cursor.lone_surrogates().len())
 }

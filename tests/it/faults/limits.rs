@@ -1,4 +1,4 @@
-//! Deep nesting is passed on or refused, and never overflows the stack.
+//! Deep nesting and floods of small values are passed on or refused, and exhaust nothing.
 
 use dsh_mimic::{Action, Conversation, MimicLayer, Policy, Reason, Stage};
 use serde_json::json;
@@ -30,6 +30,32 @@ fn in_a_request() {
     let unclosed = format!("{{\"x\":{}", "[".repeat(1_000_000));
     let sent = send(&layer, &unclosed, None);
     assert!(sent.decision().reason() == Reason::Unreadable && sent.text() == unclosed);
+}
+
+#[test]
+fn a_flood_of_small_values_passes_unread() {
+    let layer = MimicLayer::default().stateless();
+    let flood = |entry: fn(usize) -> String| (0..300_000).map(entry).collect::<Vec<_>>().join(",");
+    let turns = flood(|_| r#"{"role":"user"}"#.into());
+    let parts = flood(|_| "{}".into());
+    let keys = flood(|number| format!(r#""{number}":0"#));
+    for members in [
+        format!(r#""messages":[{turns}]"#),
+        format!(r#""messages":[{{"role":"user","content":[{parts}]}}]"#),
+        format!(r#""messages":[{{"role":"user"}}],"tools":[{parts}]"#),
+        format!(r#""messages":[{{"role":"user"}}],{keys}"#),
+    ] {
+        let body = format!(r#"{{"model":"{MODEL}",{members}}}"#);
+        let sent = send(&layer, &body, None);
+        assert_eq!(sent.decision().reason(), Reason::Unreadable);
+        assert!(sent.decision().detail().unwrap().contains("250000 entries"));
+        assert!(sent.text() == body);
+    }
+
+    let mut commas_in_text = first_request();
+    commas_in_text["messages"][1]["content"] = "\",".repeat(300_000).into();
+    let sent = send(&layer, commas_in_text, None);
+    assert_eq!(sent.decision().action(), Action::Bootstrap);
 }
 
 #[test]

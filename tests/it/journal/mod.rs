@@ -302,3 +302,24 @@ fn repairs_are_recorded_and_so_is_the_usage_of_a_failed_reply() {
         }
     }
 }
+
+#[test]
+fn a_body_of_known_length_that_holds_no_reply_is_an_error_though_its_end_is_never_polled() {
+    for body in ["<html>Log in</html>", r#"{"choices":[{"mess"#, ""] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal");
+        let service = ServiceBuilder::new()
+            .layer(Journal::open(&path).unwrap())
+            .service_fn(|_| {
+                let response = http::Response::builder().header("content-length", body.len());
+                std::future::ready(response.body(framed(body, usize::MAX, false)))
+            });
+        let request = post(CHAT, first_request(), None);
+        let mut response = service.oneshot(request).now_or_never().unwrap().unwrap();
+        if !body.is_empty() {
+            response.frame().now_or_never().unwrap();
+        }
+        drop(response);
+        assert_eq!(lines(&path)[1]["stopReason"], "error", "{body}");
+    }
+}

@@ -1,7 +1,6 @@
 //! The provider layer and endpoints.
 
 mod repairs;
-mod shared;
 
 use std::convert::Infallible;
 

@@ -37,7 +37,6 @@ const WORDS: Words = Words {
     arguments: "arguments",
     quotes_arguments: true,
     call_marker: "\"tool_calls\"",
-    end_markers: &["finish_reason\"", "[DONE]", "error"],
 };
 
 impl Shape for Chat {

@@ -9,7 +9,7 @@ use crate::wire::{
 pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     rename_limit(&request.root, repairs);
     let is_thinking = request.is_thinking();
-    for item in &request.items[repairs.replaced_items..] {
+    for item in &request.items {
         let Some(fields) = &item.kept_fields else {
             continue;
         };

@@ -36,7 +36,6 @@ const WORDS: Words = Words {
     arguments: "input",
     quotes_arguments: false,
     call_marker: "\"tool_use\"",
-    end_markers: &["stop_reason\"", "message_stop", "error"],
 };
 
 impl Shape for Messages {

@@ -37,7 +37,6 @@ const WORDS: Words = Words {
     arguments: "arguments",
     quotes_arguments: true,
     call_marker: "function_call",
-    end_markers: &[".completed", ".incomplete", ".failed", "[DONE]", "error"],
 };
 
 impl Shape for Responses {

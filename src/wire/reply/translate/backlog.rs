@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::MAX_EVENT;
 use crate::wire::{
     Format,
-    reply::{CallFragment, Extent, Part, Payload, deframe::Deframer},
+    reply::{CallFragment, Extent, Part, Payload},
     splice::Splice,
 };
 
@@ -117,7 +117,7 @@ impl Backlog {
 impl Event {
     /// Read again when it is needed, since keeping it would double the backlog.
     pub(super) fn payload(&self) -> Option<Payload> {
-        Deframer::new(MAX_EVENT).next(&mut &self.bytes[..])?.ok()
+        Payload::decode(&self.bytes)
     }
 
     fn with_joined(&self, format: Format) -> Option<Vec<u8>> {

@@ -15,13 +15,9 @@ use std::time::Instant;
 use backlog::Backlog;
 use bytes::Bytes;
 use ledger::Ledger;
-use memchr::memmem::Finder;
 use silence::Silence;
 
-use super::{
-    BOM, Finish, Part, Payload,
-    split::{Piece, Splitter, first_event_end, last_event_end},
-};
+use super::{BOM, Finish, Part, Payload, Piece, Splitter};
 use crate::wire::{Format, tool::CallMap};
 
 /// A call with more arguments than this is not translated.
@@ -34,7 +30,6 @@ const MAX_EVENT: usize = 3 * MAX_ARGUMENTS;
 #[derive(Debug)]
 pub(crate) struct Translator {
     splitter: Splitter,
-    call_marker: Finder<'static>,
     queue: Queue,
     silence: Silence,
     start: Start,
@@ -52,7 +47,6 @@ impl Translator {
     pub(crate) fn new(format: Format, map: Box<dyn CallMap>) -> Self {
         Self {
             splitter: Splitter::with_limit(MAX_EVENT),
-            call_marker: Finder::new(format.words().call_marker),
             queue: Queue {
                 format,
                 ledger: Ledger::new(format, map),
@@ -68,24 +62,7 @@ impl Translator {
 
     /// The bytes that can be handed on now.
     pub(crate) fn translate(&mut self, frame: Bytes) -> Bytes {
-        let mut plain = self.plain_length(&frame);
-        if plain == frame.len() && plain > 0 {
-            self.silence.end();
-            return frame;
-        }
-        self.queue
-            .ready
-            .reserve_exact(frame.len() + self.splitter.pending_length().min(frame.len()));
-        let mut rest = &frame[..];
-        while !rest.is_empty() {
-            let (unread, events) = rest.split_at(plain);
-            if !unread.is_empty() {
-                self.queue.pass(unread);
-            }
-            let (event, after) = events.split_at(first_event_end(events).unwrap_or(events.len()));
-            self.splitter.split(event, |piece| self.queue.take(piece));
-            (rest, plain) = (after, self.plain_length(after));
-        }
+        self.splitter.split(&frame, |piece| self.queue.take(piece));
         if matches!(self.queue.flow, Flow::Ended) {
             return self.flush().into();
         }
@@ -95,19 +72,6 @@ impl Translator {
             self.silence.hide_frame();
         }
         self.take_ready().into()
-    }
-
-    /// How many of these bytes are whole events that need no reading, as no call is in or before them.
-    fn plain_length(&self, bytes: &[u8]) -> usize {
-        let is_under_way = self.start == Start::Reply || !self.queue.ready.is_empty();
-        if !(is_under_way
-            && matches!(self.queue.flow, Flow::Passing)
-            && self.splitter.is_between_events())
-        {
-            return 0;
-        }
-        let before_call = self.call_marker.find(bytes).unwrap_or(bytes.len());
-        last_event_end(&bytes[..before_call]).unwrap_or(0)
     }
 
     /// The upstream has no more for now. Gives a keep-alive if one is due.
