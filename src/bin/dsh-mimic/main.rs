@@ -15,6 +15,7 @@ mod rewrite;
 mod run;
 mod serve;
 mod settings;
+mod signals;
 mod stats;
 mod tokens;
 

@@ -8,6 +8,7 @@ use crate::{
     launch::{Agent, ModelFlags, Session, foreground},
     note,
     settings::{Overrides, Settings},
+    signals::Signals,
 };
 
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<ExitCode
     let agent = Agent::find(&flags.command)?;
     let model = flags.model.choose(&mut settings)?;
     // From here on, no signal may end this process before its files are removed.
-    let signals = foreground::Signals::new()?;
+    let signals = Signals::catch(foreground::SIGNALS)?;
     // A `listen` from a file or a variable is `serve`'s, which may be running there.
     let listen = flags.overrides.listen.as_deref();
     let session = Session::start(&settings, model, listen).await?;

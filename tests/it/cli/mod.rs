@@ -47,7 +47,12 @@ impl Home {
 
     /// Words such as `A=b` before the first argument are variables.
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_dsh-mimic"));
+        self.prepare(Command::new(env!("CARGO_BIN_EXE_dsh-mimic")), line)
+    }
+
+    fn prepare(&self, mut command: Command, line: &str) -> Command {
+        #[cfg(unix)]
+        stop_ignoring_signals();
         command
             .env_clear()
             .env("HOME", self.path())
@@ -62,12 +67,16 @@ impl Home {
     }
 
     pub(crate) fn spawn(&self, line: &str) -> Child {
-        self.command(line)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+        spawn_piped(self.command(line))
+    }
+
+    /// As `nohup` or a script's `&` starts it.
+    #[cfg(unix)]
+    fn spawn_ignoring(&self, signals: &str, line: &str) -> Child {
+        let mut shell = Command::new("/bin/sh");
+        let script = format!(r#"trap '' {signals}; exec "$0" "$@""#);
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_dsh-mimic")]);
+        spawn_piped(self.prepare(shell, line))
     }
 
     pub(crate) async fn run(&self, line: &str, stdin: impl AsRef<[u8]>) -> Ran {
@@ -76,6 +85,15 @@ impl Home {
         drop(child.stdin.take().unwrap().write_all(stdin.as_ref()).await);
         child.wait_with_output().await.unwrap().into()
     }
+}
+
+fn spawn_piped(mut command: Command) -> Child {
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 #[derive(Debug, PartialEq)]
@@ -119,4 +137,23 @@ fn signal(child: &Child, name: &str) {
             .unwrap()
             .success()
     );
+}
+
+/// The command keeps ignoring what it inherits as ignored, and the tests may have been started in
+/// the background. A signal that is caught here has its usual effect in a child.
+#[cfg(unix)]
+fn stop_ignoring_signals() {
+    use tokio::signal::unix::{SignalKind, signal};
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        for kind in [SignalKind::interrupt(), SignalKind::hangup()] {
+            let script = format!("kill -{} $$", kind.as_raw_value());
+            let survival = std::process::Command::new("sh")
+                .args(["-c", &script])
+                .status();
+            if survival.unwrap().success() {
+                drop(signal(kind).unwrap());
+            }
+        }
+    });
 }

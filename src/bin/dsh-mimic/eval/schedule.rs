@@ -5,11 +5,7 @@ use std::{collections::HashMap, path::Path, process::ExitCode};
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
-use super::{
-    Arm, Flags, Task,
-    interruptions::{Interruptions, interrupted},
-    trial,
-};
+use super::{Arm, Flags, Task, trial};
 use crate::{
     launch::{Agent, advice},
     note,
@@ -17,12 +13,15 @@ use crate::{
         Outcome, Traffic, Trial,
         folder::{self, JOURNAL, Plan, Slot},
     },
+    signals::{Signal, Signals},
 };
 
 /// An arm with this many trials counted apart, and none counted, is not going to work.
 const PATIENCE: usize = 3;
 /// This many failures of the provider in a row are an outage, or an empty balance.
 const OUTAGE: usize = 6;
+/// The signals that end a comparison.
+pub(super) const INTERRUPTIONS: &[Signal] = &[Signal::Interrupt, Signal::Terminate, Signal::Hangup];
 
 /// Those that were counted apart go last, so that a task that always is can't hold up the rest.
 pub(super) fn to_run<'p>(plan: &'p Plan, out: &Path) -> Result<Vec<Slot<'p>>> {
@@ -60,7 +59,7 @@ pub(super) async fn run(
         Ok((trial, traffic))
     };
 
-    let mut interruptions = Interruptions::new()?;
+    let mut interruptions = Signals::catch(INTERRUPTIONS)?;
     let (mut waiting, mut running) = (left.into_iter(), FuturesUnordered::new());
     loop {
         while running.len() < flags.jobs.get().into()
@@ -71,7 +70,7 @@ pub(super) async fn run(
         }
         let finished = tokio::select! {
             finished = running.next() => Some(finished),
-            () = interruptions.next() => None,
+            _ = interruptions.next() => None,
         };
         match finished {
             Some(Some(finished)) => {
@@ -82,6 +81,11 @@ pub(super) async fn run(
             None => return Ok(interrupted()),
         }
     }
+}
+
+pub(super) fn interrupted() -> ExitCode {
+    note("Interrupted. The same command goes on from here.");
+    ExitCode::from(130)
 }
 
 enum Stop<'a> {

@@ -6,20 +6,24 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
-pub(crate) async fn run(mut command: Command, mut signals: Signals) -> Result<ExitCode> {
-    let mut child = command
+use crate::signals::{Signal, Signals};
+
+/// What the caller of [`run`] catches, so that only the command's end ends this process.
+pub(crate) const SIGNALS: &[Signal] = &[
+    Signal::Interrupt,
+    Signal::Quit,
+    Signal::Terminate,
+    Signal::Hangup,
+];
+
+pub(crate) async fn run(mut command: Command, signals: Signals) -> Result<ExitCode> {
+    let child = command
         .kill_on_drop(true)
         .spawn()
         .with_context(|| format!("can't start {}", command.as_std().get_program().display()))?;
-    let id = child.id();
-    loop {
-        tokio::select! {
-            status = child.wait() => return Ok(exit_code(status?)),
-            () = signals.follow_next(id) => {}
-        }
-    }
+    Ok(exit_code(wait(child, signals).await?))
 }
 
 fn exit_code(status: ExitStatus) -> ExitCode {
@@ -31,83 +35,39 @@ fn exit_code(status: ExitStatus) -> ExitCode {
     code.map_or(ExitCode::FAILURE, ExitCode::from)
 }
 
+/// Meanwhile, each signal does what it would have done to the agent alone.
 #[cfg(unix)]
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, kill_process, waitid};
+async fn wait(mut agent: Child, mut signals: Signals) -> io::Result<ExitStatus> {
+    use rustix::process::{self, Pid, WaitId, WaitIdOptions, kill_process};
+    use tokio::signal::unix::{SignalKind, signal};
 
-/// The signals that would end this process, caught from the moment that this is made.
-#[cfg(unix)]
-pub(crate) struct Signals {
-    streams: Vec<(Signal, tokio::signal::unix::Signal)>,
-    has_terminal: bool,
-}
-
-#[cfg(unix)]
-impl Signals {
-    pub(crate) fn new() -> io::Result<Self> {
-        let streams = [
-            Signal::INT,
-            Signal::QUIT,
-            Signal::TERM,
-            Signal::HUP,
-            Signal::CHILD,
-        ]
-        .map(|signal| Ok((signal, tokio::signal::unix::signal(signal.as_raw().into())?)));
-        Ok(Self {
-            streams: streams.into_iter().collect::<io::Result<_>>()?,
-            has_terminal: std::fs::File::open("/dev/tty").is_ok(),
-        })
-    }
-
-    async fn next(&mut self) -> Signal {
-        use std::task::Poll;
-        std::future::poll_fn(|cx| {
-            for (signal, stream) in &mut self.streams {
-                if stream.poll_recv(cx).is_ready() {
-                    return Poll::Ready(*signal);
+    let Some(id) = agent.id().and_then(|id| Pid::from_raw(id.cast_signed())) else {
+        return agent.wait().await;
+    };
+    let has_terminal = std::fs::File::open("/dev/tty").is_ok();
+    let mut agent_changes = signal(SignalKind::child())?;
+    loop {
+        // Some agents suspend only themselves at Ctrl-Z, and the shell waits for us.
+        let stopped = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG;
+        if has_terminal && matches!(process::waitid(WaitId::Pid(id), stopped), Ok(Some(_))) {
+            kill_process(process::getpid(), process::Signal::TSTP)?;
+        }
+        tokio::select! {
+            status = agent.wait() => return status,
+            _ = agent_changes.recv() => {}
+            signal = signals.next() => {
+                // A terminal has sent these to the agent too, and many quit at a second Ctrl-C.
+                let is_typed = has_terminal && matches!(signal, Signal::Interrupt | Signal::Quit);
+                if !is_typed {
+                    let _already_gone = kill_process(id, signal.number());
                 }
             }
-            Poll::Pending
-        })
-        .await
-    }
-
-    /// Waits for a signal, and does what it would have done to the agent alone.
-    async fn follow_next(&mut self, agent: Option<u32>) {
-        let signal = self.next().await;
-        let Some(agent) = agent.and_then(|id| Pid::from_raw(id.try_into().ok()?)) else {
-            return;
-        };
-        // Sending fails only if the agent has just ended.
-        let _ = match signal {
-            // Some agents suspend only themselves at Ctrl-Z, and the shell waits for us.
-            Signal::CHILD if self.has_terminal && is_suspended(agent) => {
-                kill_process(getpid(), Signal::TSTP)
-            }
-            Signal::CHILD => Ok(()),
-            // The terminal has sent these to the agent too, and many agents quit at a second Ctrl-C.
-            Signal::INT | Signal::QUIT if self.has_terminal => Ok(()),
-            _ => kill_process(agent, signal),
-        };
+        }
     }
 }
 
-#[cfg(unix)]
-fn is_suspended(child: Pid) -> bool {
-    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG;
-    matches!(waitid(WaitId::Pid(child), options), Ok(Some(_)))
-}
-
+/// The console sends Ctrl-C to every process on it, so there is nothing to pass on.
 #[cfg(windows)]
-pub(crate) struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    pub(crate) fn new() -> io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    /// The console sends Ctrl-C to every process on it.
-    async fn follow_next(&mut self, _agent: Option<u32>) {
-        self.0.recv().await;
-    }
+async fn wait(mut agent: Child, _caught: Signals) -> io::Result<ExitStatus> {
+    agent.wait().await
 }

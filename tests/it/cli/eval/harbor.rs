@@ -238,3 +238,13 @@ async fn what_harbor_could_not_run_is_refused_before_anything_is_written() {
         .assert_fails_saying(&["real: it lacks task.toml"]);
     assert!(!port.0.path().join("out").exists());
 }
+
+#[tokio::test]
+async fn a_job_is_cancelled_though_eval_ignores_ctrl_c() {
+    let port = Port::new();
+    port.0.write("hang", "");
+    port.stage("1/a__1", "mimic", 200, Some(1));
+    let line = Port::line("--trials 1 --budget 0.5 --harbor -- pi");
+    let ran = port.0.spawn_ignoring("INT", &line).wait_with_output().await;
+    assert!(port.0.path().join("cancelled").exists(), "{ran:?}");
+}

@@ -128,3 +128,16 @@ async fn an_outage_stops_the_run_and_untried_trials_then_go_first() {
         "{ran:?}"
     );
 }
+
+#[tokio::test]
+async fn under_nohup_a_hangup_ends_neither_the_run_nor_its_agents() {
+    let lab = Lab::new().await;
+    let instruction = "touch ~/waiting; until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.1; done; kill -HUP $$; touch done";
+    lab.task("t", instruction, "test -f done");
+    let mut child = lab.home.spawn_ignoring("HUP", &lab.line("--yes"));
+    until(|| lab.home.path().join("waiting").exists()).await;
+    signal(&child, "HUP");
+    lab.home.write("go", "");
+    assert_eq!(child.wait().await.unwrap().code(), Some(0));
+    assert_eq!(lab.result("t/mimic/1-1")["outcome"], "pass");
+}

@@ -39,7 +39,10 @@ struct Running {
 
 impl Running {
     async fn start(home: Home, line: &str) -> Self {
-        let mut child = home.spawn(line);
+        Self::once_ready(home.spawn(line), home).await
+    }
+
+    async fn once_ready(mut child: Child, home: Home) -> Self {
         let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
         if lines.next_line().await.unwrap().is_none() {
             panic!("{:?}", child.wait_with_output().await);

@@ -65,3 +65,15 @@ async fn an_agent_that_survives_ctrl_c_keeps_its_proxy() {
     assert_eq!(running.chat("deepseek-v4-pro").await, 200);
     assert_eq!(running.finish().await.code, Some(0));
 }
+
+#[tokio::test]
+async fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
+    for name in ["HUP", "INT", "QUIT", "TERM"] {
+        let script = format!("echo ready; read -r _; kill -{name} $$; exit 7");
+        let home = home_with("any", &script);
+        let child = home.spawn_ignoring(name, &format!("{RUN} any"));
+        let running = Running::once_ready(child, home).await;
+        signal(&running.child, name);
+        assert_eq!(running.finish().await.code, Some(7), "{name}");
+    }
+}

@@ -23,10 +23,13 @@ use tokio::process::Command;
 
 use super::{
     Arm, Flags, Task,
-    interruptions::{Interruptions, interrupted},
-    schedule::Progress,
+    schedule::{INTERRUPTIONS, Progress, interrupted},
 };
-use crate::{note, results::folder::Plan};
+use crate::{
+    note,
+    results::folder::Plan,
+    signals::{self, Signals},
+};
 
 const POLL: Duration = Duration::from_millis(250);
 const LAST_LINES: usize = 15;
@@ -104,7 +107,9 @@ impl<'a> Harbor<'a> {
         let mut filing = Filing::new(plan, out, &tasks)?;
         let by_name = arms.iter().map(|arm| (arm.name(), arm)).collect();
         let mut progress = Progress::new(self.flags, plan, &by_name, filing.left().len())?;
-        let mut interruptions = Interruptions::new()?;
+        let mut interruptions = Signals::catch(INTERRUPTIONS)?;
+        // SIGINT is how we cancel Harbor's trials, so Harbor must not inherit it as ignored.
+        signals::disregard(Signal::INT)?;
         for batch in job::batches(filing.left()) {
             if progress.should_stop() {
                 break;
@@ -123,7 +128,7 @@ impl<'a> Harbor<'a> {
             let status = loop {
                 tokio::select! {
                     status = harbor.wait() => break status?,
-                    () = interruptions.next() => (is_interrupted, is_cancelled) = (true, false),
+                    _ = interruptions.next() => (is_interrupted, is_cancelled) = (true, false),
                     () = tokio::time::sleep(POLL) => {}
                 }
                 for (trial, traffic) in filing.file_finished(&job)? {
