@@ -14,10 +14,6 @@ pages! {
     mock_readme: "mocks/README.md",
     agent: "docs/agent.md",
     adapters: "docs/adapters.md",
-    client: "docs/client.md",
     journal: "docs/journal.md",
     mock: "docs/mock.md",
-    presets: "docs/presets.md",
-    providers: "docs/providers.md",
-    tools: "docs/tools.md",
 }
