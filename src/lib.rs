@@ -69,3 +69,15 @@ pub use policy::{
 pub use route::Provider;
 pub use variables::{SettingError, Variables};
 pub use wire::{ToolCall, ToolDefinition};
+
+/// What the `dsh-mimic` command shares with the library. **It is not part of the API**, and may
+/// change in any release.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod __cli {
+    pub use crate::{
+        route::models::KnownModel,
+        trajectory::usage_record::UsageRecord,
+        wire::reply::{Prices, Usage},
+    };
+}

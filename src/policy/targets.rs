@@ -4,8 +4,6 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use crate::{Provider, SettingError, route::Route};
 
-const DEFAULT_MODEL: &str = "deepseek-v4-pro";
-
 #[derive(Clone)]
 pub(super) struct Targets(Vec<GlobMatcher>);
 
@@ -41,7 +39,7 @@ impl Targets {
 impl Default for Targets {
     fn default() -> Self {
         let providers = Provider::all().filter(|provider| provider.facts().is_default_target);
-        Self::new(providers.map(|provider| format!("{provider}/{DEFAULT_MODEL}")))
+        Self::new(providers.map(|provider| format!("{provider}/{}", provider.default_model())))
             .expect("the default targets are plain words")
     }
 }

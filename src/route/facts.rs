@@ -1,6 +1,6 @@
 //! The columns of the provider table.
 
-use super::Provider;
+use super::{Provider, models::V4_PRO};
 
 pub(crate) struct Facts {
     /// A host at or under it is this provider's.
@@ -33,7 +33,7 @@ impl Facts {
         domain: None,
         base_url: None,
         messages_endings: &[("/v1", "")],
-        default_model: "deepseek-v4-pro",
+        default_model: V4_PRO.name,
         key_variable: None,
         other_key_variables: &[],
         is_default_target: false,

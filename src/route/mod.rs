@@ -1,6 +1,7 @@
-//! Which provider and model a request is for, and what is known of each provider.
+//! Which provider and model a request is for, and what is known of each.
 
 pub(crate) mod facts;
+pub(crate) mod models;
 mod table;
 
 use facts::Models;

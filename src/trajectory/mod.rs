@@ -38,7 +38,7 @@ mod journal;
 mod meter;
 mod probe;
 mod stats;
-mod tokens;
+pub(crate) mod usage_record;
 
 pub use journal::{Journal, JournalBody, JournalFuture, Journaled};
 pub use meter::{Meter, MeterBody, MeterFuture, Metered, Reading, ReplyEnd};

@@ -1,4 +1,4 @@
-//! The `dsh-mimic` command. It uses only the library's public API.
+//! The `dsh-mimic` command. It uses the library's public API, and its hidden module `__cli`.
 
 mod completions;
 #[cfg(unix)]
@@ -17,7 +17,6 @@ mod serve;
 mod settings;
 mod signals;
 mod stats;
-mod tokens;
 
 use std::{
     io::{self, Write},

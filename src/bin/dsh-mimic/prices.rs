@@ -2,22 +2,34 @@
 
 use std::collections::BTreeMap;
 
+use dsh_mimic::__cli::{KnownModel, Prices};
 use serde::{Deserialize, Serialize};
 
-use crate::tokens::Tokens;
+/// The setting `prices`: the user's own, by model.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct PriceList(BTreeMap<String, Entry>);
 
-const LISTED: &str = "DeepSeek's off-peak prices of 2026-12-26";
-
-/// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// [`Prices`] as a settings file must give them, with no unknown key and no negative amount.
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table with `cache_hit`, `cache_miss` and `output`"
 )]
-pub(crate) struct Price {
+struct Entry {
     cache_hit: Dollars,
     cache_miss: Dollars,
     output: Dollars,
+}
+
+impl PriceList {
+    /// A model's prices, and where they come from.
+    pub(crate) fn find(&self, model: &str) -> Option<(Prices, &'static str)> {
+        if let Some(own) = self.0.get(model) {
+            let prices = Prices::new(own.cache_hit.0, own.cache_miss.0, own.output.0);
+            return Some((prices, "the prices in your settings"));
+        }
+        Some((KnownModel::prices_of(model)?, KnownModel::PRICE_SOURCE))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,47 +56,5 @@ impl std::str::FromStr for Dollars {
         amount
             .map_err(|_| "expected dollars, such as 2.50")?
             .try_into()
-    }
-}
-
-impl Price {
-    pub(crate) fn of(self, tokens: Tokens) -> f64 {
-        let misses = tokens.input.saturating_sub(tokens.cache_hit);
-        let parts = [
-            (tokens.cache_hit, self.cache_hit),
-            (misses, self.cache_miss),
-            (tokens.output, self.output),
-        ];
-        parts
-            .iter()
-            .map(|(count, price)| *count as f64 * price.0 / 1e6)
-            .sum()
-    }
-}
-
-/// The user's own prices, by model.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Prices(BTreeMap<String, Price>);
-
-impl Prices {
-    /// A model's price, and where it comes from.
-    pub(crate) fn find(&self, model: &str) -> Option<(Price, &'static str)> {
-        if let Some(own) = self.0.get(model) {
-            return Some((*own, "the prices in your settings"));
-        }
-        let listed = match model {
-            "deepseek-v4-pro" => [0.022, 0.66, 1.98],
-            "deepseek-flash" | "deepseek-v4-flash" => [0.003, 0.15, 0.60],
-            _ => return None,
-        };
-        let [cache_hit, cache_miss, output] = listed.map(Dollars);
-        Some((
-            Price {
-                cache_hit,
-                cache_miss,
-                output,
-            },
-            LISTED,
-        ))
     }
 }

@@ -12,7 +12,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use crate::{input, prices::Prices};
+use crate::{input, prices::PriceList};
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
 const DEFAULT_PROVIDER: Provider = Provider::DeepSeek;
@@ -91,7 +91,7 @@ overrides! {
     #[arg(long, value_name = "SECONDS")]
     caller_timeout_seconds: Option<NonZeroU32>,
     #[arg(skip)]
-    prices: Option<Prices>,
+    prices: Option<PriceList>,
 }
 
 #[derive(Clone)]
@@ -196,7 +196,7 @@ impl Settings {
         Ok(())
     }
 
-    pub(crate) fn prices(&self) -> Prices {
+    pub(crate) fn prices(&self) -> PriceList {
         self.chosen.prices.clone().unwrap_or_default()
     }
 

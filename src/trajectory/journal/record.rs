@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Reason, Stage, conversation::saved::Schema, trajectory::tokens::Tokens,
+    Action, Reason, Stage, conversation::saved::Schema, trajectory::usage_record::UsageRecord,
     wire::reply::BOM,
 };
 
@@ -87,5 +87,5 @@ pub(crate) struct ReplyRecord {
     pub(crate) stop_reason: String,
     pub(crate) reasoning: String,
     pub(crate) tools: Vec<String>,
-    pub(in crate::trajectory) tokens: Tokens,
+    pub(crate) tokens: UsageRecord,
 }

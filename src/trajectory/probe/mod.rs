@@ -106,7 +106,7 @@ impl Probe {
         self.trials += 1;
         self.refusal = None;
         let arm = &mut self.report.arms[arm];
-        arm.tokens.add(transcript.usage.into());
+        arm.tokens.0 += transcript.usage;
         match outcome {
             Ok(()) => {
                 *arm.classes

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::{class::Class, statistics::Share};
-use crate::{Preset, trajectory::tokens::Tokens};
+use crate::{Preset, trajectory::usage_record::UsageRecord};
 
 const CAVEAT: &str = "This measures reasoning style, not quality.";
 const SCALE_WIDTH: usize = 40;
@@ -24,7 +24,7 @@ pub(super) struct Arm {
     preset: Preset,
     pub(super) classes: BTreeMap<Class, u64>,
     pub(super) failures: BTreeMap<String, u64>,
-    pub(super) tokens: Tokens,
+    pub(super) tokens: UsageRecord,
 }
 
 impl Arm {
@@ -33,7 +33,7 @@ impl Arm {
             preset,
             classes: Class::all().map(|class| (class, 0)).collect(),
             failures: BTreeMap::new(),
-            tokens: Tokens::default(),
+            tokens: UsageRecord::default(),
         }
     }
 

@@ -6,17 +6,17 @@ use serde::Deserialize;
 
 use crate::{
     conversation::saved::Schema,
-    trajectory::{
-        journal::record::ReplyRecord,
-        tokens::{Tokens, sum},
+    trajectory::journal::record::ReplyRecord,
+    wire::{
+        json::{Object, Raw},
+        reply::Usage,
     },
-    wire::json::{Object, Raw},
 };
 
 pub(super) enum Entry {
     Reply(Reply),
     /// Tokens that went on something else, such as a compaction.
-    Usage(Tokens),
+    Usage(Usage),
     Other,
 }
 
@@ -25,7 +25,7 @@ pub(super) struct Reply {
     pub(super) stop_reason: String,
     pub(super) reasoning: Vec<String>,
     pub(super) tools: Vec<String>,
-    pub(super) tokens: Tokens,
+    pub(super) usage: Usage,
 }
 
 pub(super) fn read(line: &[u8]) -> serde_json::Result<Entry> {
@@ -48,9 +48,9 @@ pub(super) fn read(line: &[u8]) -> serde_json::Result<Entry> {
     Ok(match fields.text("type").as_deref() {
         Some("message") if message.has_word("role", "assistant") => Entry::Reply(from_pi(&message)),
         Some("message") if message.has_word("role", "toolResult") => {
-            Entry::Usage(pi_tokens(&message))
+            Entry::Usage(pi_usage(&message))
         }
-        Some("usage" | "compaction" | "branch_summary") => Entry::Usage(pi_tokens(&fields)),
+        Some("usage" | "compaction" | "branch_summary") => Entry::Usage(pi_usage(&fields)),
         _ => Entry::Other,
     })
 }
@@ -63,7 +63,7 @@ fn from_journal(record: ReplyRecord) -> Reply {
             .into_iter()
             .collect(),
         tools: record.tools,
-        tokens: record.tokens,
+        usage: record.tokens.0,
     }
 }
 
@@ -93,16 +93,18 @@ fn from_pi(message: &Object<'_>) -> Reply {
         tools: of_type("toolCall")
             .map(|block| name(block.text("name")))
             .collect(),
-        tokens: pi_tokens(message),
+        usage: pi_usage(message),
     }
 }
 
-fn pi_tokens(holder: &Object<'_>) -> Tokens {
+fn pi_usage(holder: &Object<'_>) -> Usage {
     let usage = holder.object("usage").unwrap_or_default();
-    Tokens {
-        // Pi's `input` leaves the cached tokens out.
-        input: sum(["input", "cacheRead", "cacheWrite"].map(|key| usage.number(key))),
+    // Pi's `input` leaves the cached tokens out.
+    let inputs = ["input", "cacheRead", "cacheWrite"].map(|key| usage.number(key));
+    Usage {
+        prompt: inputs.into_iter().flatten().reduce(u64::saturating_add),
         cache_hit: usage.number("cacheRead"),
-        output: usage.number("output"),
+        completion: usage.number("output"),
+        reasoning: None,
     }
 }

@@ -12,7 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use entry::{Entry, Reply};
 use serde::Serialize;
 
-use super::{journal::record::Line, tokens::Tokens};
+use super::{journal::record::Line, usage_record::UsageRecord};
 
 const MAX_LINE: u64 = 64 << 20;
 const PHRASES: [&str; 2] = ["We need", "Let me"];
@@ -54,7 +54,7 @@ pub struct Stats {
     tools: Counts,
     stop_reasons: Counts,
     last_serialized_assistant_stop_reason: Option<String>,
-    tokens: Tokens,
+    tokens: UsageRecord,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     torn_lines: Vec<usize>,
 }
@@ -131,7 +131,7 @@ impl Stats {
     fn add(&mut self, entry: Entry) {
         match entry {
             Entry::Reply(reply) => self.add_reply(reply),
-            Entry::Usage(tokens) => self.tokens.add(tokens),
+            Entry::Usage(usage) => self.tokens.0 += usage,
             Entry::Other => {}
         }
     }
@@ -161,7 +161,7 @@ impl Stats {
             self.tool_calls += 1;
             *self.tools.entry(name).or_default() += 1;
         }
-        self.tokens.add(reply.tokens);
+        self.tokens.0 += reply.usage;
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Dollars per million tokens, for [`Usage::cost`](super::Usage::cost).
 ///
-/// Prices change, and differ by model and hour, so the crate holds none.
+/// Prices change, and differ by model and hour, so take them from your provider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prices {
     pub(super) cache_hit: f64,

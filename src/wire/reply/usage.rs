@@ -51,10 +51,10 @@ impl Usage {
         let hits = self.cache_hit.unwrap_or(0);
         let misses = self.prompt.unwrap_or(0).saturating_sub(hits);
         let output = self.completion.unwrap_or(0);
-        (hits as f64 * prices.cache_hit
-            + misses as f64 * prices.cache_miss
-            + output as f64 * prices.output)
-            / 1e6
+        let dollars = |tokens: u64, price: f64| tokens as f64 * price / 1e6;
+        dollars(hits, prices.cache_hit)
+            + dollars(misses, prices.cache_miss)
+            + dollars(output, prices.output)
     }
 
     /// Keeps the latest of each count.

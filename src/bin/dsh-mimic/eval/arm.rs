@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use dsh_mimic::Preset;
+use dsh_mimic::{__cli::Prices, Preset};
 
 use super::{Flags, digest};
 use crate::{
     launch::Model,
-    prices::Price,
     results::{self, folder::Hashed},
     settings::{Overrides, Settings},
 };
@@ -35,7 +34,7 @@ impl Arm {
                 arm.name()
             );
             ensure!(
-                flags.budget.is_none() || arm.price().is_some(),
+                flags.budget.is_none() || arm.prices().is_some(),
                 "--budget needs a price, and none is known for `{}`; give it in the setting `prices`",
                 arm.model.name()
             );
@@ -88,7 +87,7 @@ impl Arm {
         self.settings.policy.preset() != Preset::Native
     }
 
-    pub(super) fn price(&self) -> Option<Price> {
+    pub(super) fn prices(&self) -> Option<Prices> {
         Some(self.settings.prices().find(self.model.name())?.0)
     }
 }

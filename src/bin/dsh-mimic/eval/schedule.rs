@@ -142,7 +142,7 @@ impl<'a> Progress<'a> {
     pub(super) fn add(&mut self, arm: &Arm, trial: &Trial, traffic: &Traffic) {
         self.done += 1;
         self.spent += cost(arm, traffic);
-        self.show(trial, arm.price().is_some());
+        self.show(trial, arm.prices().is_some());
         if self.budget.is_some() && traffic.has_answer && traffic.tokens.is_none() {
             self.fault = Some("the provider reports no tokens, so --budget can't be kept".into());
         }
@@ -231,8 +231,8 @@ impl<'a> Progress<'a> {
 }
 
 fn cost(arm: &Arm, traffic: &Traffic) -> f64 {
-    let priced = arm.price().zip(traffic.tokens);
-    priced.map_or(0.0, |(price, tokens)| price.of(tokens))
+    let priced = arm.prices().zip(traffic.tokens);
+    priced.map_or(0.0, |(prices, tokens)| tokens.0.cost(&prices))
 }
 
 fn explain(last: &Trial) -> String {

@@ -83,7 +83,6 @@ impl Session {
         journal.flush().await;
         Summary {
             counts: tally.counts(),
-            tokens: tally.tokens(),
         }
     }
 }

@@ -2,13 +2,10 @@
 
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
-use dsh_mimic::Provider;
+use dsh_mimic::{__cli::KnownModel, Provider};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::settings::Settings;
-
-/// The window of DeepSeek's V4 models, in tokens.
-const DEEPSEEK_WINDOW: u32 = 1_000_000;
 
 #[derive(clap::Args)]
 pub(crate) struct ModelFlags {
@@ -68,8 +65,6 @@ impl Model {
 
     /// Its context window in tokens, if that is known.
     pub(super) fn window(&self) -> Option<u32> {
-        let name = self.name.to_ascii_lowercase();
-        let is_v4 = name.contains("deepseek-v4") || name.contains("deepseek-flash");
-        is_v4.then_some(DEEPSEEK_WINDOW)
+        KnownModel::window_of(&self.name)
     }
 }

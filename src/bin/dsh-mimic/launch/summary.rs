@@ -4,7 +4,7 @@ use std::fmt;
 
 use dsh_mimic::Host;
 
-use crate::{proxy::Counts, tokens::Tokens};
+use crate::proxy::Counts;
 
 /// Reasons that keep no conversation from its bootstrap.
 const ORDINARY: [&str; 5] = [
@@ -39,7 +39,6 @@ fn may_have_more_tools(host: &Host) -> bool {
 
 pub(crate) struct Summary {
     pub(crate) counts: Counts,
-    pub(crate) tokens: Tokens,
 }
 
 impl Summary {
@@ -74,6 +73,7 @@ impl fmt::Display for Summary {
             failures,
             bootstrapped,
             host,
+            usage,
             ..
         } = &self.counts;
         write!(
@@ -106,11 +106,9 @@ impl fmt::Display for Summary {
                 count(requests, "request")
             )?;
         }
-        let Tokens {
-            input,
-            cache_hit,
-            output,
-        } = self.tokens;
+        let input = usage.prompt_tokens().unwrap_or(0);
+        let cache_hit = usage.cache_hit_tokens().unwrap_or(0);
+        let output = usage.completion_tokens().unwrap_or(0);
         if input > 0 {
             let share = 100.0 * cache_hit as f64 / input as f64;
             write!(

@@ -15,8 +15,6 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 
-use crate::tokens::Tokens;
-
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Label<Value = &'static str> = (&'static str, Value);
@@ -83,14 +81,6 @@ impl Metrics {
         }
         let labels = [("end", reading.end().as_str())];
         self.replies.get_or_create(&labels).inc();
-    }
-
-    pub(super) fn tokens(&self) -> Tokens {
-        Tokens {
-            input: self.input_tokens.get(),
-            cache_hit: self.cache_hit_tokens.get(),
-            output: self.output_tokens.get(),
-        }
     }
 
     /// The outputs count for themselves. Of two scrapes at once, the later count stays.

@@ -6,14 +6,13 @@ use std::{
     time::Instant,
 };
 
-use dsh_mimic::{Action, Decision, Host, Reason, trajectory::Meter};
+use dsh_mimic::{__cli::Usage, Action, Decision, Host, Reason, trajectory::Meter};
 use serde::Serialize;
 
 use super::{
     log_line::{Findings, LogLine},
     metrics::Metrics,
 };
-use crate::tokens::Tokens;
 
 /// Past this many kinds of failure, new ones are not kept.
 const MAX_FAILURES: usize = 16;
@@ -33,6 +32,8 @@ pub(crate) struct Counts {
     /// The requests for a reply that got an error, by its status and cause.
     #[serde(skip)]
     pub(crate) failures: BTreeMap<String, u64>,
+    #[serde(skip)]
+    pub(crate) usage: Usage,
 }
 
 /// When the proxy had all of a request. It travels as an extension.
@@ -54,6 +55,7 @@ impl Tally {
             bootstrapped: 0,
             host: None,
             failures: BTreeMap::new(),
+            usage: Usage::default(),
         });
         Self {
             counts,
@@ -63,10 +65,6 @@ impl Tally {
 
     pub(crate) fn counts(&self) -> Counts {
         self.lock().clone()
-    }
-
-    pub(crate) fn tokens(&self) -> Tokens {
-        self.metrics.tokens()
     }
 
     fn lock(&self) -> MutexGuard<'_, Counts> {
@@ -119,6 +117,7 @@ impl Tally {
             let findings = request.extensions().get::<Arc<Findings>>().cloned();
             move |reading| {
                 tally.metrics.count_reply(reading);
+                tally.lock().usage += reading.usage();
                 if let Some(findings) = findings {
                     findings.end.get_or_init(|| reading.end());
                 }

@@ -17,7 +17,7 @@ use std::{
 use anyhow::{Context, Result};
 use summary::Summary;
 
-use crate::{prices::Prices, results::Results};
+use crate::{prices::PriceList, results::Results};
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
@@ -32,7 +32,7 @@ pub(crate) struct Flags {
     html: Option<PathBuf>,
 }
 
-pub(crate) fn run(flags: &Flags, prices: &Prices) -> Result<()> {
+pub(crate) fn run(flags: &Flags, prices: &PriceList) -> Result<()> {
     let summary = summarize(&flags.folder, prices)?;
     if let Some(file) = &flags.html {
         fs::write(file, html::page(&summary))
@@ -46,11 +46,11 @@ pub(crate) fn run(flags: &Flags, prices: &Prices) -> Result<()> {
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
-pub(crate) fn print(folder: &Path, prices: &Prices) -> Result<()> {
+pub(crate) fn print(folder: &Path, prices: &PriceList) -> Result<()> {
     let text = terminal::text(&summarize(folder, prices)?);
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
-fn summarize(folder: &Path, prices: &Prices) -> Result<Summary> {
+fn summarize(folder: &Path, prices: &PriceList) -> Result<Summary> {
     Summary::new(Results::read(folder)?, prices).with_context(|| folder.display().to_string())
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
+use dsh_mimic::__cli::{Prices, Usage, UsageRecord};
 use serde::Serialize;
 
 use super::{
@@ -10,9 +11,8 @@ use super::{
     verdict::Verdict,
 };
 use crate::{
-    prices::{Price, Prices},
+    prices::PriceList,
     results::{Arm, Outcome, Results, Trial},
-    tokens::Tokens,
 };
 
 const SCHEMA: u64 = 1;
@@ -41,7 +41,7 @@ pub(super) struct Totals {
     pub(super) apart: Vec<Apart>,
     pub(super) not_run: usize,
     pub(super) trials_with_tokens: usize,
-    pub(super) tokens: Option<Tokens>,
+    pub(super) tokens: Option<UsageRecord>,
     pub(super) cache_hit_rate: Option<f64>,
     pub(super) cost: Option<f64>,
     pub(super) price_source: Option<&'static str>,
@@ -105,13 +105,16 @@ impl Cell {
         }
     }
 
-    fn mean_cost(&self, price: Price) -> Option<f64> {
-        mean(self.counted().filter_map(|it| Some(price.of(it.tokens?))))
+    fn mean_cost(&self, prices: &Prices) -> Option<f64> {
+        mean(
+            self.counted()
+                .filter_map(|it| Some(it.tokens?.0.cost(prices))),
+        )
     }
 }
 
 impl Summary {
-    pub(super) fn new(results: Results, prices: &Prices) -> Result<Self> {
+    pub(super) fn new(results: Results, prices: &PriceList) -> Result<Self> {
         let Results { arms, planned, .. } = &results;
         let baseline = arms.len().checked_sub(1).context("it has no arms")?;
         let tasks = by_task(&results)?;
@@ -147,13 +150,16 @@ fn by_task(results: &Results) -> Result<Vec<Task>> {
 }
 
 impl Totals {
-    fn new(arm: &Arm, column: usize, tasks: &[Task], planned: u32, prices: &Prices) -> Self {
+    fn new(arm: &Arm, column: usize, tasks: &[Task], planned: u32, prices: &PriceList) -> Self {
         let cells = tasks.iter().map(|task| &task.arms[column]);
         let all = Cell(cells.clone().flat_map(|cell| cell.0.clone()).collect());
         let score = all.score();
-        let reported: Vec<_> = all.counted().filter_map(|trial| trial.tokens).collect();
-        let tokens = (!reported.is_empty()).then(|| reported.iter().copied().sum::<Tokens>());
-        let (price, price_source) = prices.find(&arm.model).unzip();
+        let reported: Vec<_> = all
+            .counted()
+            .filter_map(|trial| Some(trial.tokens?.0))
+            .collect();
+        let usage = (!reported.is_empty()).then(|| reported.iter().copied().sum::<Usage>());
+        let (prices, price_source) = prices.find(&arm.model).unzip();
         let missing = cells.map(|cell| (planned as usize).saturating_sub(cell.0.len()));
         Self {
             name: arm.name.clone(),
@@ -163,15 +169,18 @@ impl Totals {
             apart: apart(&all.0),
             not_run: missing.sum(),
             trials_with_tokens: reported.len(),
-            tokens,
-            cache_hit_rate: tokens
-                .filter(|tokens| tokens.input > 0)
-                .map(|tokens| tokens.cache_hit as f64 / tokens.input as f64),
-            cost: price.zip(tokens).map(|(price, tokens)| price.of(tokens)),
+            tokens: usage.map(UsageRecord),
+            cache_hit_rate: usage.and_then(cache_hit_rate),
+            cost: usage.zip(prices).map(|(usage, prices)| usage.cost(&prices)),
             price_source,
             seconds: all.counted().fold(0.0, |sum, trial| sum + trial.seconds),
         }
     }
+}
+
+fn cache_hit_rate(usage: Usage) -> Option<f64> {
+    let (hits, input) = (usage.cache_hit_tokens()?, usage.prompt_tokens()?);
+    (input > 0).then(|| hits as f64 / input as f64)
 }
 
 fn apart(trials: &[Trial]) -> Vec<Apart> {
@@ -191,7 +200,7 @@ fn apart(trials: &[Trial]) -> Vec<Apart> {
 }
 
 impl Comparison {
-    fn new(arms: &[Arm], column: usize, tasks: &[Task], prices: &Prices) -> Self {
+    fn new(arms: &[Arm], column: usize, tasks: &[Task], prices: &PriceList) -> Self {
         let last = arms.len() - 1;
         let (arm, baseline) = (&arms[column], &arms[last]);
         let cells = tasks.iter().map(|it| (&it.arms[column], &it.arms[last]));
@@ -200,7 +209,7 @@ impl Comparison {
             .filter(|(a, b)| a.counted > 0 && b.counted > 0)
             .collect();
         let passing = Passing::new(&pairs);
-        let cost = |cell: &Cell, arm: &Arm| cell.mean_cost(prices.find(&arm.model)?.0);
+        let cost = |cell: &Cell, arm: &Arm| cell.mean_cost(&prices.find(&arm.model)?.0);
         let costs: Vec<_> = cells
             .filter_map(|(a, b)| cost(a, arm).zip(cost(b, baseline)))
             .collect();

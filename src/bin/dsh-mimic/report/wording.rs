@@ -95,11 +95,14 @@ pub(super) fn table(summary: &Summary) -> Vec<Vec<String>> {
     }
     let each = |total: f64, arm: &Totals| total / arm.trials_with_tokens as f64;
     row("Input tokens a trial", &|arm| {
-        Some(grouped(each(arm.tokens?.input as f64, arm)))
+        Some(grouped(each(arm.tokens?.0.prompt_tokens()? as f64, arm)))
     });
     row("Cache hits", &|arm| arm.cache_hit_rate.map(percent));
     row("Output tokens a trial", &|arm| {
-        Some(grouped(each(arm.tokens?.output as f64, arm)))
+        Some(grouped(each(
+            arm.tokens?.0.completion_tokens()? as f64,
+            arm,
+        )))
     });
     row("Cost a trial", &|arm| Some(dollars(each(arm.cost?, arm))));
     row("Cost in all", &|arm| arm.cost.map(dollars));

@@ -8,10 +8,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use dsh_mimic::__cli::{Usage, UsageRecord};
 use serde::Deserialize;
 
 use super::Outcome;
-use crate::tokens::Tokens;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -31,20 +31,12 @@ struct Reply {
     request: String,
     status: Option<u16>,
     stop_reason: String,
-    tokens: Counts,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Counts {
-    input: Option<u64>,
-    cache_hit: Option<u64>,
-    output: Option<u64>,
+    tokens: UsageRecord,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Traffic {
-    pub(crate) tokens: Option<Tokens>,
+    pub(crate) tokens: Option<UsageRecord>,
     pub(crate) has_answer: bool,
     is_bootstrapped: bool,
     /// Why the first request of the conversation itself went out as it did.
@@ -84,7 +76,7 @@ impl Traffic {
                     }
                 }
                 Ok(Line::Reply(reply)) => {
-                    traffic.add_tokens(&reply.tokens);
+                    traffic.add_usage(reply.tokens.0);
                     if !side_requests.contains(&reply.request) {
                         traffic.hear(&reply);
                     }
@@ -96,14 +88,9 @@ impl Traffic {
         Ok(traffic)
     }
 
-    fn add_tokens(&mut self, counts: &Counts) {
-        if counts.input.or(counts.output).is_some() {
-            let more = Tokens {
-                input: counts.input.unwrap_or(0),
-                cache_hit: counts.cache_hit.unwrap_or(0),
-                output: counts.output.unwrap_or(0),
-            };
-            self.tokens = Some(self.tokens.into_iter().chain([more]).sum());
+    fn add_usage(&mut self, usage: Usage) {
+        if usage.prompt_tokens().is_some() || usage.completion_tokens().is_some() {
+            self.tokens.get_or_insert(UsageRecord::ZERO).0 += usage;
         }
     }
 

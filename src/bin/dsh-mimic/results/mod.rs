@@ -7,10 +7,9 @@ mod journal;
 use std::path::Path;
 
 use anyhow::Result;
+use dsh_mimic::__cli::UsageRecord;
 pub(crate) use journal::Traffic;
 use serde::{Deserialize, Serialize};
-
-use crate::tokens::Tokens;
 
 pub(crate) struct Results {
     /// The last is the baseline.
@@ -52,7 +51,7 @@ pub(crate) struct Trial {
     /// The agent's time, without the test's.
     pub(crate) seconds: f64,
     /// `None` where the provider reported none.
-    pub(crate) tokens: Option<Tokens>,
+    pub(crate) tokens: Option<UsageRecord>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
