@@ -45,6 +45,8 @@ mod minimal;
 mod names;
 mod plumbing;
 mod policy;
+#[cfg(all(unix, any(feature = "_tools", feature = "cli")))]
+mod process_tree;
 pub mod provider;
 mod route;
 #[cfg(feature = "_toolbox")]
@@ -75,6 +77,8 @@ pub use wire::{ToolCall, ToolDefinition};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __cli {
+    #[cfg(unix)]
+    pub use crate::process_tree::ProcessTree;
     pub use crate::{
         route::models::KnownModel,
         trajectory::usage_record::UsageRecord,

@@ -1,13 +1,11 @@
 //! The seam between the tools and the machine.
 
-#[cfg(target_os = "linux")]
-mod family;
 mod files;
+#[cfg(target_os = "linux")]
+mod jobs;
 mod local;
 #[cfg(unix)]
 mod processes;
-#[cfg(target_os = "linux")]
-mod procfs;
 mod resolve;
 
 use std::{ffi::OsString, fmt, io, path::Path, pin::Pin};

@@ -4,7 +4,6 @@ mod arm;
 mod consent;
 mod digest;
 mod harbor;
-mod processes;
 mod schedule;
 mod task;
 mod trial;

@@ -3,16 +3,16 @@
 use std::{
     fs::{self, File},
     path::Path,
-    process::Stdio,
-    time::Instant,
+    process::{ExitStatus, Stdio},
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
+use dsh_mimic::__cli::ProcessTree;
 use tokio::process::Command;
 
 use super::{
     Arm, Task,
-    processes::Processes,
     task::{APP, copy_tree},
 };
 use crate::{
@@ -50,7 +50,7 @@ pub(super) async fn run(
         input,
         &attempt.join("agent.log"),
     )?;
-    let status = agents.wait(task.agent_timeout).await?;
+    let status = wait(&mut agents, task.agent_timeout).await?;
     let seconds = started.elapsed().as_secs_f64();
     session.finish().await;
 
@@ -111,19 +111,15 @@ async fn test(task: &Task, app: &Path, log: &Path) -> Result<(Outcome, Option<St
     fs::write(&script, &task.test)?;
     let mut bash = Command::new("bash");
     bash.arg(script);
-    Ok(
-        match start(bash, app, Stdio::null(), log)?
-            .wait(task.test_timeout)
-            .await?
-        {
-            Some(status) if status.success() => (Outcome::Pass, None),
-            Some(_) => (Outcome::Fail, None),
-            None => (Outcome::Fail, Some("the test timed out".into())),
-        },
-    )
+    let mut processes = start(bash, app, Stdio::null(), log)?;
+    Ok(match wait(&mut processes, task.test_timeout).await? {
+        Some(status) if status.success() => (Outcome::Pass, None),
+        Some(_) => (Outcome::Fail, None),
+        None => (Outcome::Fail, Some("the test timed out".into())),
+    })
 }
 
-fn start(mut command: Command, folder: &Path, input: Stdio, log: &Path) -> Result<Processes> {
+fn start(mut command: Command, folder: &Path, input: Stdio, log: &Path) -> Result<ProcessTree> {
     let log = File::create(log).with_context(|| log.display().to_string())?;
     command
         .current_dir(folder)
@@ -131,5 +127,16 @@ fn start(mut command: Command, folder: &Path, input: Stdio, log: &Path) -> Resul
         .env_remove("OLDPWD");
     command.stdin(input).stdout(log.try_clone()?).stderr(log);
     let program = command.as_std().get_program().to_owned();
-    Processes::start(command).with_context(|| format!("can't start {}", program.display()))
+    ProcessTree::spawn(command, "MIMIC_TRIAL")
+        .with_context(|| format!("can't start {}", program.display()))
+}
+
+/// How the command ended. At the limit it gives `None`, and ends all of its processes.
+async fn wait(processes: &mut ProcessTree, limit: Duration) -> Result<Option<ExitStatus>> {
+    if let Ok(status) = tokio::time::timeout(limit, processes.wait()).await {
+        return Ok(Some(status?));
+    }
+    processes.end();
+    processes.wait().await?;
+    Ok(None)
 }

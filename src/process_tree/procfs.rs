@@ -4,13 +4,13 @@ use std::fs;
 
 use rustix::process::{Pid, child_subreaper, getpid, getppid};
 
-pub(super) struct Status {
-    pub(super) is_zombie: bool,
+pub(crate) struct Status {
+    pub(crate) is_zombie: bool,
     pub(super) parent: Option<Pid>,
     pub(super) session: Option<Pid>,
 }
 
-pub(super) fn status(pid: Pid) -> Option<Status> {
+pub(crate) fn status(pid: Pid) -> Option<Status> {
     let stat = fs::read(path(pid, "stat")).ok()?;
     let after_name = str::from_utf8(&stat[memchr::memrchr(b')', &stat)?..]).ok()?;
     let field = |index| after_name.split(' ').nth(index);
@@ -27,7 +27,7 @@ pub(super) fn has_variable(pid: Pid, name: &str) -> bool {
 }
 
 /// The soft limit on file locks, unless there is none.
-pub(super) fn lock_limit(pid: Pid) -> Option<u64> {
+pub(crate) fn lock_limit(pid: Pid) -> Option<u64> {
     let limits = fs::read_to_string(path(pid, "limits")).ok()?;
     let (_, values) = limits.split_once("Max file locks")?;
     values.split_whitespace().next()?.parse().ok()
