@@ -5,7 +5,7 @@ use std::{ffi::OsString, process::ExitCode};
 use anyhow::Result;
 
 use crate::{
-    launch::{Agent, ModelFlags, Session, foreground},
+    launch::{Agent, LAUNCHERS, ModelFlags, Session, foreground},
     note,
     settings::{Overrides, Settings},
     signals::Signals,
@@ -18,9 +18,16 @@ pub(crate) struct Flags {
     overrides: Overrides,
     #[command(flatten)]
     model: ModelFlags,
-    /// claude, codex, opencode, pi, qwen or any other program, and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "AGENT")]
+    #[arg(required = true, trailing_var_arg = true, value_name = "AGENT", help = agent_help())]
     command: Vec<OsString>,
+}
+
+fn agent_help() -> String {
+    let names: Vec<_> = LAUNCHERS.iter().map(|known| known.program).collect();
+    format!(
+        "{} or any other program, and its arguments",
+        names.join(", ")
+    )
 }
 
 impl Flags {

@@ -13,8 +13,8 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use agents::Agent;
 use agents::Link;
+pub(crate) use agents::{Agent, LAUNCHERS};
 use anyhow::{Context, Result};
 pub(crate) use model::{Model, ModelFlags};
 pub(crate) use summary::{Summary, advice};

@@ -13,19 +13,19 @@ use serde_json::{Map, Value, json};
 use super::tasks::Folders;
 use crate::{
     eval::{Arm, Flags},
+    launch::LAUNCHERS,
     results::folder::Slot,
 };
 
-/// Each program, and its class in `dsh_mimic.harbor`.
-const AGENTS: [(&str, &str); 5] = [
-    ("claude", "ClaudeCode"),
-    ("codex", "Codex"),
-    ("opencode", "OpenCode"),
-    ("pi", "Pi"),
-    ("qwen", "QwenCode"),
-];
 /// The agent's options that come from the arm.
 const OF_THE_ARM: [&str; 5] = ["arm", "preset", "settings", "upstream", "key_variable"];
+
+/// The agents that Harbor can install, as a list for people.
+pub(super) fn agent_names() -> String {
+    let installable = LAUNCHERS.iter().filter(|it| it.harbor_class.is_some());
+    let names: Vec<_> = installable.map(|it| it.program).collect();
+    names.join(", ")
+}
 
 /// `KEY=VALUE`. As on Harbor's command line, a value that reads as JSON is JSON.
 #[derive(Clone)]
@@ -84,11 +84,15 @@ pub(super) struct Jobs<'a> {
 impl<'a> Jobs<'a> {
     pub(super) fn new(flags: &'a Flags, environment: &'a str, arms: &[Arm]) -> Result<Self> {
         let program = &flags.command[0];
-        let known = AGENTS.iter().find(|(name, _)| program == name);
-        let (_, class) = known.with_context(|| {
-            let (program, names) = (program.display(), AGENTS.map(|it| it.0).join(", "));
-            format!("Harbor can't install `{program}`; under --harbor the agent is one of {names}")
-        })?;
+        let known = LAUNCHERS.iter().find(|known| program == known.program);
+        let class = known
+            .and_then(|known| known.harbor_class)
+            .with_context(|| {
+                let (program, names) = (program.display(), agent_names());
+                format!(
+                    "Harbor can't install `{program}`; under --harbor the agent is one of {names}"
+                )
+            })?;
         let mut agent_options = Map::new();
         for argument in &flags.command[1..] {
             let Setting(key, value) = argument.to_string_lossy().parse().context(

@@ -36,14 +36,13 @@ const LAST_LINES: usize = 15;
 
 #[derive(clap::Args)]
 pub(super) struct HarborFlags {
-    /// Run each trial in a Harbor environment: docker, modal, daytona, gke, MODULE:CLASS and so on.
-    /// AGENT is then claude, codex, opencode, pi or qwen, with Harbor's options for it as KEY=VALUE
     #[arg(
         long = "harbor",
         num_args = 0..=1,
         require_equals = true,
         default_missing_value = "docker",
-        value_name = "ENVIRONMENT"
+        value_name = "ENVIRONMENT",
+        help = environment_help()
     )]
     pub(super) environment: Option<String>,
     /// An option for that environment
@@ -53,6 +52,14 @@ pub(super) struct HarborFlags {
         value_name = "KEY=VALUE"
     )]
     options: Vec<Setting>,
+}
+
+fn environment_help() -> String {
+    format!(
+        "Run each trial in a Harbor environment: docker, modal, daytona, gke, MODULE:CLASS and so on. \
+         AGENT is then one of {}, with Harbor's options for it as KEY=VALUE",
+        job::agent_names()
+    )
 }
 
 pub(super) struct Harbor<'a> {

@@ -5,7 +5,13 @@ use std::{env, ffi::OsString};
 use anyhow::Result;
 use tokio::process::Command;
 
-use super::Link;
+use super::{Launcher, Link};
+
+pub(super) const LAUNCHER: Launcher = Launcher {
+    program: "claude",
+    harbor_class: Some("ClaudeCode"),
+    point,
+};
 
 const WINDOW: &str = "CLAUDE_CODE_MAX_CONTEXT_TOKENS";
 
@@ -34,7 +40,7 @@ const CLEARED: [&str; 11] = [
     "CLAUDE_CODE_USE_VERTEX",
 ];
 
-pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     if let Some(tokens) = link.model.window()
         && env::var_os(WINDOW).is_none()
     {

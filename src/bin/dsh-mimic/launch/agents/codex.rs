@@ -6,9 +6,15 @@ use anyhow::Result;
 use tokio::process::Command;
 use toml::{Value, toml};
 
-use super::{Link, OWN_PROVIDER, TOKEN_VARIABLE};
+use super::{Launcher, Link, OWN_PROVIDER, TOKEN_VARIABLE};
 
-pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+pub(super) const LAUNCHER: Launcher = Launcher {
+    program: "codex",
+    harbor_class: Some("Codex"),
+    point,
+};
+
+fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let url = link.public_url();
     let provider = toml! {
         name = OWN_PROVIDER

@@ -1,6 +1,6 @@
 //! How each agent is pointed at a proxy, with no edit to the user's settings.
 //!
-//! A new agent is a file with a `point` function, and a line in [`KNOWN`].
+//! A new agent is a file with a [`Launcher`], and a line in [`LAUNCHERS`]. The help follows from those.
 
 mod claude;
 mod codex;
@@ -24,16 +24,22 @@ use tokio::process::Command;
 use super::Model;
 use crate::proxy::MESSAGES_PATH;
 
-/// Gives a command its variables and all of its arguments, the user's among them.
-type Point = fn(&Link<'_>, &[OsString], &mut Command) -> Result<()>;
+/// How a known agent is started.
+pub(crate) struct Launcher {
+    pub(crate) program: &'static str,
+    /// Its class in Python's `dsh_mimic.harbor`, if Harbor can install it.
+    #[cfg_attr(not(unix), expect(dead_code))]
+    pub(crate) harbor_class: Option<&'static str>,
+    /// Gives a command its variables and all of its arguments, the user's among them.
+    point: fn(&Link<'_>, &[OsString], &mut Command) -> Result<()>,
+}
 
-/// By the name of the program.
-const KNOWN: [(&str, Point); 5] = [
-    ("claude", claude::point),
-    ("codex", codex::point),
-    ("opencode", opencode::point),
-    ("pi", pi::point),
-    ("qwen", qwen::point),
+pub(crate) const LAUNCHERS: &[Launcher] = &[
+    claude::LAUNCHER,
+    codex::LAUNCHER,
+    opencode::LAUNCHER,
+    pi::LAUNCHER,
+    qwen::LAUNCHER,
 ];
 
 /// Our name in an agent's list of providers.
@@ -72,9 +78,10 @@ impl Agent {
         }
         command.envs(link.no_proxy());
         let name = self.program.file_stem().unwrap_or_default();
-        let known = KNOWN.iter().find(|(known, _)| name == *known);
-        let point = known.map_or(other::point as Point, |(_, point)| *point);
-        point(link, &self.arguments, &mut command)?;
+        match LAUNCHERS.iter().find(|known| name == known.program) {
+            Some(known) => (known.point)(link, &self.arguments, &mut command)?,
+            None => other::point(link, &self.arguments, &mut command),
+        }
         Ok(command)
     }
 }

@@ -6,11 +6,17 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{Link, OWN_PROVIDER, json};
+use super::{Launcher, Link, OWN_PROVIDER, json};
+
+pub(super) const LAUNCHER: Launcher = Launcher {
+    program: "opencode",
+    harbor_class: Some("OpenCode"),
+    point,
+};
 
 const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
-pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let name = &link.model.name;
     let mut provider = json!({
         "options": {"baseURL": link.url(), "apiKey": link.token},

@@ -2,12 +2,11 @@
 
 use std::ffi::OsString;
 
-use anyhow::Result;
 use tokio::process::Command;
 
 use super::Link;
 
-pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) {
     command
         .args(arguments)
         .env("OPENAI_BASE_URL", link.url())
@@ -18,5 +17,4 @@ pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Comma
         .env_remove("ANTHROPIC_AUTH_TOKEN")
         .env("OPENAI_MODEL", &link.model.name)
         .env("ANTHROPIC_MODEL", &link.model.name);
-    Ok(())
 }

@@ -6,7 +6,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{Link, OWN_PROVIDER};
+use super::{Launcher, Link, OWN_PROVIDER};
+
+pub(super) const LAUNCHER: Launcher = Launcher {
+    program: "pi",
+    harbor_class: Some("Pi"),
+    point,
+};
 
 /// Pi would compile a `.js` file, and leave a copy in the shared temporary folder.
 const EXTENSION_FILE: &str = "dsh-mimic.mjs";
@@ -25,7 +31,7 @@ const SUBCOMMANDS: [&str; 8] = [
     "update",
 ];
 
-pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let first = arguments.first().and_then(|first| first.to_str());
     if !first.is_some_and(|first| SUBCOMMANDS.contains(&first)) {
         let id = link.built_in_provider().unwrap_or(OWN_PROVIDER);

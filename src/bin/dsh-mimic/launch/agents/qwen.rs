@@ -7,7 +7,13 @@ use anyhow::Result;
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{Link, TOKEN_VARIABLE, json};
+use super::{Launcher, Link, TOKEN_VARIABLE, json};
+
+pub(super) const LAUNCHER: Launcher = Launcher {
+    program: "qwen",
+    harbor_class: Some("QwenCode"),
+    point,
+};
 
 const SETTINGS_PATH: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 const DEFAULTS_PATH: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
@@ -20,7 +26,7 @@ const USUAL_SETTINGS: &str = if cfg!(windows) {
     "/etc/qwen-code/settings.json"
 };
 
-pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let theirs = path_in(SETTINGS_PATH).unwrap_or(USUAL_SETTINGS.into());
     // It looks for the defaults beside the settings, which we move.
     let defaults = path_in(DEFAULTS_PATH).unwrap_or(theirs.with_file_name("system-defaults.json"));
