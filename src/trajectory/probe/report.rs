@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{class::Class, statistics::Share};
+use super::{class::Class, statistics::Proportion};
 use crate::{Preset, trajectory::usage_record::UsageRecord};
 
 const CAVEAT: &str = "This measures reasoning style, not quality.";
@@ -37,8 +37,8 @@ impl Arm {
         }
     }
 
-    fn we(&self) -> Share {
-        Share {
+    fn we(&self) -> Proportion {
+        Proportion {
             hits: self.classes[&Class::WE],
             trials: self.classes.values().sum(),
         }

@@ -2,12 +2,12 @@
 
 /// Hits out of trials.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Share {
+pub(super) struct Proportion {
     pub(super) hits: u64,
     pub(super) trials: u64,
 }
 
-impl Share {
+impl Proportion {
     pub(super) fn fraction(self) -> Option<f64> {
         (self.trials > 0).then(|| self.hits as f64 / self.trials as f64)
     }
@@ -55,15 +55,15 @@ impl Share {
 
 #[cfg(test)]
 mod tests {
-    use super::Share;
+    use super::Proportion;
 
-    fn share(hits: u64, trials: u64) -> Share {
-        Share { hits, trials }
+    fn share(hits: u64, trials: u64) -> Proportion {
+        Proportion { hits, trials }
     }
 
     #[test]
     fn the_published_studys_values_are_reproduced() {
-        let percent = |share: Share| {
+        let percent = |share: Proportion| {
             share
                 .wilson()
                 .unwrap()

@@ -1,6 +1,6 @@
 //! Every format behind one set of builders, with an independent reader for replies.
 
-mod hear;
+mod reader;
 mod replies;
 mod requests;
 
@@ -8,7 +8,7 @@ use dsh_mimic::{Conversation, MimicLayer};
 use serde_json::Value;
 
 pub(crate) use self::{
-    hear::{Heard, hear},
+    reader::{ParsedReply, parse_reply},
     replies::event,
 };
 use crate::support::*;

@@ -116,7 +116,7 @@ proptest! {
         let calls = &calls[..end.map_or(calls.len(), |at| at + 1)];
         let [chat, messages, responses] = ALL.map(|api| {
             let reply = api.events(text, calls, finish).concat();
-            hear(&outcome(api, framed(reply, size, false)).1)
+            parse_reply(&outcome(api, framed(reply, size, false)).1)
         });
         prop_assert_eq!(chat.calls.len(), calls.len());
         prop_assert_eq!(&messages, &chat);

@@ -171,6 +171,6 @@ fn a_file_that_was_read_is_never_given_to_the_write_tool() {
             .each_ref()
             .map(|it| ("str_replace_editor", it.as_str())),
     );
-    let heard = hear(&Api::Chat.send(&layer, &request, None, &reply).read());
-    assert_eq!(heard.calls[1][1], "run_shell_command");
+    let parsed = parse_reply(&Api::Chat.send(&layer, &request, None, &reply).read());
+    assert_eq!(parsed.calls[1][1], "run_shell_command");
 }

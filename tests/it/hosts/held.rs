@@ -31,7 +31,7 @@ fn reply(api: Api, piece: &str, count: usize, finish: &str) -> String {
 }
 
 fn assert_hears(delivered: &[u8], name: &str, filling: &str) {
-    let [[_, called, text]] = &hear(delivered).calls[..] else {
+    let [[_, called, text]] = &parse_reply(delivered).calls[..] else {
         panic!("not one call");
     };
     assert_eq!(called, name);
@@ -73,7 +73,7 @@ fn a_long_call_that_is_cut_comes_whole_in_any_framing() {
         let reply = reply.replace(r#"\"}""#, "\"");
         let delivered = deliver(api, &host(api), &reply, usize::MAX);
         assert!(delivered.len() < reply.len());
-        assert!(hear(&delivered) == hear(reply.as_bytes()));
+        assert!(parse_reply(&delivered) == parse_reply(reply.as_bytes()));
         assert!(deliver(api, &host(api), &reply, 1009) == delivered);
     }
 }
@@ -93,7 +93,7 @@ fn long_calls_that_take_turns_stay_apart() {
         + &chunk(json!({}), Some("tool_calls"));
     let delivered = deliver(Api::Chat, &host(Api::Chat), &reply, 1 << 16);
     let [a, b] = texts.map(|text| arguments(&text.repeat(5000)));
-    assert!(hear(&delivered).calls == [["", "Bash", &a], ["", "read", &b]]);
+    assert!(parse_reply(&delivered).calls == [["", "Bash", &a], ["", "read", &b]]);
 }
 
 #[test]

@@ -46,8 +46,8 @@ fn translate(
     call: (&str, Value),
 ) -> (String, Value) {
     let reply = api.calling(&[(call.0, &call.1.to_string())]);
-    let heard = hear(&api.send(layer, request, None, &reply).read());
-    let [_, name, arguments] = heard.calls[0].clone();
+    let parsed = parse_reply(&api.send(layer, request, None, &reply).read());
+    let [_, name, arguments] = parsed.calls[0].clone();
     (name, arguments.parse().unwrap())
 }
 
@@ -102,10 +102,10 @@ fn calls_are_translated_alike_in_any_frames_and_after_promotion() {
                     "at {size}"
                 );
             }
-            let heard = hear(&delivered);
-            assert_eq!(heard.prose, "hm ");
+            let parsed = parse_reply(&delivered);
+            assert_eq!(parsed.prose, "hm ");
             assert_eq!(
-                heard.calls,
+                parsed.calls,
                 [
                     ["id0", "shell", &run],
                     ["id1", "read", r#"{"path":"a"}"#],
@@ -129,9 +129,9 @@ fn the_users_mapping_names_the_shell() {
     let layer = MimicLayer::new(Policy::default().with_shell_tool("run", "script")).stateless();
     let reply = Api::Chat.calling(&[("bash", r#"{"command":"ls","timeout":5,"stray":1}"#)]);
     let request = with_shell(Api::Chat, "run", &["script"], &["timeout"]);
-    let heard = hear(&Api::Chat.send(&layer, &request, None, &reply).read());
+    let parsed = parse_reply(&Api::Chat.send(&layer, &request, None, &reply).read());
     assert_eq!(
-        heard.calls,
+        parsed.calls,
         [["id0", "run", r#"{"script":"ls","timeout":5}"#]]
     );
     let other = with_shell(Api::Chat, "bash", &["command"], &[]);

@@ -125,8 +125,8 @@ fn edits_and_bad_calls_change_nothing_and_exit_1() {
         r#"{"command":["touch","planted"]}"#,
     ] {
         let reply = Api::Chat.calling(&[("bash", arguments)]);
-        let heard = hear(&deliver(Api::Chat, &PI.request(), &reply, usize::MAX));
-        let call: Value = heard.calls[0][2].parse().unwrap();
+        let parsed = parse_reply(&deliver(Api::Chat, &PI.request(), &reply, usize::MAX));
+        let call: Value = parsed.calls[0][2].parse().unwrap();
         let output = shell(folder.path(), call["command"].as_str().unwrap());
         assert!(output.starts_with("Nothing was run") && output.ends_with("exit 1\n"));
     }

@@ -106,13 +106,13 @@ fn text_reasoning_and_keep_alives_never_wait_for_a_call() {
     assert_eq!(exchange.next_frame().unwrap().unwrap(), frames[1]);
     assert_eq!(exchange.next_frame().unwrap().unwrap(), frames[2]);
     assert_eq!(
-        hear(&exchange.next_frame().unwrap().unwrap()),
-        Heard {
+        parse_reply(&exchange.next_frame().unwrap().unwrap()),
+        ParsedReply {
             prose: "two".into(),
             calls: vec![]
         }
     );
-    let rest = hear(&exchange.read());
+    let rest = parse_reply(&exchange.read());
     assert_eq!(
         rest.calls,
         [["id0", "Bash", r#"{"command":"pwd"}"#], ["id1", "Bash", LS]]
@@ -168,8 +168,8 @@ fn a_whole_call_before_a_cut_one_is_still_translated() {
         let reply = api
             .events("", &[("bash", LS), ("bash", "{")], "length")
             .concat();
-        let heard = hear(&deliver(api, &host(api), &reply, 5));
-        assert_eq!(heard.calls, [["id0", "Bash", LS], ["id1", "bash", "{"]]);
+        let parsed = parse_reply(&deliver(api, &host(api), &reply, 5));
+        assert_eq!(parsed.calls, [["id0", "Bash", LS], ["id1", "bash", "{"]]);
     }
 }
 
@@ -203,13 +203,13 @@ fn a_call_with_no_arguments_keeps_its_place_before_a_later_block() {
 #[test]
 fn a_later_call_does_not_wait_for_the_end_behind_a_whole_one() {
     let events = Api::Chat.events("", &[("bash", LS), ("read", "{")], "");
-    let heard = hear(&deliver(
+    let parsed = parse_reply(&deliver(
         Api::Chat,
         &host(Api::Chat),
         &events[..events.len() - 2].concat(),
         9,
     ));
-    assert_eq!(heard.calls, [["id0", "Bash", LS], ["id1", "read", "{"]]);
+    assert_eq!(parsed.calls, [["id0", "Bash", LS], ["id1", "read", "{"]]);
 }
 
 #[test]
@@ -235,5 +235,5 @@ fn a_forced_call_after_promotion_is_translated_though_its_request_passes() {
     let reply = Api::Chat.calling(&[("bash", LS)]);
     let mut exchange = Api::Chat.send(&MimicLayer::default().stateless(), &request, None, &reply);
     assert_eq!(exchange.json(), request);
-    assert_eq!(hear(&exchange.read()).calls, [["id0", "Bash", LS]]);
+    assert_eq!(parse_reply(&exchange.read()).calls, [["id0", "Bash", LS]]);
 }

@@ -76,7 +76,7 @@ fn a_translated_call_that_had_no_arguments_gets_them() {
     let whole = json!({"content": [block], "stop_reason": "tool_use"});
     replies.push((Api::Messages, whole.to_string()));
     for (api, reply) in replies {
-        let [_, name, arguments] = &hear(&stateless(api, &reply).read()).calls[0];
+        let [_, name, arguments] = &parse_reply(&stateless(api, &reply).read()).calls[0];
         let arguments: Value = arguments.parse().unwrap();
         assert_eq!(name, "Bash");
         assert!(

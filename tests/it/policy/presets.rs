@@ -114,7 +114,7 @@ async fn the_strict_mock_accepts_every_preset_in_every_format() {
                     .unwrap()
                     .error_for_status()
                     .unwrap();
-                let [_, name, arguments] = &hear(&response.bytes().await.unwrap()).calls[0];
+                let [_, name, arguments] = &parse_reply(&response.bytes().await.unwrap()).calls[0];
                 assert_eq!(
                     (name.as_str(), arguments.as_str()),
                     ("Bash", r#"{"command":"ls"}"#)

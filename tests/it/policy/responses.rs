@@ -252,7 +252,7 @@ fn a_translated_call_agrees_with_itself_wherever_its_name_is_repeated() {
             reply.replace(done, &format!(r#"{done},"name":"bash""#)),
             reply,
         ] {
-            let [_, name, arguments] = &hear(&delivered(&reply)).calls[0];
+            let [_, name, arguments] = &parse_reply(&delivered(&reply)).calls[0];
             assert!(
                 name == "exec_command" && arguments.contains(says),
                 "{name} {arguments}"
@@ -270,7 +270,7 @@ fn a_call_that_comes_with_no_deltas_is_translated_from_its_done_events() {
         !delivered.contains("bash") && !delivered.contains("Nothing was run"),
         "{delivered}"
     );
-    let calls = hear(delivered.as_bytes()).calls;
+    let calls = parse_reply(delivered.as_bytes()).calls;
     assert_eq!(calls, [["id0", "exec_command", r#"{"cmd":"ls"}"#]]);
 }
 

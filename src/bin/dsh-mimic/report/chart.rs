@@ -1,9 +1,9 @@
 //! The intervals, laid out on an axis from 0 to 1 whose middle means no difference.
 
 use super::{
+    numbers::{p_value, points},
     statistics::Estimate,
     summary::{Comparison, Summary},
-    wording::{p_value, points},
 };
 
 pub(super) struct Chart {

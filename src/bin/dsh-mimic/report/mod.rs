@@ -2,6 +2,7 @@
 
 mod chart;
 mod html;
+mod numbers;
 pub(crate) mod statistics;
 mod summary;
 mod terminal;

@@ -7,8 +7,8 @@ use dsh_mimic::__cli::{Prices, Usage, UsageRecord};
 use serde::Serialize;
 
 use super::{
-    statistics::{self, Estimate, Needed, Score, mean},
-    verdict::Verdict,
+    statistics::{self, Estimate, Score, mean},
+    verdict::{Passing, Verdict},
 };
 use crate::{
     prices::PriceList,
@@ -67,17 +67,6 @@ pub(super) struct Comparison {
     pub(super) passing: Passing,
     pub(super) cost_tasks: usize,
     pub(super) cost_ratio: Option<Estimate>,
-}
-
-/// How two arms differ in passes, over the tasks at which both have a counted trial.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Passing {
-    pub(super) paired_tasks: usize,
-    pub(super) difference: Option<Estimate>,
-    pub(super) p: Option<f64>,
-    pub(super) detectable: Option<f64>,
-    pub(super) needed: Option<Needed>,
 }
 
 #[derive(Serialize)]
@@ -220,21 +209,6 @@ impl Comparison {
             passing,
             cost_tasks: costs.len(),
             cost_ratio: statistics::ratio(&costs),
-        }
-    }
-}
-
-impl Passing {
-    fn new(pairs: &[statistics::Pair]) -> Self {
-        let Some((difference, variance)) = statistics::difference(pairs) else {
-            return Self::default();
-        };
-        Self {
-            paired_tasks: pairs.len(),
-            difference: Some(difference),
-            p: Some(statistics::within_task_p(pairs)),
-            detectable: Some(statistics::detectable(variance, pairs.len())),
-            needed: statistics::needed(variance, pairs.len()),
         }
     }
 }

@@ -1,11 +1,37 @@
-//! The answer, in one sentence.
+//! How two arms differ, and the answer in one sentence.
 
 use serde::Serialize;
 
 use super::{
-    summary::Passing,
-    wording::{count, p_value, points},
+    numbers::{count, p_value, points},
+    statistics::{self, Estimate, Needed},
 };
+
+/// How two arms differ in passes, over the tasks at which both have a counted trial.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Passing {
+    pub(super) paired_tasks: usize,
+    pub(super) difference: Option<Estimate>,
+    pub(super) p: Option<f64>,
+    pub(super) detectable: Option<f64>,
+    pub(super) needed: Option<Needed>,
+}
+
+impl Passing {
+    pub(super) fn new(pairs: &[statistics::Pair]) -> Self {
+        let Some((difference, variance)) = statistics::difference(pairs) else {
+            return Self::default();
+        };
+        Self {
+            paired_tasks: pairs.len(),
+            difference: Some(difference),
+            p: Some(statistics::within_task_p(pairs)),
+            detectable: Some(statistics::detectable(variance, pairs.len())),
+            needed: statistics::needed(variance, pairs.len()),
+        }
+    }
+}
 
 #[derive(Serialize)]
 pub(super) struct Verdict {

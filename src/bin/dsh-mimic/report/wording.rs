@@ -1,8 +1,11 @@
-//! The words and figures that the terminal and the page share.
+//! The words that the terminal and the page share.
 
 use std::collections::BTreeSet;
 
-use super::summary::{Apart, Comparison, Summary, Totals};
+use super::{
+    numbers::{count, dollars, grouped, percent},
+    summary::{Apart, Comparison, Summary, Totals},
+};
 
 const UNKNOWN: &str = "-";
 
@@ -17,46 +20,6 @@ pub(super) fn visible(text: &str) -> String {
         }
     }
     shown
-}
-
-pub(super) fn count(number: usize, noun: &str) -> String {
-    let plural = if number == 1 { "" } else { "s" };
-    format!("{} {noun}{plural}", grouped(number as f64))
-}
-
-fn grouped(number: f64) -> String {
-    let mut digits = format!("{number:.0}");
-    for at in (1..digits.len().saturating_sub(2)).rev().step_by(3) {
-        digits.insert(at, ',');
-    }
-    digits
-}
-
-/// A difference in pass rate, in percentage points.
-pub(super) fn points(fraction: f64) -> String {
-    format!("{:.1}", fraction * 100.0)
-}
-
-pub(super) fn p_value(p: f64) -> String {
-    if p < 0.001 {
-        "p < 0.001".into()
-    } else {
-        format!("p = {p:.3}")
-    }
-}
-
-fn percent(fraction: f64) -> String {
-    format!("{:.1}%", fraction * 100.0)
-}
-
-/// To the cent, or to two figures.
-fn dollars(amount: f64) -> String {
-    let decimals = if amount > 0.0 {
-        (1.0 - amount.log10().floor()).clamp(2.0, 8.0)
-    } else {
-        2.0
-    };
-    format!("${amount:.*}", decimals as usize)
 }
 
 pub(super) fn heading(summary: &Summary) -> String {
@@ -195,17 +158,4 @@ fn on_cost(arm: &Totals) -> Vec<String> {
         });
     }
     remarks
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn figures_are_written_for_reading() {
-        let numbers = [0.0, 999.4, 999.6, 123_456.0, 1_234_567.0].map(grouped);
-        assert_eq!(numbers, ["0", "999", "1,000", "123,456", "1,234,567"]);
-        let amounts = [0.0, 0.000_432, 0.0567, 0.83, 12.5].map(dollars);
-        assert_eq!(amounts, ["$0.00", "$0.00043", "$0.057", "$0.83", "$12.50"]);
-    }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Traffic {
     is_bootstrapped: bool,
     /// Why the first request of the conversation itself went out as it did.
     first_reason: Option<String>,
-    /// How the provider failed, if that was the last that the agent heard.
+    /// How the provider failed, if that was the last reply that the agent got.
     failure: Option<String>,
 }
 
@@ -78,7 +78,7 @@ impl Traffic {
                 Ok(Line::Reply(reply)) => {
                     traffic.add_usage(reply.tokens.0);
                     if !side_requests.contains(&reply.request) {
-                        traffic.hear(&reply);
+                        traffic.add_ending(&reply);
                     }
                 }
                 // A trial that was killed may leave a torn line.
@@ -94,7 +94,7 @@ impl Traffic {
         }
     }
 
-    fn hear(&mut self, reply: &Reply) {
+    fn add_ending(&mut self, reply: &Reply) {
         self.failure = match (reply.stop_reason.as_str(), reply.status) {
             ("aborted", None) if !self.has_answer => Some("no answer".into()),
             // The agent left, as at its timeout.

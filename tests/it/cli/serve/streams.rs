@@ -74,7 +74,7 @@ async fn on_sigterm_streams_in_flight_finish() {
         .unwrap();
     signal(&proxy.child, "TERM");
     assert_eq!(
-        hear(&response.bytes().await.unwrap()).prose,
+        parse_reply(&response.bytes().await.unwrap()).prose,
         "word ".repeat(30)
     );
     assert!(proxy.child.wait().await.unwrap().success());

@@ -1,9 +1,9 @@
-//! `eval --harbor`: Harbor runs the trials, and each is filed as it ends, as a local one is.
+//! `eval --harbor`: Harbor runs the trials, and each is imported as it ends, as a local one is.
 //!
 //! Harbor resumes only a job whose settings have not changed, and keeps its failed trials. So each
 //! run makes new jobs, of just the trials that are left.
 
-mod filing;
+mod importer;
 mod job;
 mod tasks;
 
@@ -16,7 +16,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use filing::Filing;
+use importer::TrialImporter;
 use job::{Jobs, Setting};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::process::Command;
@@ -106,18 +106,18 @@ impl<'a> Harbor<'a> {
         fs::create_dir_all(&jobs)?;
         let tasks = tasks::prepare(tasks, &self.folder.join("tasks"))?;
         // A job goes on when only this command is killed.
-        let mut earlier = Filing::new(plan, out, &tasks)?;
+        let mut earlier = TrialImporter::new(plan, out, &tasks)?;
         for job in numbered(&jobs).take_while(|job| job.exists()) {
-            earlier.file_all(&job)?;
+            earlier.import_all(&job)?;
         }
 
-        let mut filing = Filing::new(plan, out, &tasks)?;
+        let mut importer = TrialImporter::new(plan, out, &tasks)?;
         let by_name = arms.iter().map(|arm| (arm.name(), arm)).collect();
-        let mut progress = Progress::new(self.flags, plan, &by_name, filing.left().len())?;
+        let mut progress = Progress::new(self.flags, plan, &by_name, importer.left().len())?;
         let mut interruptions = Signals::catch(INTERRUPTIONS)?;
         // SIGINT is how we cancel Harbor's trials, so Harbor must not inherit it as ignored.
         signals::disregard(Signal::INT)?;
-        for batch in job::batches(filing.left()) {
+        for batch in job::batches(importer.left()) {
             if progress.should_stop() {
                 break;
             }
@@ -126,7 +126,7 @@ impl<'a> Harbor<'a> {
             let config = self.jobs.write(&job, &batch, &by_name, &tasks)?;
             let log = job.with_extension("log");
             note(format_args!("Harbor's job is {}.", job.display()));
-            let left_after = filing.left().len().saturating_sub(batch.size());
+            let left_after = importer.left().len().saturating_sub(batch.size());
             let harbor = self.command(&config, &log, lock)?.spawn();
             let mut harbor = harbor.context("can't start harbor")?;
             let id = harbor.id().and_then(|id| Pid::from_raw(id.cast_signed()));
@@ -138,10 +138,10 @@ impl<'a> Harbor<'a> {
                     _ = interruptions.next() => (is_interrupted, is_cancelled) = (true, false),
                     () = tokio::time::sleep(POLL) => {}
                 }
-                for (trial, traffic) in filing.file_finished(&job)? {
+                for (trial, traffic) in importer.import_finished(&job)? {
                     progress.add(by_name[trial.arm.as_str()], &trial, &traffic);
                 }
-                let has_more = filing.left().len() > left_after;
+                let has_more = importer.left().len() > left_after;
                 if !is_cancelled && (is_interrupted || progress.should_stop() && has_more) {
                     note("Waiting for Harbor to cancel its trials, and remove their sandboxes.");
                     // It fails only if Harbor has just ended.
@@ -149,17 +149,17 @@ impl<'a> Harbor<'a> {
                     is_cancelled = true;
                 }
             };
-            for (trial, traffic) in filing.file_all(&job)? {
+            for (trial, traffic) in importer.import_all(&job)? {
                 progress.add(by_name[trial.arm.as_str()], &trial, &traffic);
             }
             if is_interrupted {
                 return Ok(interrupted());
             }
-            if !is_cancelled && filing.left().len() > left_after {
+            if !is_cancelled && importer.left().len() > left_after {
                 return ended_early(status, &log);
             }
         }
-        Ok(progress.conclude(filing.left().len()))
+        Ok(progress.conclude(importer.left().len()))
     }
 
     fn command(&self, config: &Path, log: &Path, lock: &File) -> Result<Command> {

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 /// What a host makes of a reply. A call is its id, name and argument text.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Heard {
+pub(crate) struct ParsedReply {
     pub(crate) prose: String,
     pub(crate) calls: Vec<[String; 3]>,
 }
 
-pub(crate) fn hear(reply: &[u8]) -> Heard {
+pub(crate) fn parse_reply(reply: &[u8]) -> ParsedReply {
     let documents: Vec<Value> = serde_json::from_slice(reply)
         .map(|whole| vec![whole])
         .unwrap_or_else(|_| {
@@ -31,11 +31,11 @@ pub(crate) fn hear(reply: &[u8]) -> Heard {
                 .collect()
         });
     match &documents[..] {
-        [whole] if whole["object"] == "response" => hear_response(whole),
+        [whole] if whole["object"] == "response" => parse_response(whole),
         [first, ..] if text(&first["type"]).starts_with("response.") => {
-            hear_response_events(&documents)
+            parse_response_events(&documents)
         }
-        _ => hear_chat_or_messages(&documents),
+        _ => parse_chat_or_messages(&documents),
     }
 }
 
@@ -47,8 +47,8 @@ fn list(value: &Value) -> Vec<Value> {
     value.as_array().cloned().unwrap_or_default()
 }
 
-fn hear_chat_or_messages(documents: &[Value]) -> Heard {
-    let mut heard = Heard::default();
+fn parse_chat_or_messages(documents: &[Value]) -> ParsedReply {
+    let mut parsed = ParsedReply::default();
     for document in documents {
         let choice = &document["choices"][0];
         let singles = [
@@ -58,54 +58,54 @@ fn hear_chat_or_messages(documents: &[Value]) -> Heard {
             &document["delta"],
         ];
         for part in singles.into_iter().chain(&list(&document["content"])) {
-            heard.prose.extend(
+            parsed.prose.extend(
                 ["reasoning_content", "thinking", "content", "text"].map(|key| text(&part[key])),
             );
             if part["type"] == "tool_use" {
                 let input = Some(&part["input"]).filter(|input| **input != json!({}));
-                heard.calls.push([
+                parsed.calls.push([
                     text(&part["id"]),
                     text(&part["name"]),
                     input.map(Value::to_string).unwrap_or_default(),
                 ]);
             } else if part["type"] == "input_json_delta" {
-                heard.calls.last_mut().unwrap()[2] += &text(&part["partial_json"]);
+                parsed.calls.last_mut().unwrap()[2] += &text(&part["partial_json"]);
             }
             for call in list(&part["tool_calls"]) {
                 let index = call["index"]
                     .as_u64()
-                    .map_or(heard.calls.len(), |index| index as usize);
-                heard
+                    .map_or(parsed.calls.len(), |index| index as usize);
+                parsed
                     .calls
-                    .resize(heard.calls.len().max(index + 1), Default::default());
+                    .resize(parsed.calls.len().max(index + 1), Default::default());
                 let pieces = [
                     &call["id"],
                     &call["function"]["name"],
                     &call["function"]["arguments"],
                 ];
-                heard.calls[index]
+                parsed.calls[index]
                     .iter_mut()
                     .zip(pieces)
                     .for_each(|(whole, piece)| *whole += &text(piece));
             }
         }
     }
-    heard
+    parsed
 }
 
-fn hear_response(response: &Value) -> Heard {
-    let mut heard = Heard::default();
+fn parse_response(response: &Value) -> ParsedReply {
+    let mut parsed = ParsedReply::default();
     for item in list(&response["output"]) {
-        heard.prose.extend(
+        parsed.prose.extend(
             list(&item["content"])
                 .iter()
                 .map(|part| text(&part["text"])),
         );
         if item["type"] == "function_call" {
-            heard.calls.push(call_of(&item));
+            parsed.calls.push(call_of(&item));
         }
     }
-    heard
+    parsed
 }
 
 fn call_of(item: &Value) -> [String; 3] {
@@ -113,31 +113,31 @@ fn call_of(item: &Value) -> [String; 3] {
 }
 
 /// Hosts read different events, so each one that repeats a call must agree with its deltas.
-fn hear_response_events(events: &[Value]) -> Heard {
+fn parse_response_events(events: &[Value]) -> ParsedReply {
     let numbers = events
         .iter()
         .map(|event| event["sequence_number"].as_u64().unwrap());
     assert!(numbers.is_sorted(), "{events:?}");
-    let mut heard = Heard::default();
+    let mut parsed = ParsedReply::default();
     // By output index, a call's item id and its place among the calls.
     let mut open = HashMap::new();
     for event in events {
         let (index, item) = (event["output_index"].as_u64(), &event["item"]);
         let is_call = item["type"] == "function_call";
         match text(&event["type"]).trim_start_matches("response.") {
-            "reasoning_text.delta" | "output_text.delta" => heard.prose += &text(&event["delta"]),
+            "reasoning_text.delta" | "output_text.delta" => parsed.prose += &text(&event["delta"]),
             "output_item.added" if is_call => {
-                assert_eq!(open.insert(index, (&item["id"], heard.calls.len())), None);
-                heard.calls.push(call_of(item));
+                assert_eq!(open.insert(index, (&item["id"], parsed.calls.len())), None);
+                parsed.calls.push(call_of(item));
             }
             "function_call_arguments.delta" => {
                 let (id, at) = open[&index];
                 assert_eq!(event["item_id"], *id);
-                heard.calls[at][2] += &text(&event["delta"]);
+                parsed.calls[at][2] += &text(&event["delta"]);
             }
             "function_call_arguments.done" => {
                 let (id, at) = open[&index];
-                let [_, name, arguments] = &heard.calls[at];
+                let [_, name, arguments] = &parsed.calls[at];
                 assert_eq!(
                     (&event["item_id"], &text(&event["arguments"])),
                     (id, arguments)
@@ -146,14 +146,14 @@ fn hear_response_events(events: &[Value]) -> Heard {
             }
             "output_item.done" if is_call => {
                 let (id, at) = open.remove(&index).unwrap();
-                assert_eq!((&item["id"], &call_of(item)), (id, &heard.calls[at]));
+                assert_eq!((&item["id"], &call_of(item)), (id, &parsed.calls[at]));
             }
             "completed" | "incomplete" | "failed" => {
                 assert!(open.is_empty(), "{open:?}");
-                assert_eq!(hear_response(&event["response"]), heard);
+                assert_eq!(parse_response(&event["response"]), parsed);
             }
             _ => {}
         }
     }
-    heard
+    parsed
 }

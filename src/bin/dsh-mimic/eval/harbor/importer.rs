@@ -1,4 +1,4 @@
-//! Files Harbor's trials as attempts in our folder of results.
+//! Imports Harbor's trials as attempts in our folder of results.
 
 use std::{
     collections::HashSet,
@@ -24,15 +24,15 @@ const LINK: &str = "harbor";
 /// From `trials/TASK/ARM/ATTEMPT`.
 const JOBS: &str = "../../../../harbor/jobs";
 
-pub(super) struct Filing<'a> {
+pub(super) struct TrialImporter<'a> {
     out: &'a Path,
     tasks: &'a Folders<'a>,
     left: Vec<Slot<'a>>,
     /// The targets of the links so far.
-    filed: HashSet<PathBuf>,
+    imported: HashSet<PathBuf>,
 }
 
-impl<'a> Filing<'a> {
+impl<'a> TrialImporter<'a> {
     pub(super) fn new(plan: &'a Plan, out: &'a Path, tasks: &'a Folders<'a>) -> Result<Self> {
         let attempts = plan.slots().flat_map(|slot| slot.attempts(out));
         let links = attempts.filter_map(|attempt| attempt.join(LINK).read_link().ok());
@@ -40,7 +40,7 @@ impl<'a> Filing<'a> {
             out,
             tasks,
             left: schedule::to_run(plan, out)?,
-            filed: links.collect(),
+            imported: links.collect(),
         })
     }
 
@@ -49,20 +49,20 @@ impl<'a> Filing<'a> {
     }
 
     /// The trials that are new, of a job that is running.
-    pub(super) fn file_finished(&mut self, job: &Path) -> Result<Vec<(Trial, Traffic)>> {
-        self.file(job, false)
+    pub(super) fn import_finished(&mut self, job: &Path) -> Result<Vec<(Trial, Traffic)>> {
+        self.import(job, false)
     }
 
     /// Of a job that has ended. Its cancelled trials spent tokens too, so their journals are kept.
-    pub(super) fn file_all(&mut self, job: &Path) -> Result<Vec<(Trial, Traffic)>> {
-        self.file(job, true)
+    pub(super) fn import_all(&mut self, job: &Path) -> Result<Vec<(Trial, Traffic)>> {
+        self.import(job, true)
     }
 
-    fn file(&mut self, job: &Path, has_ended: bool) -> Result<Vec<(Trial, Traffic)>> {
+    fn import(&mut self, job: &Path, has_ended: bool) -> Result<Vec<(Trial, Traffic)>> {
         let mut finished = Vec::new();
         for trial in harbor::trial_folders(job)? {
             let target = Path::new(JOBS).join(trial.strip_prefix(job.with_file_name(""))?);
-            if self.filed.contains(&target) {
+            if self.imported.contains(&target) {
                 continue;
             }
             // Harbor may be writing it, or may have been killed while it was.
@@ -75,7 +75,7 @@ impl<'a> Filing<'a> {
             };
             let attempt = self.left[at].begin_attempt(self.out)?;
             symlink(&target, attempt.join(LINK))?;
-            self.filed.insert(target);
+            self.imported.insert(target);
             if let Some(journal) = harbor::journal(&trial) {
                 fs::copy(journal, attempt.join(JOURNAL))?;
             }
