@@ -16,6 +16,7 @@ use std::{
 use agents::Link;
 pub(crate) use agents::{Agent, LAUNCHERS};
 use anyhow::{Context, Result};
+use model::TOKEN_PREFIX;
 pub(crate) use model::{Model, ModelFlags};
 pub(crate) use summary::{Summary, advice};
 use tempfile::TempDir;
@@ -51,7 +52,7 @@ impl Session {
             .prefix("dsh-mimic-")
             .tempdir()
             .context("can't make a temporary folder")?;
-        let token = uuid::Uuid::new_v4().simple().to_string();
+        let token = format!("{TOKEN_PREFIX}{}", uuid::Uuid::new_v4().simple());
         let options = Options {
             listen: listen.unwrap_or(FREE_PORT),
             logs_requests: false,

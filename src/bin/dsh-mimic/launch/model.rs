@@ -1,11 +1,14 @@
 //! The model that an agent is given, and the key that pays for it.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use dsh_mimic::{__cli::KnownModel, Provider};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::settings::Settings;
+
+/// An agent has its proxy's token in the key's variable. This tells a token from a key.
+pub(super) const TOKEN_PREFIX: &str = "dsh-mimic-token-";
 
 #[derive(clap::Args)]
 pub(crate) struct ModelFlags {
@@ -41,9 +44,21 @@ fn read_key(variable: &str, settings: &Settings) -> Result<SecretString> {
     let key = std::env::var(variable)
         .ok()
         .with_context(|| format!("no key for {provider}: set {variable}"))?;
+    refuse_token(variable, settings)?;
     let checked = settings.endpoint.clone().with_key(&key);
     checked.with_context(|| variable.to_owned())?;
     Ok(key.trim().into())
+}
+
+/// Inside a `run`, keeps its token from going anywhere but to its own proxy, whose URL holds it.
+pub(crate) fn refuse_token(variable: &str, settings: &Settings) -> Result<()> {
+    let key = std::env::var(variable).unwrap_or_default();
+    ensure!(
+        !key.starts_with(TOKEN_PREFIX) || settings.shown_upstream().contains(&key),
+        "{variable} holds no key here, but the token of the `dsh-mimic run` or `eval` that this \
+         command is inside. Start it outside, or name a variable that holds the key with --key-variable"
+    );
+    Ok(())
 }
 
 #[derive(Clone)]

@@ -101,3 +101,36 @@ async fn a_refused_first_request_is_no_bootstrap() {
         "dsh-mimic: 0 conversations bootstrapped\n  1 request failed with 402\n"
     );
 }
+
+#[tokio::test]
+async fn a_run_inside_a_run_sends_the_outer_token_only_to_the_outer_proxy() {
+    let mock = mock().await;
+    let outer = format!("{RUN} --provider deepseek --upstream {} any", mock.url());
+    let inner = |flags: &str| {
+        let program = env!("CARGO_BIN_EXE_dsh-mimic");
+        let script = format!("exec '{program}' run --preset native {flags} -- sh recorder");
+        let home = home_with("any", &script);
+        home.write("recorder", RECORDER);
+        home
+    };
+    let provider = format!("--provider deepseek --upstream {}", mock.url());
+    for (flags, variable) in [
+        ("", "DEEPSEEK_API_KEY"),
+        ("--key-variable OPENAI_API_KEY", "OPENAI_API_KEY"),
+    ] {
+        let home = inner(&format!("{provider} {flags}"));
+        let ran = home.run(&outer, "").await;
+        ran.assert_fails_saying(&[&format!("{variable} holds no key"), "--key-variable"]);
+    }
+
+    for flags in [
+        &format!("{provider} --key-variable OPENROUTER_API_KEY"),
+        "--upstream $OPENAI_BASE_URL --key-variable OPENAI_API_KEY",
+    ] {
+        let running = Running::start(inner(flags), &outer).await;
+        assert_eq!(running.chat("deepseek-v4-pro").await, 200);
+        let sent = mock.requests().pop().unwrap();
+        assert_eq!(sent.header("authorization"), Some("Bearer sk-real"));
+        running.finish().await;
+    }
+}
