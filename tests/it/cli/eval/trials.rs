@@ -167,3 +167,17 @@ async fn a_provider_that_never_answers_fails_no_task() {
     .await;
     assert_eq!(lab.result("t/native/1-1")["outcome"], "provider-failure");
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_job_with_a_group_of_its_own_and_no_variables_ends_with_its_trial() {
+    let lab = Lab::new().await;
+    let job = "set -m; env -i /bin/sleep 60 & echo $! >> ~/pids";
+    lab.task("t", job, "sleep 0.2");
+    lab.eval("").await;
+    let pids = lab.read("pids");
+    assert_eq!(pids.lines().count(), 2);
+    for pid in pids.lines() {
+        crate::support::until(|| lab.read(&format!("/proc/{pid}/cmdline")).is_empty()).await;
+    }
+}
