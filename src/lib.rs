@@ -25,7 +25,7 @@
         feature = "agent",
         feature = "editor",
         feature = "async-openai",
-        feature = "trajectory"
+        feature = "cli"
     )),
     allow(dead_code, unreachable_pub, unused_imports)
 )]
