@@ -25,6 +25,9 @@ impl Signals {
     /// One that was ignored at the start, as under `nohup`, is left ignored. So it never arrives,
     /// and the programs that we start ignore it too.
     pub(crate) fn catch(signals: &[Signal]) -> io::Result<Self> {
+        // The exception: while SIGCHLD is ignored, no child's end can be waited for.
+        #[cfg(unix)]
+        disregard(rustix::process::Signal::CHILD)?;
         let arrivals = signals.iter().map(|signal| signal.arrivals());
         arrivals.collect::<io::Result<_>>().map(Self)
     }
