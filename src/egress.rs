@@ -13,6 +13,9 @@ const FOR_HTTPS: &[&str] = &["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_pro
 const FOR_HTTP: &[&str] = &["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
 const EXEMPT: &[&str] = &["NO_PROXY", "no_proxy"];
 
+/// For a proxy that names no port, as in curl. An `https` proxy has 443.
+const DEFAULT_PORT: u16 = 1080;
+
 /// A login may be written plain or percent-encoded.
 const UNSAFE_IN_LOGIN: &AsciiSet = &NON_ALPHANUMERIC.remove(b'%').remove(b':');
 
@@ -34,6 +37,7 @@ struct Proxy {
 impl Egress {
     /// Reads `HTTPS_PROXY` or `HTTP_PROXY`, then `ALL_PROXY`, then the settings of macOS or Windows.
     /// A loopback endpoint, or one in `NO_PROXY`, is reached directly. Lower-case names work too.
+    /// As in curl, a variable with no port means 1080, or 443 for an `https` proxy.
     ///
     /// # Errors
     ///
@@ -76,19 +80,17 @@ impl Egress {
         let is_exempt = first_set(EXEMPT).is_some_and(|(_, list)| is_listed(&uri, &list));
         // Under CGI a request's `Proxy` header becomes `HTTP_PROXY`.
         let is_cgi = variable("REQUEST_METHOD").is_some();
-        let setting = if endpoint.is_loopback() || is_exempt || is_cgi {
+        let proxy = if endpoint.is_loopback() || is_exempt || is_cgi {
             None
+        } else if let Some((name, value)) = first_set(if is_https { FOR_HTTPS } else { FOR_HTTP }) {
+            Some(Proxy::parse(name, &value, DEFAULT_PORT)?)
+        } else if let Some(proxy) = system().intercept(&uri) {
+            let url = proxy.uri().to_string();
+            Some(Proxy::parse("the system's settings", &url, 80)?)
         } else {
-            first_set(if is_https { FOR_HTTPS } else { FOR_HTTP }).or_else(|| {
-                let proxy = system().intercept(&uri)?;
-                Some(("the system's settings", proxy.uri().to_string()))
-            })
+            None
         };
-        let proxy = setting.map(|(source, value)| Proxy::parse(source, &value));
-        Ok(Self {
-            is_https,
-            proxy: proxy.transpose()?,
-        })
+        Ok(Self { is_https, proxy })
     }
 }
 
@@ -103,15 +105,15 @@ impl fmt::Display for Egress {
 
 impl Proxy {
     /// An error quotes nothing, since in a mistyped URL any part may be the password.
-    fn parse(source: &str, value: &str) -> Result<Self, SettingError> {
+    fn parse(source: &str, value: &str, http_port: u16) -> Result<Self, SettingError> {
         let invalid = |cause| SettingError(format!("the proxy in {source} can't be used: {cause}"));
         let (written, rest) = value.split_once("://").unwrap_or(("http", value));
         // The proxy looks the name up, since a network that needs one often can't.
         let (scheme, default_port) = match written.to_ascii_lowercase().as_str() {
-            "http" => ("http", 80),
+            "http" => ("http", http_port),
             "https" => ("https", 443),
-            "socks" | "socks5" | "socks5h" => ("socks5h", 1080),
-            "socks4" | "socks4a" => ("socks4a", 1080),
+            "socks" | "socks5" | "socks5h" => ("socks5h", DEFAULT_PORT),
+            "socks4" | "socks4a" => ("socks4a", DEFAULT_PORT),
             _ => return Err(invalid("its scheme must be http, https, socks5 or socks4")),
         };
         let (login, address) = rest.split_at(rest.rfind('@').map_or(0, |at| at + 1));
@@ -163,20 +165,39 @@ mod tests {
         for (variables, expected) in [
             ("", None),
             ("HTTP_PROXY=a", None),
-            ("ALL_PROXY=a https_proxy=b", Some("http://b:80")),
+            ("ALL_PROXY=a https_proxy=b", Some("http://b:1080")),
+            ("https_proxy=http://b", Some("http://b:1080")),
+            ("https_proxy=http://b:80", Some("http://b:80")),
+            ("https_proxy=https://b", Some("https://b:443")),
             ("HTTPS_PROXY= https_proxy=b:1/", Some("http://b:1")),
             ("all_proxy=SOCKS://[::1]", Some("socks5h://[::1]:1080")),
             (
                 "all_proxy=me:a@/#%21@b",
-                Some("http://me:a%40%2F%23%21@b:80"),
+                Some("http://me:a%40%2F%23%21@b:1080"),
             ),
-            ("all_proxy=a NO_PROXY=stream.test", Some("http://a:80")),
+            ("all_proxy=a NO_PROXY=stream.test", Some("http://a:1080")),
             ("all_proxy=a NO_PROXY= no_proxy=b,.upstream.test", None),
             ("all_proxy=a NO_PROXY=*", None),
             ("all_proxy=a REQUEST_METHOD=GET", None),
         ] {
             let egress = read("https://api.upstream.test", variables).unwrap();
             assert_eq!(egress.expose_proxy_url(), expected, "{variables}");
+        }
+    }
+
+    #[test]
+    fn no_spelling_of_loopback_is_proxied() {
+        for (host, is_proxied) in [
+            ("LocalHost.", false),
+            ("gateway.localhost", false),
+            ("127.0.0.2", false),
+            ("[::1]", false),
+            ("[::ffff:127.0.0.1]", false),
+            ("notlocalhost", true),
+            ("localhost.upstream.test", true),
+        ] {
+            let egress = read(&format!("http://{host}:1"), "all_proxy=a").unwrap();
+            assert_eq!(egress.expose_proxy_url().is_some(), is_proxied, "{host}");
         }
     }
 

@@ -135,12 +135,24 @@ impl Endpoint {
         self.provider
     }
 
-    /// Whether the address is this machine's, which no proxy could reach.
+    /// Whether the address is this machine's, which no proxy could reach: a loopback IP address,
+    /// `localhost` or a name under it.
+    ///
+    /// ```
+    /// use dsh_mimic::provider::Endpoint;
+    ///
+    /// assert!(Endpoint::at("http://gateway.localhost:8080")?.is_loopback());
+    /// assert!(!Endpoint::at("http://localhost.example.com")?.is_loopback());
+    /// # Ok::<(), dsh_mimic::SettingError>(())
+    /// ```
     pub fn is_loopback(&self) -> bool {
         let uri = self.base.parse::<Uri>().unwrap_or_default();
-        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        host.eq_ignore_ascii_case("localhost")
-            || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+        let host = uri.host().unwrap_or_default().to_ascii_lowercase();
+        let host = host.trim_matches(['[', ']']).trim_end_matches('.');
+        match host.parse::<IpAddr>() {
+            Ok(address) => address.to_canonical().is_loopback(),
+            Err(_) => host == "localhost" || host.ends_with(".localhost"),
+        }
     }
 
     /// A POST to `path` under the base URL, with the key and the provider set.
