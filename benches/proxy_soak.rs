@@ -120,7 +120,8 @@ async fn converse(http: reqwest::Client, url: String, index: usize) {
             let response = request.header("x-fault", FAULTS[fault]).send().await;
             if FAULTS[fault] != "stall" {
                 let reply = async { response?.bytes().await }.await;
-                assert_eq!(reply.is_err(), FAULTS[fault] == "reset", "{reply:?}");
+                let is_broken = matches!(FAULTS[fault], "reset" | "cut");
+                assert_eq!(reply.is_err(), is_broken, "{reply:?}");
             }
         }
     }
@@ -149,7 +150,7 @@ async fn main() {
         std::env::var("SOAK_CONVERSATIONS").map_or(100_000, |it| it.parse().unwrap());
     let mock = MockProvider::builder().without_recording();
     let mock = mock.with_responder(respond).start().await.unwrap();
-    let serve = Proxy::serve(env!("CARGO_BIN_EXE_dsh-mimic"), mock.url());
+    let serve = Proxy::serve(env!("CARGO_BIN_EXE_dsh-mimic"), mock.url(), &[]);
     let url = &serve.url;
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let (started, files_before) = (Instant::now(), serve.open_files());

@@ -4,26 +4,27 @@ use std::{
     io::{self, Write},
     sync::{
         Arc, Mutex, MutexGuard, OnceLock, PoisonError,
-        atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst},
-        mpsc::{self, Receiver, SyncSender},
+        atomic::{AtomicU64, Ordering::SeqCst},
     },
     thread,
     time::{Duration, Instant},
 };
 
+use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{filter::Targets, fmt::MakeWriter, prelude::*};
 
 /// A fault tends to repeat with every request, so the first lines tell it all.
 const MAX_HELD_BYTES: usize = 2 << 10;
-const MAX_QUEUED_LINES: usize = 16_384;
-const MAX_QUEUED_BYTES: usize = 1 << 20;
+/// A request's line has at most 1,000 characters, so these take a few MiB.
+const MAX_QUEUED_LINES: usize = 4096;
 /// How long the exit waits for stderr.
 const LAST_WAIT: Duration = Duration::from_secs(1);
 
-static QUEUE: OnceLock<SyncSender<Vec<u8>>> = OnceLock::new();
-/// The line that is being written is among them.
-static QUEUED_BYTES: AtomicUsize = AtomicUsize::new(0);
-static LOST_LINES: AtomicU64 = AtomicU64::new(0);
+/// The guard is never dropped: if the queue were full, it would say so on stdout, and might block.
+static QUEUE: OnceLock<(NonBlocking, WorkerGuard)> = OnceLock::new();
+/// The lines that were given to the queue and have not come out of it, those it dropped included.
+static UNWRITTEN_LINES: AtomicU64 = AtomicU64::new(0);
+static REFUSED_LINES: AtomicU64 = AtomicU64::new(0);
 
 /// The process's one log. Dropping it writes what it held, and flushes.
 pub(crate) struct Log(Arc<Held>);
@@ -46,7 +47,7 @@ impl Drop for Log {
     fn drop(&mut self) {
         write(&self.0.bytes());
         let start = Instant::now();
-        while QUEUED_BYTES.load(SeqCst) > 0 && start.elapsed() < LAST_WAIT {
+        while UNWRITTEN_LINES.load(SeqCst) > dropped_lines() && start.elapsed() < LAST_WAIT {
             thread::sleep(Duration::from_millis(1));
         }
     }
@@ -55,50 +56,65 @@ impl Drop for Log {
 /// From now on nobody waits for stderr, and a line that finds the queue full is lost. It is for
 /// commands that carry traffic: the others had better wait for a slow reader, such as a pager.
 pub(crate) fn start_queue() -> io::Result<()> {
-    let (sender, lines) = mpsc::sync_channel(MAX_QUEUED_LINES);
-    thread::Builder::new()
-        .name("log".into())
-        .spawn(|| drain(lines))?;
-    QUEUE.get_or_init(|| sender);
+    QUEUE.get_or_init(|| {
+        NonBlockingBuilder::default()
+            .buffered_lines_limit(MAX_QUEUED_LINES)
+            .finish(QueueOutput { reported_losses: 0 })
+    });
     Ok(())
 }
 
 /// The lines that stderr refused, or that found the queue full.
 pub(crate) fn lost_lines() -> u64 {
-    LOST_LINES.load(SeqCst)
+    REFUSED_LINES.load(SeqCst) + dropped_lines()
+}
+
+fn dropped_lines() -> u64 {
+    let counter = QUEUE.get().map(|(queue, _)| queue.error_counter());
+    counter.map_or(0, |counter| counter.dropped_lines() as u64)
 }
 
 /// One line with its end, in one write.
 pub(crate) fn write(line: &[u8]) {
-    let Some(queue) = QUEUE.get() else {
-        write_now(line);
+    if line.is_empty() {
         return;
-    };
-    let ahead = QUEUED_BYTES.fetch_add(line.len(), SeqCst);
-    if ahead >= MAX_QUEUED_BYTES || queue.try_send(line.into()).is_err() {
-        QUEUED_BYTES.fetch_sub(line.len(), SeqCst);
-        LOST_LINES.fetch_add(1, SeqCst);
+    }
+    match QUEUE.get() {
+        Some((queue, _)) => {
+            UNWRITTEN_LINES.fetch_add(1, SeqCst);
+            drop(queue.clone().write(line));
+        }
+        None => write_now(line),
     }
 }
 
 fn write_now(line: &[u8]) {
     if io::stderr().write_all(line).is_err() {
-        LOST_LINES.fetch_add(1, SeqCst);
+        REFUSED_LINES.fetch_add(1, SeqCst);
     }
 }
 
-fn drain(lines: Receiver<Vec<u8>>) {
-    let mut reported = 0;
-    for line in lines {
-        write_now(&line);
+/// The queue's far end. Once stderr works again, it says how many lines were lost.
+struct QueueOutput {
+    reported_losses: u64,
+}
+
+impl Write for QueueOutput {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        write_now(line);
         let lost = lost_lines();
-        if lost > reported {
-            let notice = format!("log lines lost: {}\n", lost - reported);
+        if lost > self.reported_losses {
+            let notice = format!("log lines lost: {}\n", lost - self.reported_losses);
             if io::stderr().write_all(notice.as_bytes()).is_ok() {
-                reported = lost;
+                self.reported_losses = lost;
             }
         }
-        QUEUED_BYTES.fetch_sub(line.len(), SeqCst);
+        UNWRITTEN_LINES.fetch_sub(1, SeqCst);
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -111,7 +127,8 @@ fn install(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
         .with(
             Targets::new()
                 .with_target("dsh_mimic", tracing::Level::ERROR)
-                .with_target("dsh_mimic::reply", tracing::Level::WARN),
+                .with_target("dsh_mimic::reply", tracing::Level::WARN)
+                .with_target("dsh_mimic::upstream", tracing::Level::WARN),
         )
         .init();
 }

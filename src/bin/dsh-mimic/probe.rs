@@ -8,13 +8,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use bytes::Bytes;
-use dsh_mimic::{Egress, Preset, Provider, trajectory::Probe};
+use dsh_mimic::{Preset, Provider, trajectory::Probe};
 use indicatif::ProgressBar;
-use tower::service_fn;
 
 use crate::{
-    NO_TLS, input, note,
+    input, note,
+    proxy::Upstream,
     rewrite::Format,
     settings::{Overrides, Settings, provider_help},
 };
@@ -74,7 +73,7 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
         presets.push(Preset::Native);
     }
     let mut probe = prepare(settings, flags, &presets)?;
-    let egress = Egress::from_env(&settings.endpoint)?;
+    let upstream = Upstream::new(&settings.endpoint)?.with_timeout(TRIAL_TIMEOUT);
     let total = u64::from(flags.trials) * presets.len() as u64;
     if !flags.yes {
         let variable = flags
@@ -93,15 +92,12 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
         );
     }
 
-    let client = client(&egress)?;
     let progress = ProgressBar::new(total);
     let mut done = 0;
     let trials = async {
         while done < total && probe.refusal().is_none() {
             progress.tick();
-            probe
-                .run_trial(service_fn(|request| send(&client, &egress, request)))
-                .await;
+            probe.run_trial(upstream.clone()).await;
             done += 1;
             progress.set_position(done);
         }
@@ -161,38 +157,4 @@ fn prepare(settings: &Settings, flags: &Flags, presets: &[Preset]) -> Result<Pro
         format.name()
     );
     Probe::new(endpoint, policies, [body]).with_context(|| path.display().to_string())
-}
-
-/// It follows no redirect, so that the key goes to the upstream and nowhere else.
-fn client(egress: &Egress) -> Result<reqwest::Client> {
-    let mut builder = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(TRIAL_TIMEOUT)
-        .no_proxy();
-    if let Some(url) = egress.expose_proxy_url() {
-        let proxy = reqwest::Proxy::all(url).with_context(|| format!("can't connect {egress}"))?;
-        builder = builder.proxy(proxy);
-    }
-    if !egress.uses_tls() {
-        builder = builder.tls_certs_only([]);
-    }
-    builder.build().context(NO_TLS)
-}
-
-/// An error leaves the URL out, since its query may hold a key.
-async fn send(
-    client: &reqwest::Client,
-    egress: &Egress,
-    request: http::Request<Bytes>,
-) -> Result<http::Response<reqwest::Body>> {
-    let response = async { client.execute(request.try_into()?).await };
-    match response.await.map_err(reqwest::Error::without_url) {
-        Ok(response) => Ok(response.into()),
-        // The report shows only an error's last cause, so this one has none.
-        Err(error) if error.is_connect() => {
-            let error = anyhow::Error::from(error);
-            anyhow::bail!("connecting {egress}: {}", error.root_cause())
-        }
-        Err(error) => Err(error.into()),
-    }
 }

@@ -140,15 +140,17 @@ async fn a_second_signal_works_while_both_are_stalled() {
 
 #[tokio::test]
 async fn a_log_that_is_read_again_says_how_much_it_lost() {
+    // More than the pipe and the queue hold.
+    const LINES: usize = 4400;
     let mut served = Served::start("", Vec::new()).await;
     let path = format!("/{}", "x".repeat(990));
-    for _ in 0..1300 {
+    for _ in 0..LINES {
         served.send(&path, "").await;
     }
     let mut log = BufReader::new(served.child.stderr.take().unwrap()).lines();
     let mut accounted_for = 0;
     let mut lost = 0;
-    while accounted_for + lost < 1300 {
+    while accounted_for + lost < LINES {
         let line = tokio::time::timeout(PATIENCE, log.next_line()).await;
         let line = line.unwrap().unwrap().unwrap();
         accounted_for += usize::from(line.starts_with("POST /x"));
@@ -156,7 +158,7 @@ async fn a_log_that_is_read_again_says_how_much_it_lost() {
             lost += count.parse::<usize>().unwrap();
         }
     }
-    assert!(lost > 0 && accounted_for + lost == 1300);
+    assert!(lost > 0 && accounted_for + lost == LINES);
 }
 
 #[tokio::test]

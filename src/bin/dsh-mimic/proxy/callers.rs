@@ -1,8 +1,9 @@
 //! Keeps out web pages, which a browser lets reach any port of its own machine.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 
 use anyhow::{Result, ensure};
+use dsh_mimic::provider::Endpoint;
 use http::{HeaderMap, StatusCode, header, uri::Authority};
 
 use super::refusal::Refusal;
@@ -35,7 +36,7 @@ impl Callers {
             );
             hosts.push(host);
         }
-        if bound.ip().is_loopback() {
+        if is_loopback(&bound.to_string()) {
             hosts.extend(host_of(listen));
         } else {
             // The names by which other machines know this one can't be told from here.
@@ -95,9 +96,9 @@ fn host_of(authority: &str) -> Option<String> {
     Some(authority.host().trim_end_matches('.').to_ascii_lowercase())
 }
 
-fn is_loopback(host: &str) -> bool {
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
-    }
+/// Whether `HOST[:PORT]` is this machine, by the rule that holds for the upstream too.
+pub(super) fn is_loopback(authority: &str) -> bool {
+    host_of(authority)
+        .and_then(|host| Endpoint::at(&format!("http://{host}")).ok())
+        .is_some_and(|endpoint| endpoint.is_loopback())
 }

@@ -12,16 +12,18 @@ use crate::note;
 /// What is learned of a request on its way. It travels as an extension, since a request that fails
 /// or is abandoned has no response to carry it back.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct RequestFacts {
     pub(super) decision: OnceLock<Decision>,
     pub(super) end: OnceLock<ReplyEnd>,
 }
+
+pub(super) type Findings = RequestFacts;
 
 #[derive(Clone)]
 struct Subject {
     request: String,
     is_logged: bool,
-    findings: Arc<Findings>,
+    facts: Arc<RequestFacts>,
 }
 
 impl Subject {
@@ -29,7 +31,7 @@ impl Subject {
         if !self.is_logged {
             return;
         }
-        let decision = self.findings.decision.get();
+        let decision = self.facts.decision.get();
         let decided = decision.map_or("refused".into(), describe);
         // A model's name is the caller's text, and must not forge a line or flood the log.
         let line = format!("{} {decided} -> {outcome}", self.request);
@@ -67,14 +69,18 @@ impl LogLine {
             subject: Subject {
                 request: format!("{method} {path}"),
                 is_logged,
-                findings: Arc::default(),
+                facts: Arc::default(),
             },
             outcome: "the caller left".into(),
         }
     }
 
+    pub(super) fn facts(&self) -> &Arc<RequestFacts> {
+        &self.subject.facts
+    }
+
     pub(super) fn findings(&self) -> &Arc<Findings> {
-        &self.subject.findings
+        self.facts()
     }
 
     pub(super) fn cut_line(&self) -> CutLine {
@@ -98,6 +104,11 @@ pub(super) struct CutLine {
 }
 
 impl CutLine {
+    /// What the meter found. It reads only a model's replies with a 2xx status.
+    pub(super) fn reply_end(&self) -> Option<ReplyEnd> {
+        self.subject.facts.end.get().copied()
+    }
+
     pub(super) fn note_error(&mut self, error: &(dyn Error + 'static)) {
         self.cause = anyhow::Chain::new(error).last().map(ToString::to_string);
     }
@@ -108,7 +119,7 @@ impl Drop for CutLine {
         if let Some(cause) = &self.cause {
             let outcome = format!("cut: the upstream's connection broke: {cause}");
             self.subject.log(&outcome);
-        } else if self.subject.findings.end.get() == Some(&ReplyEnd::Cut) {
+        } else if self.reply_end() == Some(ReplyEnd::Cut) {
             let outcome = "cut: the upstream closed before the reply's end";
             self.subject.log(outcome);
         }

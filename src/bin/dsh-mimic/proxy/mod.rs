@@ -9,6 +9,7 @@ mod memory;
 mod metrics;
 mod refusal;
 mod relay;
+mod reply;
 mod report;
 mod server;
 mod tally;
@@ -24,7 +25,7 @@ use axum::{
     response::Response,
     routing::get,
 };
-use callers::Callers;
+use callers::{Callers, is_loopback};
 pub(crate) use gate::{Gate, MESSAGES_PATH};
 use journal::OwnJournal;
 use relay::Relay;
@@ -34,6 +35,7 @@ use tokio::{
     sync::oneshot,
     task::JoinHandle,
 };
+pub(crate) use upstream::Upstream;
 
 use crate::settings::Settings;
 
@@ -142,7 +144,7 @@ async fn listen(address: &str, settings: &Settings) -> Result<TcpListener> {
         .min_by_key(SocketAddr::is_ipv6)
         .context("it has no address")?;
     ensure!(
-        address.ip().is_loopback() || settings.chosen.allow_remote == Some(true),
+        is_loopback(&address.to_string()) || settings.chosen.allow_remote == Some(true),
         "it is not loopback, and the proxy has no TLS or login; pass --allow-remote if you mean it"
     );
     let socket = if address.is_ipv4() {

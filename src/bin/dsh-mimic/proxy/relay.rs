@@ -4,7 +4,6 @@ use std::{sync::Arc, time::Instant};
 
 use anyhow::Result;
 use axum::{
-    body::Body,
     extract::{Request, State},
     response::{IntoResponse, Response},
 };
@@ -14,21 +13,21 @@ use dsh_mimic::{
     provider::{Endpoint, stack},
 };
 use http::{HeaderMap, Method, StatusCode, header};
-use http_body_util::BodyExt;
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
     Gate, Options,
-    intake::{self, Intake, Room},
+    intake::{self, BodyReservation, Intake},
     journal::OwnJournal,
     log_line::LogLine,
     refusal::Refusal,
+    reply::RelayedReply,
     tally::{Received, Tally},
-    upstream,
+    upstream::{Upstream, UpstreamError},
 };
 use crate::settings::Settings;
 
-type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, upstream::Error>;
+type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, UpstreamError>;
 
 pub(super) struct Relay {
     endpoint: Endpoint,
@@ -42,7 +41,8 @@ pub(super) struct Relay {
 
 impl Relay {
     pub(super) fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
-        let transport = upstream::client(&settings.endpoint)?.map_request(Room::move_to_body);
+        let transport =
+            Upstream::new(&settings.endpoint)?.map_request(BodyReservation::move_to_body);
         let mut transport = Stack::new(transport.map_response(IntoResponse::into_response));
         let journal = OwnJournal::open(settings.chosen.journal.as_deref())?;
         if let Some(journal) = &journal.0 {
@@ -94,10 +94,10 @@ impl Relay {
         let outgoing = endpoint
             .post(target)
             .method(head.method)
-            .extension(log.findings().clone());
-        let (body, room) = self.intake.read(&mut head.headers, body).await?;
+            .extension(log.facts().clone());
+        let (body, reservation) = self.intake.read(&mut head.headers, body).await?;
         let mut outgoing = outgoing
-            .extension(room)
+            .extension(reservation)
             .body(body)
             .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.to_string()))?;
         drop_hop_by_hop(&mut head.headers);
@@ -113,23 +113,15 @@ impl Relay {
             .oneshot(outgoing)
             .await
             .map_err(|error| {
-                let cause = anyhow::Error::from(error);
                 Refusal::new(
                     StatusCode::BAD_GATEWAY,
-                    format!("the upstream can't be reached: {cause:#}"),
+                    format!("the upstream can't be reached: {error}"),
                 )
             })?;
         drop_hop_by_hop(response.headers_mut());
         // The upstream's HTTP version is that hop's too.
         *response.version_mut() = head.version;
-        let mut cut_line = log.cut_line();
-        Ok(response.map(|body| {
-            Body::new(body.map_err(move |error| {
-                let _held_by_the_body = &open_stream;
-                cut_line.note_error(&error);
-                error
-            }))
-        }))
+        Ok(RelayedReply::wrap(response, log.cut_line(), open_stream))
     }
 }
 

@@ -1,6 +1,11 @@
+use std::collections::VecDeque;
+
 use futures_util::future::{join_all, select_all};
 
-use super::*;
+use super::{
+    encodings::{encoded_as, gzip},
+    *,
+};
 
 #[tokio::test]
 async fn past_the_budget_a_request_gets_503_until_bodies_have_gone_upstream() {
@@ -80,6 +85,73 @@ async fn a_stalled_caller_gives_way_to_those_that_wait() {
     assert!(request.body == body);
     let answers = stalled.iter_mut().map(|caller| Box::pin(caller.message()));
     select_all(answers).await.0.assert_is("408", "too slowly");
+}
+
+#[tokio::test]
+async fn callers_that_trickle_small_bodies_keep_nobody_out() {
+    let rig = Rig::start("--body-wait-seconds 2").await;
+    let (head, small) = (encoded_as("gzip"), gzip(&request_of(9000)));
+    let mut tricklers = Vec::new();
+    for _ in 0..3 {
+        tricklers.push(rig.call_in_part(&head, small.len(), &[]).await);
+    }
+    let trickle = async {
+        for piece in small.chunks(small.len() / 30) {
+            for caller in &mut tricklers {
+                caller.send(piece).await;
+            }
+            tokio::time::sleep(Duration::from_millis(400)).await;
+        }
+    };
+    let others = async {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        let large = request_of(200_000);
+        let callers = [
+            rig.call(&head, &small).await,
+            rig.call_in_chunks(&large).await,
+        ];
+        for mut caller in callers {
+            assert_eq!(caller.message().await.status(), "200");
+        }
+    };
+    let upstream = async {
+        loop {
+            rig.answer().await;
+        }
+    };
+    tokio::select! {
+        () = others => {}
+        () = trickle => panic!("the others waited for the whole trickle"),
+        () = upstream => {}
+    }
+}
+
+#[tokio::test]
+async fn a_flow_of_small_requests_does_not_starve_a_large_one() {
+    let rig = Rig::start("--body-budget-mib 1 --journal j").await;
+    let (small, large) = (request_of(30_000), request_of(250_000));
+    // A body counts until its reply begins, so these hold too much for the large one to fit.
+    let mut unanswered = VecDeque::new();
+    for _ in 0..12 {
+        let (caller, mut upstream) = (rig.call(POST, &small).await, rig.accept().await);
+        upstream.message().await;
+        unanswered.push_back((caller, upstream));
+    }
+    let _large_caller = rig.call(POST, &large).await;
+    // Each small one that ends is replaced by another.
+    for _ in 0..100 {
+        let caller = rig.call(POST, &small).await;
+        let arrival = tokio::time::timeout(Duration::from_millis(500), rig.accept()).await;
+        let (_answered, mut oldest) = unanswered.pop_front().unwrap();
+        oldest.open_reply().await;
+        if let Ok(mut upstream) = arrival {
+            if upstream.message().await.body.len() > 200_000 {
+                return;
+            }
+            unanswered.push_back((caller, upstream));
+        }
+    }
+    panic!("the large request never went upstream");
 }
 
 #[cfg(target_os = "linux")]

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use super::*;
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
@@ -16,7 +16,7 @@ type Encode = fn(&[u8]) -> Vec<u8>;
 
 const ENCODINGS: [(&str, Encode); 3] = [("gzip", gzip), ("X-GZip", gzip), ("zstd", zstd)];
 
-fn encoded_as(name: &str) -> String {
+pub(super) fn encoded_as(name: &str) -> String {
     format!("{POST}\r\nContent-Encoding: {name}")
 }
 

@@ -4,6 +4,7 @@
 
 #[cfg(feature = "client")]
 mod client;
+mod endings;
 mod peers;
 mod pool;
 mod proxies;
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 struct Serve {
     _home: Home,
-    child: Child,
+    _child: Child,
     log: Lines<BufReader<ChildStderr>>,
     url: String,
 }
@@ -39,7 +40,7 @@ impl Serve {
         Self {
             url: url.into(),
             _home: home,
-            child,
+            _child: child,
             log,
         }
     }

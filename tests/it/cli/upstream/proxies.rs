@@ -95,7 +95,7 @@ async fn a_proxy_that_is_down_or_refuses_is_named_without_its_password() {
     .await;
     for (scheme, address, cause) in [
         ("http", &closed, "refused"),
-        ("socks5h", &closed, "refused"),
+        ("socks5h", &closed, "failed to create underlying connection"),
         ("http", &refuses.address, "authorization required"),
     ] {
         for upstream in ["http://upstream.test", "https://upstream.test"] {

@@ -4,16 +4,18 @@ mod budget;
 mod encoding;
 mod receive;
 
-use std::{io, sync::Arc, time::Duration};
+use std::{io, time::Duration};
 
 use axum::body::Body;
-use budget::{Budget, NoRoom, Share};
+pub(super) use budget::BodyReservation;
+use budget::{Budget, shrink_to};
 use bytes::Bytes;
 use encoding::Encoding;
 use http::{HeaderMap, StatusCode, header};
 use http_body::Body as _;
 use http_body_util::BodyExt;
 use receive::receive;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::refusal::Refusal;
 use crate::{input::MAX_INPUT, settings::Settings};
@@ -21,52 +23,46 @@ use crate::{input::MAX_INPUT, settings::Settings};
 /// A body is held twice: as the caller wrote it, and as the layers rewrote it.
 const COPIES: usize = 2;
 
+/// This much is read before any memory is reserved. So a small body reserves only once it is whole,
+/// and a caller that sends little, however slowly, keeps nobody out.
+const SMALL_BODY: usize = 64 << 10;
+
 pub(super) struct Intake {
-    budget: Arc<Budget>,
+    budget: Budget,
     /// The most that one body may hold, before decoding and after.
     limit: usize,
-    wait: Duration,
     caller_timeout: Duration,
 }
 
 enum Failure {
     TooLarge,
-    NoRoom,
+    BudgetFull,
     Stalled,
     Unreadable(axum::Error),
     Undecodable(io::Error),
-}
-
-impl From<NoRoom> for Failure {
-    fn from(_: NoRoom) -> Self {
-        Self::NoRoom
-    }
 }
 
 impl Intake {
     pub(super) fn new(settings: &Settings) -> Self {
         let budget = (settings.body_budget_mib() as usize).saturating_mul(1 << 20);
         Self {
-            budget: Budget::new(budget),
+            budget: Budget::new(budget, settings.body_wait()),
             // The largest need, a compressed body's, then fits with room to spare.
             limit: MAX_INPUT.min(budget / 4),
-            wait: settings.body_wait(),
             caller_timeout: settings.caller_timeout(),
         }
     }
 
-    /// The plain body, with the headers made to match. Its [`Room`] goes in the request's extensions.
+    /// The plain body, with the headers made to match. The reservation goes in the extensions.
     pub(super) async fn read(
         &self,
         headers: &mut HeaderMap,
         mut body: Body,
-    ) -> Result<(Bytes, Room), Refusal> {
+    ) -> Result<(Bytes, BodyReservation), Refusal> {
         match self.take_in(headers, &mut body).await {
-            Ok((bytes, share)) => {
-                let room = Room {
-                    _share: Arc::new(share),
-                };
-                Ok((room.clone().hold_for(bytes), room))
+            Ok((bytes, permit)) => {
+                let reservation = BodyReservation::new(permit);
+                Ok((reservation.clone().attach_to(bytes.into()), reservation))
             }
             Err(failure) => {
                 if !matches!(failure, Failure::Stalled) {
@@ -81,38 +77,63 @@ impl Intake {
         &self,
         headers: &mut HeaderMap,
         body: &mut Body,
-    ) -> Result<(Vec<u8>, Share), Failure> {
-        let limit = self.limit;
-        let most = body.size_hint().exact().unwrap_or(limit as u64);
-        if most > limit as u64 {
-            return Err(Failure::TooLarge);
-        }
-        let encoding = Encoding::of(headers).filter(|_| most > 0);
-        let need = |length: usize| match encoding {
-            // The decoder's window takes the place of the rewritten copy.
-            Some(_) => length + COPIES * limit,
-            None => COPIES * length,
-        };
-        let mut share = self.budget.share(need(most as usize), self.wait);
-        let mut bytes = receive(body, &mut share, limit, self.caller_timeout).await?;
-        share.lower_need(need(bytes.len()));
-        share.grow_to_need().await?;
-        if let Some(encoding) = encoding {
-            // The share goes along, since the work goes on even if the caller leaves.
-            let decode = move || (encoding.decode(&bytes, limit), share);
+    ) -> Result<(Vec<u8>, OwnedSemaphorePermit), Failure> {
+        let encoding = Encoding::of(headers);
+        let (mut bytes, mut permit) = self.receive_within_budget(body, encoding).await?;
+        if let Some(encoding) = encoding
+            && !bytes.is_empty()
+        {
+            let limit = self.limit;
+            // The permit goes along, since the work goes on even if the caller leaves.
+            let decode = move || (encoding.decode(&bytes, limit), permit);
             let decoded;
-            (decoded, share) = tokio::task::spawn_blocking(decode)
+            (decoded, permit) = tokio::task::spawn_blocking(decode)
                 .await
                 .map_err(|error| Failure::Undecodable(error.into()))?;
             bytes = decoded.map_err(Failure::Undecodable)?;
             if bytes.len() > limit {
                 return Err(Failure::TooLarge);
             }
-            share.lower_need(COPIES * bytes.len());
             headers.remove(header::CONTENT_ENCODING);
             headers.insert(header::CONTENT_LENGTH, bytes.len().into());
         }
-        Ok((bytes, share))
+        shrink_to(&mut permit, COPIES * bytes.len());
+        Ok((bytes, permit))
+    }
+
+    /// The body as it was sent. One whose size is not known reserves for the largest that it may be.
+    async fn receive_within_budget(
+        &self,
+        body: &mut Body,
+        encoding: Option<Encoding>,
+    ) -> Result<(Vec<u8>, OwnedSemaphorePermit), Failure> {
+        let (limit, timeout) = (self.limit, self.caller_timeout);
+        let declared = body.size_hint().exact();
+        if declared.is_some_and(|length| length > limit as u64) {
+            return Err(Failure::TooLarge);
+        }
+        let declared = declared.map(|length| length as usize);
+
+        let mut bytes = Vec::new();
+        let is_whole = receive(body, &mut bytes, SMALL_BODY, timeout, None).await?;
+        let most = if is_whole {
+            bytes.len()
+        } else {
+            declared.unwrap_or(limit)
+        };
+        let need = match encoding {
+            // The decoder's window takes the place of the rewritten copy.
+            Some(_) => most + COPIES * limit,
+            None => COPIES * most,
+        };
+        let permit = self.budget.reserve(need).await.ok_or(Failure::BudgetFull)?;
+        if !is_whole {
+            bytes.reserve_exact(declared.unwrap_or(0).saturating_sub(bytes.len()));
+            if !receive(body, &mut bytes, limit, timeout, Some(&self.budget)).await? {
+                return Err(Failure::TooLarge);
+            }
+        }
+        Ok((bytes, permit))
     }
 
     fn refusal(&self, failure: Failure) -> Refusal {
@@ -125,7 +146,7 @@ impl Intake {
                 }
                 Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
             }
-            Failure::NoRoom => Refusal::new(
+            Failure::BudgetFull => Refusal::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "other requests fill the memory for bodies; try again, or raise `body_budget_mib`",
             ),
@@ -148,35 +169,4 @@ impl Intake {
 pub(super) fn discard(mut body: Body) {
     let read_all = async move { while let Some(Ok(_)) = body.frame().await {} };
     tokio::spawn(tokio::time::timeout(Duration::from_secs(10), read_all));
-}
-
-/// A request's share of the budget, which goes back when the last copy of its body is freed.
-#[derive(Clone)]
-pub(super) struct Room {
-    _share: Arc<Share>,
-}
-
-impl Room {
-    /// For below the layers, whose rewritten copy may outlive the caller's.
-    pub(super) fn move_to_body(mut request: http::Request<Bytes>) -> http::Request<Bytes> {
-        match request.extensions_mut().remove::<Self>() {
-            Some(room) => request.map(|body| room.hold_for(body)),
-            None => request,
-        }
-    }
-
-    fn hold_for(self, bytes: impl AsRef<[u8]> + Send + 'static) -> Bytes {
-        Bytes::from_owner(Counted { bytes, _room: self })
-    }
-}
-
-struct Counted<T> {
-    bytes: T,
-    _room: Room,
-}
-
-impl<T: AsRef<[u8]>> AsRef<[u8]> for Counted<T> {
-    fn as_ref(&self) -> &[u8] {
-        self.bytes.as_ref()
-    }
 }

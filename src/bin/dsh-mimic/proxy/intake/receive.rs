@@ -3,74 +3,77 @@
 use std::time::Duration;
 
 use axum::body::Body;
-use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
 
-use super::{Failure, budget::Share};
+use super::{Failure, budget::Budget};
 
-/// Less than this in one timeout is a trickle, and counts as nothing.
-const PROGRESS: usize = 16 << 10;
+/// Less than this in one caller's timeout is a trickle, and counts as nothing.
+const LEAST_GAIN: usize = 16 << 10;
 
-/// An advance lasts while each next part of the body comes within this time.
-const ADVANCE: Duration = Duration::from_secs(1);
-
-const PARTS: usize = 32;
-
-/// The timeout for a caller that holds room while others wait for it.
+/// The pace for a caller that holds memory while others wait for it.
+const CROWDED_GAIN: usize = 1 << 20;
 const CROWDED_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A body holds as much of the budget as has arrived, so a length that is only declared costs
-/// nothing. But a burst would then fill the budget with the beginnings of bodies, and finish them
-/// one at a time. So a body that is under way is advanced all that it needs, while it keeps pace.
+/// How often the pace of a silent caller is checked.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Adds to `bytes` until the body ends or they are more than `enough`, and says whether it ended.
+/// `reserved_in` is the budget of which the body holds a part.
 pub(super) async fn receive(
     body: &mut Body,
-    share: &mut Share,
-    limit: usize,
+    bytes: &mut Vec<u8>,
+    enough: usize,
     caller_timeout: Duration,
-) -> Result<Vec<u8>, Failure> {
-    let declared = body.size_hint().exact().map(|length| length as usize);
-    let part = (declared.unwrap_or(limit) / PARTS).max(1);
-    let mut bytes = Vec::new();
-    let mut advanced_at: Option<Instant> = None;
-    // Time spent waiting for room is not the caller's fault, and is left out.
-    let mut stalled = Duration::ZERO;
-    loop {
-        if advanced_at.is_some_and(|at| at.elapsed() >= ADVANCE) {
-            share.shrink_to(bytes.len());
-        }
-        let is_in_the_way = bytes.len() >= PROGRESS && share.are_others_waiting();
-        if stalled >= caller_timeout || (is_in_the_way && stalled >= CROWDED_TIMEOUT) {
-            return Err(Failure::Stalled);
-        }
-        let start = Instant::now();
-        let frame = timeout(ADVANCE, body.frame()).await;
-        stalled += start.elapsed();
-        let frame = match frame {
-            Ok(Some(frame)) => frame.map_err(Failure::Unreadable)?,
-            Ok(None) => return Ok(bytes),
-            Err(_) => continue,
-        };
-        let Some(data) = frame.data_ref() else {
-            continue;
-        };
-        let length = bytes.len() + data.len();
-        if length > limit {
-            return Err(Failure::TooLarge);
-        }
-        if length / PROGRESS > bytes.len() / PROGRESS {
-            stalled = Duration::ZERO;
-        }
-        let is_next_part = length / part > bytes.len() / part;
-        let is_due = advanced_at.is_none_or(|at| at.elapsed() < ADVANCE);
-        // One that must wait is advanced too, or newcomers would take each bit that comes free.
-        if (is_next_part && is_due) || !share.try_grow_to(length) {
-            share.grow_to_need().await?;
-            advanced_at = Some(Instant::now());
-            if let Some(declared) = declared {
-                bytes.reserve_exact(declared - bytes.len());
+    reserved_in: Option<&Budget>,
+) -> Result<bool, Failure> {
+    let mut usual = Pace::new(LEAST_GAIN, caller_timeout);
+    let mut crowded = Pace::new(CROWDED_GAIN, CROWDED_TIMEOUT);
+    while bytes.len() <= enough {
+        if let Ok(frame) = timeout(CHECK_INTERVAL, body.frame()).await {
+            let Some(frame) = frame else {
+                return Ok(true);
+            };
+            if let Some(data) = frame.map_err(Failure::Unreadable)?.data_ref() {
+                bytes.extend_from_slice(data);
+                usual.count(data.len());
+                crowded.count(data.len());
             }
         }
-        bytes.extend_from_slice(data);
+        let is_in_the_way = reserved_in.is_some_and(Budget::is_full);
+        if usual.is_missed() || (is_in_the_way && crowded.is_missed()) {
+            return Err(Failure::Stalled);
+        }
+    }
+    Ok(false)
+}
+
+/// A demand that each `step` bytes arrive within `timeout`.
+struct Pace {
+    step: usize,
+    timeout: Duration,
+    step_began: Instant,
+    gained: usize,
+}
+
+impl Pace {
+    fn new(step: usize, timeout: Duration) -> Self {
+        Self {
+            step,
+            timeout,
+            step_began: Instant::now(),
+            gained: 0,
+        }
+    }
+
+    fn count(&mut self, bytes: usize) {
+        self.gained += bytes;
+        if self.gained >= self.step {
+            *self = Self::new(self.step, self.timeout);
+        }
+    }
+
+    fn is_missed(&self) -> bool {
+        self.step_began.elapsed() >= self.timeout
     }
 }

@@ -1,0 +1,160 @@
+//! The command's one HTTP client, which carries the proxy's requests and the probe's.
+
+use std::{
+    cell::Cell,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll},
+    time::{Duration, Instant},
+};
+
+use anyhow::Context as _;
+use bytes::Bytes;
+use dsh_mimic::{Egress, provider::Endpoint};
+use http::{Request, Response, StatusCode};
+use tower::{Service, util::MapRequestLayer};
+
+/// For TCP, a proxy's handshake and TLS together.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The rest of a burst's connections are closed, which gives their memory and files back.
+const MAX_IDLE_CONNECTIONS: usize = 256;
+
+/// A kept connection that fails this soon most likely died while it was idle. After that, the
+/// provider may have begun work that it will bill.
+const RESEND_WITHIN: Duration = Duration::from_secs(1);
+
+tokio::task_local! {
+    /// Whether the request that is being sent had to open a connection. reqwest doesn't say.
+    static HAS_CONNECTED: Cell<bool>;
+}
+
+/// Why no reply came. It holds no URL, since a query may hold a key.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct UpstreamError(String);
+
+type Outcome = Result<Response<reqwest::Body>, UpstreamError>;
+
+/// The service at the bottom of a stack. Its clones share their connections.
+#[derive(Clone)]
+pub(crate) struct Upstream {
+    pooled: reqwest::Client,
+    /// For sending again, since the other kept connections may be dead too.
+    unpooled: reqwest::Client,
+    egress: Arc<Egress>,
+    timeout: Option<Duration>,
+}
+
+impl Upstream {
+    pub(crate) fn new(endpoint: &Endpoint) -> anyhow::Result<Self> {
+        let egress = Egress::from_env(endpoint)?;
+        Ok(Self {
+            pooled: client(&egress, MAX_IDLE_CONNECTIONS)?,
+            unpooled: client(&egress, 0)?,
+            egress: Arc::new(egress),
+            timeout: None,
+        })
+    }
+
+    /// Limits each exchange, up to the end of its reply.
+    pub(crate) fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    async fn send(self, request: Request<Bytes>) -> Outcome {
+        let response = self.execute(request).await;
+        let response = response.map_err(|error| self.explain(error))?;
+        // A proxy's refusal would otherwise pass for the upstream's reply.
+        if response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED
+            && self.egress.expose_proxy_url().is_some()
+        {
+            return Err(self.cannot_connect("proxy authorization required"));
+        }
+        Ok(response.into())
+    }
+
+    /// Sends the request, and once more if it met a connection that was already dead.
+    async fn execute(&self, request: Request<Bytes>) -> reqwest::Result<reqwest::Response> {
+        let mut request = reqwest::Request::try_from(request)?;
+        *request.timeout_mut() = self.timeout;
+        let copy = request.try_clone();
+        let sent_at = Instant::now();
+        let first_try = async {
+            let outcome = self.pooled.execute(request).await;
+            (outcome, HAS_CONNECTED.with(Cell::get))
+        };
+        let (outcome, has_connected) = HAS_CONNECTED.scope(Cell::new(false), first_try).await;
+        let was_dead = !has_connected
+            && sent_at.elapsed() < RESEND_WITHIN
+            && outcome.as_ref().is_err_and(is_broken_connection);
+        if was_dead && let Some(copy) = copy {
+            tracing::warn!(
+                target: "dsh_mimic::upstream",
+                "a kept connection failed at once, so its request is sent again on a new one"
+            );
+            return self.unpooled.execute(copy).await;
+        }
+        outcome
+    }
+
+    fn explain(&self, error: reqwest::Error) -> UpstreamError {
+        let is_connect = error.is_connect();
+        let error = anyhow::Error::from(error.without_url());
+        let cause = error.root_cause().to_string();
+        if is_connect {
+            self.cannot_connect(&cause)
+        } else {
+            UpstreamError(cause)
+        }
+    }
+
+    fn cannot_connect(&self, cause: &str) -> UpstreamError {
+        UpstreamError(format!("connecting {}: {cause}", self.egress))
+    }
+}
+
+impl Service<Request<Bytes>> for Upstream {
+    type Response = Response<reqwest::Body>;
+    type Error = UpstreamError;
+    type Future = Pin<Box<dyn Future<Output = Outcome> + Send>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), UpstreamError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<Bytes>) -> Self::Future {
+        Box::pin(self.clone().send(request))
+    }
+}
+
+fn client(egress: &Egress, max_idle_connections: usize) -> anyhow::Result<reqwest::Client> {
+    let mut builder = reqwest::Client::builder()
+        // On a shared HTTP/2 connection, slow callers could hold up the others.
+        .http1_only()
+        // The key goes to the upstream and nowhere else.
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .pool_max_idle_per_host(max_idle_connections)
+        .connector_layer(MapRequestLayer::new(|target| {
+            let _ = HAS_CONNECTED.try_with(|flag| flag.set(true));
+            target
+        }))
+        .no_proxy();
+    if let Some(url) = egress.expose_proxy_url() {
+        let proxy = reqwest::Proxy::all(url).with_context(|| format!("can't connect {egress}"))?;
+        builder = builder.proxy(proxy);
+    }
+    if !egress.uses_tls() {
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().context(crate::NO_TLS)
+}
+
+/// An answer that is not HTTP still shows that the request arrived.
+fn is_broken_connection(error: &reqwest::Error) -> bool {
+    anyhow::Chain::new(error)
+        .filter_map(|cause| cause.downcast_ref::<hyper::Error>())
+        .any(|cause| !cause.is_parse())
+}
