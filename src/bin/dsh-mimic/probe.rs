@@ -16,6 +16,7 @@ use crate::{
     proxy::Upstream,
     rewrite::Format,
     settings::{Overrides, Settings, provider_help},
+    signals::{Signal, Signals},
 };
 
 /// DeepSeek may queue a request for 15 minutes.
@@ -39,7 +40,7 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE")]
     request: Option<PathBuf>,
     /// The model of the built-in requests
-    #[arg(long, default_value = "deepseek-v4-pro", conflicts_with = "request")]
+    #[arg(long, default_value = Provider::DeepSeek.default_model(), conflicts_with = "request")]
     model: String,
     /// The base URL [default: the provider's]
     #[arg(long, value_name = "URL")]
@@ -92,6 +93,7 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
         );
     }
 
+    let mut interrupts = Signals::catch(&[Signal::Interrupt])?;
     let progress = ProgressBar::new(total);
     let mut done = 0;
     let trials = async {
@@ -104,7 +106,7 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
     };
     let is_interrupted = tokio::select! {
         biased;
-        Ok(()) = tokio::signal::ctrl_c() => true,
+        _ = interrupts.next() => true,
         () = trials => false,
     };
     progress.finish_and_clear();

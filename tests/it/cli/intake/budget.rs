@@ -1,5 +1,3 @@
-use std::collections::VecDeque;
-
 use futures_util::future::{join_all, select_all};
 
 use super::{
@@ -128,30 +126,36 @@ async fn callers_that_trickle_small_bodies_keep_nobody_out() {
 
 #[tokio::test]
 async fn a_flow_of_small_requests_does_not_starve_a_large_one() {
-    let rig = Rig::start("--body-budget-mib 1 --journal j").await;
-    let (small, large) = (request_of(30_000), request_of(250_000));
-    // A body counts until its reply begins, so these hold too much for the large one to fit.
-    let mut unanswered = VecDeque::new();
-    for _ in 0..12 {
-        let (caller, mut upstream) = (rig.call(POST, &small).await, rig.accept().await);
-        upstream.message().await;
-        unanswered.push_back((caller, upstream));
-    }
-    let _large_caller = rig.call(POST, &large).await;
-    // Each small one that ends is replaced by another.
-    for _ in 0..100 {
-        let caller = rig.call(POST, &small).await;
-        let arrival = tokio::time::timeout(Duration::from_millis(500), rig.accept()).await;
-        let (_answered, mut oldest) = unanswered.pop_front().unwrap();
-        oldest.open_reply().await;
-        if let Ok(mut upstream) = arrival {
-            if upstream.message().await.body.len() > 200_000 {
-                return;
-            }
-            unanswered.push_back((caller, upstream));
+    let rig = &Rig::start("--body-budget-mib 1 --body-wait-seconds 10").await;
+    let (small, large) = (&request_of(30_000), &request_of(250_000));
+    // Together they want twice the budget, and a body counts until its reply begins.
+    let flow = join_all((0..36).map(|number| async move {
+        tokio::time::sleep(Duration::from_millis(10 * number)).await;
+        loop {
+            rig.call(POST, small).await.message().await;
         }
+    }));
+    let upstream = async {
+        loop {
+            let mut upstream = rig.accept().await;
+            tokio::spawn(async move {
+                while upstream.0.fill_buf().await.is_ok_and(|it| !it.is_empty()) {
+                    upstream.message().await;
+                    tokio::time::sleep(Duration::from_millis(300)).await;
+                    upstream.send("HTTP/1.1 204 No Content\r\n\r\n").await;
+                }
+            });
+        }
+    };
+    let large = async {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        rig.call(POST, large).await.message().await
+    };
+    tokio::select! {
+        reply = large => assert_eq!(reply.status(), "204"),
+        _ = flow => {}
+        () = upstream => {}
     }
-    panic!("the large request never went upstream");
 }
 
 #[cfg(target_os = "linux")]

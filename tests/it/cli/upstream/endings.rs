@@ -59,7 +59,8 @@ async fn a_stream_that_stops_early_is_broken_however_it_is_framed() {
     let function = json!({"name": "str_replace_editor", "arguments": "{\"command\":\"vi"});
     let call = json!({"index": 0, "id": "call_1", "type": "function", "function": function});
     let half_a_call = support::chunk(json!({"tool_calls": [call]}), None);
-    for events in [words.clone() + &half_a_call, words.clone()] {
+    for rest in [&half_a_call[..], &half_a_call[..150], ""] {
+        let events = format!("{words}{rest}");
         for reply in [
             format!("{UNTIL_CLOSE}{events}"),
             format!("{CHUNKED}{}0\r\n\r\n", chunk(&events)),

@@ -99,6 +99,10 @@ impl Socket {
     /// Answers one request with a model's reply.
     pub(super) async fn answer(&mut self) -> io::Result<()> {
         self.request().await?;
+        self.reply().await
+    }
+
+    pub(super) async fn reply(&mut self) -> io::Result<()> {
         let reply = chunk(&crate::support::text_reply());
         self.write(format!("{CHUNKED}{reply}0\r\n\r\n")).await
     }

@@ -47,10 +47,11 @@ async fn ten_dead_connections_lose_no_request() {
         let is_early = opened.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 10;
         let all_open = all_open.clone();
         async move {
+            socket.request().await?;
             if is_early {
                 all_open.wait().await;
             }
-            socket.answer().await?;
+            socket.reply().await?;
             socket.request().await
         }
     })
