@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+/// Enough for a disk that stalls for seconds under a busy proxy, and little beside its other memory.
 const MAX_ITEMS: u64 = 16_384;
 const MAX_BYTES: usize = 32 << 20;
 /// How long a drop waits for what is queued.
