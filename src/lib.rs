@@ -9,6 +9,7 @@
 //! | Module | Feature | What it is |
 //! |---|---|---|
 //! | [`layer`] | always | The bootstrap layer |
+//! | [`second_try`] | always | The layer that asks again after a dead reply or a first answer |
 //! | [`provider`] | always | Addresses, keys, and a layer for providers' quirks |
 //! | `adapters` | `reqwest`, `reqwest-middleware`, `async-openai` | Both layers under those clients |
 //! | `client` | `client` (default) | A typed chat client |
@@ -49,6 +50,7 @@ mod policy;
 mod process_tree;
 pub mod provider;
 mod route;
+pub mod second_try;
 #[cfg(feature = "_toolbox")]
 pub mod tools;
 #[cfg(feature = "trajectory")]
@@ -70,7 +72,7 @@ pub use policy::{
 };
 pub use route::Provider;
 pub use variables::{SettingError, Variables};
-pub use wire::{ToolCall, ToolDefinition};
+pub use wire::{Effort, ToolCall, ToolDefinition};
 
 /// What the `dsh-mimic` command shares with the library. **It is not part of the API**, and may
 /// change in any release.

@@ -3,9 +3,9 @@ use tower::ServiceExt;
 
 use super::buffered;
 use crate::transport::Transport;
-use crate::{Conversation, MimicLayer, Provider, layer::ResponseBody, provider::stack};
+use crate::{Conversation, MimicLayer, Provider, provider::stack_with_second_tries};
 
-/// The bootstrap and provider layers over a `reqwest::Client`. See the [module docs](super).
+/// The second-try, bootstrap and provider layers over a `reqwest::Client`. See the [module docs](super).
 #[derive(Clone)]
 pub struct Adapter {
     layer: MimicLayer,
@@ -40,10 +40,8 @@ impl Adapter {
         request: reqwest::Request,
         conversation: &Conversation,
     ) -> reqwest::Result<reqwest::Response> {
-        self.execute_with(request, conversation, async |request| {
-            Ok(self.send(request).await?.map(reqwest::Body::wrap))
-        })
-        .await
+        self.execute_with(request, conversation, |request| self.send(request))
+            .await
     }
 
     /// Hands a request to `send` as the layers take it, unless its body is a stream.
@@ -70,9 +68,10 @@ impl Adapter {
     pub(super) async fn send(
         &self,
         request: http::Request<Bytes>,
-    ) -> reqwest::Result<http::Response<ResponseBody<reqwest::Body>>> {
+    ) -> reqwest::Result<http::Response<reqwest::Body>> {
         let transport = Transport(self.http.clone());
-        stack(&self.layer, transport).oneshot(request).await
+        let response = stack_with_second_tries(&self.layer, transport).oneshot(request);
+        Ok(response.await?.map(reqwest::Body::wrap))
     }
 }
 

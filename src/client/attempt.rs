@@ -1,59 +1,29 @@
 //! One try at a request, under its deadlines.
 
-use std::{collections::VecDeque, time::Duration};
+use std::collections::VecDeque;
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use tokio::time::{Instant, timeout};
 use tower::ServiceExt;
 
 use super::{
-    Client, Error, ErrorKind, Event, HttpBody, Reply, classify,
+    Client, Error, ErrorKind, Event, HttpBody, HttpService, Reply, classify,
+    deadline::Deadline,
     draft::{Draft, Shown},
 };
 use crate::{
     Decision,
-    layer::ResponseBody,
+    layer::{Mimic, ResponseBody},
     plumbing::outgoing,
+    provider::Fit,
+    second_try::{SecondTryBody, TryRecord},
     wire::{Format, reply::ReplyReader},
 };
 
-type Body = ResponseBody<HttpBody>;
+type Body = SecondTryBody<Mimic<Fit<HttpService>>, ResponseBody<HttpBody>>;
 
-/// How long to wait for a usage chunk after the finish, or for the body of an error.
-const GRACE: Duration = Duration::from_secs(5);
 const MAX_QUOTED: usize = 4 << 10;
 const MAX_ERROR_BODY: usize = 64 << 10;
-
-/// Time left for the provider. It runs only while we wait, so a slow caller uses none.
-struct Deadline {
-    limit: Duration,
-    left: Duration,
-    awaited: &'static str,
-}
-
-impl Deadline {
-    fn new(limit: Duration, awaited: &'static str) -> Self {
-        Self {
-            limit,
-            left: limit,
-            awaited,
-        }
-    }
-
-    async fn wait<T>(&mut self, future: impl Future<Output = T>) -> Result<T, Error> {
-        let started = Instant::now();
-        // A flood of keep-alives is always ready, and would never let the timer fire.
-        if !self.left.is_zero()
-            && let Ok(output) = timeout(self.left, future).await
-        {
-            self.left = self.left.saturating_sub(started.elapsed());
-            return Ok(output);
-        }
-        let message = format!("no {} within {:?}", self.awaited, self.limit);
-        Err(Error::new(ErrorKind::Timeout, message))
-    }
-}
 
 pub(super) struct Attempt {
     body: Body,
@@ -64,7 +34,6 @@ pub(super) struct Attempt {
     /// Quoted in the error if the body turns out to be no reply.
     start_of_body: Vec<u8>,
     deadline: Deadline,
-    idle_timeout: Duration,
 }
 
 impl Attempt {
@@ -72,9 +41,11 @@ impl Attempt {
         client: &Client,
         mut request: http::Request<Bytes>,
         shown: Shown,
+        tries: TryRecord,
     ) -> Result<Self, Error> {
         outgoing::ask_uncompressed(&mut request);
-        let mut deadline = Deadline::new(client.first_output_timeout, "first output");
+        request.extensions_mut().insert(tries.clone());
+        let mut deadline = Deadline::new(client.first_output_timeout, client.idle_timeout, tries);
         let response = deadline
             .wait(client.service.clone().oneshot(request))
             .await?;
@@ -82,7 +53,7 @@ impl Attempt {
             .map_err(|cause| Error::caused_by(ErrorKind::Transport, "the request failed", cause))?
             .into_parts();
         if !head.status.is_success() {
-            deadline.left = deadline.left.min(GRACE);
+            deadline.await_error_body();
             return Err(classify::status(
                 &head,
                 &read_error_body(body, deadline).await,
@@ -93,13 +64,12 @@ impl Attempt {
             decision: head
                 .extensions
                 .remove()
-                .expect("the bootstrap layer is outermost"),
+                .expect("the bootstrap layer leaves one on every response"),
             reader: ReplyReader::new(Format::Chat).with_usage().with_identity(),
             draft: Draft::default(),
             shown,
             start_of_body: Vec::new(),
             deadline,
-            idle_timeout: client.idle_timeout,
         })
     }
 
@@ -163,9 +133,9 @@ impl Attempt {
             self.draft.add(part, self.shown, events);
         });
         if !had_verdict && self.reader.verdict().is_some() {
-            self.deadline = Deadline::new(self.idle_timeout.min(GRACE), "usage");
+            self.deadline.await_usage();
         } else if has_output && !had_verdict {
-            self.deadline = Deadline::new(self.idle_timeout, "further output");
+            self.deadline.await_further_output();
         }
     }
 }

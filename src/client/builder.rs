@@ -7,7 +7,7 @@ use tower::{BoxError, Layer, Service, ServiceExt};
 use super::{Client, Error, ErrorKind, HttpService, Retry};
 use crate::{
     Egress, MimicLayer,
-    provider::{Endpoint, stack},
+    provider::{Endpoint, stack_with_second_tries},
     transport::Transport,
 };
 
@@ -103,7 +103,7 @@ impl ClientBuilder {
             .rfold(transport, |inner, wrap| wrap(inner));
         Ok(Client {
             endpoint: self.endpoint,
-            service: stack(&self.mimic, inner),
+            service: stack_with_second_tries(&self.mimic, inner),
             retry: self.retry,
             first_output_timeout: self.first_output_timeout,
             idle_timeout: self.idle_timeout,

@@ -11,13 +11,14 @@ use crate::{
     Conversation,
     layer::Mimic,
     provider::{Endpoint, Fit},
+    second_try::SecondTry,
 };
 
 /// A chat completions client for one endpoint. Clones share their connections.
 #[derive(Clone)]
 pub struct Client {
     pub(super) endpoint: Endpoint,
-    pub(super) service: Mimic<Fit<HttpService>>,
+    pub(super) service: SecondTry<Mimic<Fit<HttpService>>>,
     pub(super) retry: Retry,
     pub(super) first_output_timeout: Duration,
     pub(super) idle_timeout: Duration,

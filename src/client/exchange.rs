@@ -7,6 +7,7 @@ use futures_util::{Stream, stream};
 use tokio::time::{Sleep, sleep};
 
 use super::{Client, Error, Event, Usage, attempt::Attempt, draft::Shown, retry::Schedule};
+use crate::second_try::TryRecord;
 
 /// How a reply is asked for, and how much of it the caller sees before its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,8 @@ pub(super) struct Exchange {
     retries: usize,
     /// What the failed attempts cost.
     wasted: Usage,
+    /// The second tries of the current attempt.
+    tries: TryRecord,
 }
 
 enum State {
@@ -59,6 +62,7 @@ impl Exchange {
             has_delivered: false,
             retries: 0,
             wasted: Usage::default(),
+            tries: TryRecord::default(),
         }
     }
 
@@ -91,7 +95,8 @@ impl Exchange {
     }
 
     async fn start(&mut self) -> Result<State, Error> {
-        let attempt = Attempt::start(&self.client, self.request.clone(), self.shown).await?;
+        let (request, tries) = (self.request.clone(), self.tries.clone());
+        let attempt = Attempt::start(&self.client, request, self.shown, tries).await?;
         Ok(State::Reading(Box::new(attempt)))
     }
 
@@ -101,18 +106,21 @@ impl Exchange {
         };
         self.events
             .extend(reply.tool_calls().iter().cloned().map(Event::ToolCall));
-        let reply = reply.with_wasted(self.wasted);
+        let tries = self.tries.lock();
+        let reply = reply.after_tries(self.wasted + tries.wasted, tries.decision.clone());
         self.events.push_back(Event::Done(Box::new(reply)));
         Ok(State::Over)
     }
 
-    /// Plans another attempt, unless the caller has already seen some of this one's prose.
+    /// Plans another attempt, unless the caller has already seen some of this one's prose, or it
+    /// has had second tries, which retries must not multiply.
     fn recover(&mut self, error: Error) -> State {
-        self.wasted += error.billed();
+        let tries = mem::take(&mut *self.tries.lock());
+        self.wasted += error.billed() + tries.wasted;
         let error = error
             .with_billed(self.wasted)
             .for_caller(&self.client.endpoint);
-        if self.has_delivered {
+        if self.has_delivered || tries.discarded > 0 {
             return State::Failed(error);
         }
         let Some(delay) = self.schedule.delay_after(&error) else {

@@ -58,6 +58,7 @@ mod classify;
     reason = "the module is named for its main type"
 )]
 mod client;
+mod deadline;
 mod draft;
 mod error;
 mod exchange;
@@ -71,13 +72,15 @@ mod service;
 mod store;
 mod stream;
 
+#[doc(no_inline)]
+pub use crate::Effort;
 pub use builder::ClientBuilder;
 pub use chat::Chat;
 pub use client::Client;
 pub use error::{Error, ErrorKind};
 pub(crate) use exchange::Delivery;
 pub use message::{Message, Role};
-pub use options::{Effort, Options};
+pub use options::Options;
 pub use reply::{FinishReason, Reply};
 pub use retry::Retry;
 pub use service::{HttpBody, HttpService};

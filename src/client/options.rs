@@ -6,24 +6,9 @@ use serde_json::Value;
 
 use super::{Error, ErrorKind, Message};
 use crate::{
-    Provider, ToolDefinition,
-    names::named,
+    Effort, Provider, ToolDefinition,
     wire::{Format, json},
 };
-
-/// How hard the model thinks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Effort {
-    /// Briefly.
-    Low,
-    /// DeepSeek's default.
-    High,
-    /// As long as it takes.
-    Max,
-}
-
-named!(Effort, "effort", { Low => "low", High => "high", Max => "max" });
 
 /// The model, tools and settings of a request. What is not set is not sent.
 #[derive(Clone, Debug)]

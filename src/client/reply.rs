@@ -78,8 +78,10 @@ impl Reply {
         })
     }
 
-    pub(super) fn with_wasted(mut self, wasted: Usage) -> Self {
+    /// `decision` is that of the last second try, if there was one.
+    pub(super) fn after_tries(mut self, wasted: Usage, decision: Option<Decision>) -> Self {
         self.wasted = wasted;
+        self.decision = decision.unwrap_or(self.decision);
         self
     }
 
@@ -140,7 +142,7 @@ impl Reply {
         self.usage
     }
 
-    /// The tokens that the provider reported for every attempt, failed ones included.
+    /// The tokens that the provider reported for every attempt, failed and discarded ones included.
     pub fn billed(&self) -> Usage {
         self.wasted + self.usage
     }

@@ -163,7 +163,7 @@ impl fmt::Debug for Conversation {
 }
 
 /// The right to move a conversation on when a reply comes. A reset voids it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Ticket {
     conversation: Conversation,
     epoch: u64,

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::{known::KNOWN, plan};
-use crate::wire::request::{Kind, Request, Shortened};
+use super::{known::KNOWN, marker::Marker};
+use crate::wire::request::{Item, Kind, Request, Shortened};
+
+/// More than this are not worth naming to a user.
+const MAX_UNKNOWN_TAGS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Injected {
     pub(crate) markers: Vec<(String, String)>,
-    /// Each as [`plan::as_phrase`] gives it.
-    pub(crate) plan_phrases: Vec<String>,
+    /// Names of elements that count beside the markers.
+    pub(crate) tags: Vec<String>,
 }
 
 impl Default for Injected {
@@ -19,24 +22,55 @@ impl Default for Injected {
             markers: tags
                 .map(|tag| (format!("<{tag}>"), format!("</{tag}>")))
                 .into(),
-            plan_phrases: plan::PHRASES.map(String::from).into(),
+            tags: Vec::new(),
         }
     }
 }
 
-/// The blocks that request 1 withholds.
+/// The blocks that a bootstrap request withholds.
 #[derive(Debug, Default)]
 pub(crate) struct Context {
     pub(crate) blocks: Vec<String>,
     /// By a user text's position, what is left of it.
     pub(crate) shortened: HashMap<usize, Shortened>,
+    /// The tags of blocks that stay beside the task, though they may be the host's too.
+    pub(crate) unknown_tags: Vec<String>,
+}
+
+/// Whether a host has put a summary in place of all that the model did, in the middle of a task.
+pub(crate) fn is_compacted(request: &Request<'_>) -> bool {
+    let texts = request
+        .opening()
+        .iter()
+        .filter(|it| it.kind == Kind::UserText);
+    texts.flat_map(Item::texts).any(|text| {
+        let mut openings = KNOWN.iter().filter_map(|known| known.summary_opening);
+        openings.any(|opening| text.starts_with(opening))
+    })
 }
 
 impl Injected {
-    pub(crate) fn find(&self, request: &Request<'_>) -> Context {
+    /// `items` are the first of a request's. Each of the user's turns in them is taken on its own.
+    pub(crate) fn find(&self, items: &[Item<'_>]) -> Context {
         let mut context = Context::default();
-        let mut has_task = false;
-        for (at, item) in request.opening().iter().enumerate() {
+        let mut start = 0;
+        for turn in items.split(|item| item.kind.is_models()) {
+            let found = self.find_in_turn(turn, start);
+            context.blocks.extend(found.blocks);
+            context.shortened.extend(found.shortened);
+            context.unknown_tags.extend(found.unknown_tags);
+            start += turn.len() + 1;
+        }
+        context.unknown_tags.sort();
+        context.unknown_tags.dedup();
+        context.unknown_tags.truncate(MAX_UNKNOWN_TAGS);
+        context
+    }
+
+    fn find_in_turn(&self, turn: &[Item<'_>], start: usize) -> Context {
+        let mut context = Context::default();
+        let (mut has_task, mut has_untagged_task) = (false, false);
+        for (at, item) in (start..).zip(turn) {
             if item.kind != Kind::UserText {
                 continue;
             }
@@ -46,6 +80,7 @@ impl Injected {
             for text in item.texts() {
                 let mut blocks = Vec::new();
                 let words = self.strip(&text, &mut blocks);
+                has_untagged_task |= !without_any_tags(words, &mut context.unknown_tags).is_empty();
                 let left = self.with_attachments(&text, words, &mut blocks);
                 has_words |= !left.trim().is_empty();
                 changed.push((left != text).then_some(left));
@@ -62,6 +97,9 @@ impl Injected {
             }
         }
         // Where nothing else is left, the blocks are the task.
+        if !has_untagged_task {
+            context.unknown_tags.clear();
+        }
         if has_task {
             context
         } else {
@@ -76,14 +114,7 @@ impl Injected {
         words: &'t str,
         blocks: &mut Vec<&'t str>,
     ) -> String {
-        let is_attached = |block: &mut &str| {
-            let inside = self
-                .markers()
-                .find_map(|(open, _)| block.strip_prefix(open));
-            let mut openings = KNOWN.iter().flat_map(|known| known.attachments);
-            inside.is_some_and(|inside| openings.any(|it| inside.trim_start().starts_with(it)))
-        };
-        let mut kept: Vec<_> = blocks.extract_if(.., is_attached).collect();
+        let mut kept: Vec<_> = blocks.extract_if(.., |it| self.is_attachment(it)).collect();
         if blocks.is_empty() {
             return text.to_owned();
         }
@@ -93,18 +124,24 @@ impl Injected {
         kept.join("\n")
     }
 
+    pub(super) fn is_attachment(&self, block: &str) -> bool {
+        let mut openings = KNOWN.iter().flat_map(|known| known.attachments);
+        openings.any(|opening| self.inside(block).starts_with(opening))
+    }
+
+    /// A block without its opening marker.
+    pub(super) fn inside<'t>(&self, block: &'t str) -> &'t str {
+        let inside = self.markers().find_map(|it| it.after_opening(block));
+        inside.unwrap_or(block).trim_start()
+    }
+
     /// The text without the blocks that stand before and after it.
     ///
     /// A block inside a line or in the middle of a text is the task quoting one, and stays.
     pub(super) fn strip<'t>(&self, mut text: &'t str, blocks: &mut Vec<&'t str>) -> &'t str {
         let whole = text.trim();
-        let is_context =
-            |(open, close): &(&str, &str)| whole.starts_with(open) && whole.ends_with(close);
-        if KNOWN
-            .iter()
-            .flat_map(|known| known.context_parts)
-            .any(is_context)
-        {
+        let mut parts = KNOWN.iter().flat_map(|known| known.context_parts);
+        if parts.any(|(open, close)| whole.starts_with(open) && whole.ends_with(close)) {
             blocks.push(whole);
             return "";
         }
@@ -113,7 +150,7 @@ impl Injected {
             text = rest;
         }
         let first_trailing = blocks.len();
-        while let Some((rest, block)) = self.trailing_block(text) {
+        while let Some((block, rest)) = self.markers().find_map(|it| it.trailing_block(text)) {
             blocks.push(block);
             text = rest;
         }
@@ -121,42 +158,35 @@ impl Injected {
         text
     }
 
-    fn markers(&self) -> impl Iterator<Item = &(String, String)> {
-        self.markers
-            .iter()
-            .filter(|(open, close)| !open.is_empty() && !close.is_empty())
-    }
-
     fn leading_block<'t>(&self, text: &'t str) -> Option<(&'t str, &'t str)> {
-        let text = text.trim_start();
-        self.markers().find_map(|(open, close)| {
-            let (inside, _) = text.strip_prefix(open)?.split_once(close)?;
-            let end = open.len() + inside.len() + close.len();
-            let (block, after) = text.split_at(end);
-            let after = after.trim_start_matches([' ', '\t']);
-            let rest = after.trim_start_matches(['\r', '\n']);
-            let stands_alone =
-                rest.len() < after.len() || rest.is_empty() || rest.starts_with(open);
-            // With a second opening inside, the first was the task speaking of the marker.
-            (stands_alone && !inside.contains(open)).then_some((
-                block,
-                if rest.trim_start().is_empty() {
-                    ""
-                } else {
-                    rest
-                },
-            ))
-        })
+        let known = KNOWN.iter().flat_map(|known| known.leading_markers);
+        let known = known.filter_map(|(open, close)| Marker::new(open, close));
+        self.markers()
+            .chain(known)
+            .find_map(|it| it.leading_block(text))
     }
 
-    fn trailing_block<'t>(&self, text: &'t str) -> Option<(&'t str, &'t str)> {
-        let text = text.trim_end();
-        self.markers().find_map(|(open, close)| {
-            let inside = text.strip_suffix(close)?;
-            let (before, block) = text.split_at(inside.rfind(open)?);
-            let rest = before.trim_end_matches(['\r', '\n']);
-            let is_whole = !inside[before.len() + open.len()..].contains(close);
-            (is_whole && rest.len() < before.len()).then_some((rest, block))
-        })
+    fn markers(&self) -> impl Iterator<Item = Marker<'_>> {
+        let pairs = self
+            .markers
+            .iter()
+            .filter_map(|(open, close)| Marker::new(open, close));
+        pairs.chain(self.tags.iter().map(|tag| Marker::Tag(tag)))
     }
+}
+
+/// The text without the elements that stand before and after it, whose names join `tags`.
+fn without_any_tags<'t>(mut text: &'t str, tags: &mut Vec<String>) -> &'t str {
+    for _ in 0..MAX_UNKNOWN_TAGS {
+        let found = Marker::at_edges(text).find_map(|marker| {
+            let (_, rest) = marker.leading_block(text).or(marker.trailing_block(text))?;
+            Some((marker, rest))
+        });
+        let Some((Marker::Tag(name), rest)) = found else {
+            break;
+        };
+        tags.push(name.into());
+        text = rest;
+    }
+    text.trim()
 }

@@ -4,13 +4,13 @@ use std::iter::successors;
 
 use memchr::memmem::Finder;
 
-use super::Injected;
+use super::{context::Injected, known::KNOWN, words};
 use crate::wire::{
     request::{Item, Kind, Request},
     splice::span,
 };
 
-pub(super) const PHRASES: [&str; 12] = [
+const PHRASES: [&str; 12] = [
     "plan mode is active",
     "plan mode active",
     "plan mode is still active",
@@ -36,7 +36,7 @@ const ENDINGS: [&str; 7] = [
 ];
 
 /// Text without its letter case and line breaks.
-pub(crate) fn as_phrase(text: &str) -> String {
+fn as_phrase(text: &str) -> String {
     let text = text.to_lowercase();
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
@@ -88,37 +88,109 @@ fn single_spaced(letters: impl Iterator<Item = char>) -> impl Iterator<Item = ch
     })
 }
 
-impl Injected {
-    pub(crate) fn says_plan_mode(&self, text: &str) -> bool {
-        says(text, &self.plan_phrases)
+/// The phrases by which a host says that plan mode is on.
+#[derive(Clone, Debug)]
+pub(crate) struct PlanPhrases(pub(crate) Vec<String>);
+
+impl Default for PlanPhrases {
+    fn default() -> Self {
+        Self::new(PHRASES)
+    }
+}
+
+impl PlanPhrases {
+    pub(crate) fn new(phrases: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self(
+            phrases
+                .into_iter()
+                .map(|it| as_phrase(&it.into()))
+                .collect(),
+        )
     }
 
-    /// No ending outweighs this: a host may have rewritten the prompt since.
-    pub(crate) fn has_plan_prompt(&self, request: &Request<'_>) -> bool {
+    pub(crate) fn are_in(&self, text: &str) -> bool {
+        says(text, &self.0)
+    }
+
+    /// No ending outweighs this, since a host may have rewritten the prompt after it. Only a note
+    /// on the mode that a later note has replaced does not count.
+    pub(crate) fn are_in_prompt(&self, request: &Request<'_>) -> bool {
         let prompt = request.prompt();
-        prompt.iter().any(|text| self.says_plan_mode(text))
+        let mut saying = prompt.iter().filter(|text| self.are_in(text));
+        saying.any(|text| self.are_in(&without_replaced_note(text, request)))
     }
 
     /// Whether the host said so after the prompt, in an instruction or a reminder, and has not ended
     /// it since.
-    pub(crate) fn has_begun_plan(&self, request: &Request<'_>) -> bool {
+    pub(crate) fn has_begun_plan<'a>(&self, request: &Request<'a>, injected: &Injected) -> bool {
+        let begins_plan = |item: &Item<'a>| {
+            (item.kind == Kind::Instruction && self.are_in(&item.text()))
+                || any_reminder(request, item, injected, |block| self.are_in(block))
+        };
         let items = request.after_prompt();
-        let Some(at) = items.iter().rposition(|item| self.begins_plan(item)) else {
+        let Some(at) = items.iter().rposition(begins_plan) else {
             return false;
         };
-        let mut later = items[at + 1..].iter();
-        !later.any(|item| !item.kind.is_models() && says(item.source, &ENDINGS))
+        !has_ending(request, &items[at + 1..], injected)
     }
+}
 
-    fn begins_plan(&self, item: &Item<'_>) -> bool {
-        match item.kind {
-            Kind::Instruction => self.says_plan_mode(&item.text()),
-            Kind::UserText => item.texts().iter().any(|text| {
-                let mut blocks = Vec::new();
-                self.strip(text, &mut blocks);
-                blocks.into_iter().any(|block| self.says_plan_mode(block))
-            }),
-            _ => false,
+/// Only the host's own words count, and never a file or a page that the model has read.
+fn has_ending<'a>(request: &Request<'a>, items: &[Item<'a>], injected: &Injected) -> bool {
+    let is_ending = |block: &str| {
+        !injected.is_attachment(block) && says(lead(injected.inside(block)), &ENDINGS)
+    };
+    let mode_calls = request.ids_of_calls(is_mode_tool);
+    items.iter().any(|item| {
+        let mut results = request.results(item).into_iter();
+        (item.kind == Kind::Instruction && says(&item.text(), &ENDINGS))
+            || any_reminder(request, item, injected, is_ending)
+            || results.any(|(id, result)| mode_calls.contains(&id) && says(result, &ENDINGS))
+    })
+}
+
+fn any_reminder<'a>(
+    request: &Request<'a>,
+    item: &Item<'a>,
+    injected: &Injected,
+    test: impl Fn(&str) -> bool,
+) -> bool {
+    request.user_texts(item).iter().any(|text| {
+        let mut blocks = Vec::new();
+        injected.strip(text, &mut blocks);
+        blocks.into_iter().any(&test)
+    })
+}
+
+/// A reminder's headings and first line. What follows them may quote a file.
+fn lead(reminder: &str) -> &str {
+    let mut lines = reminder.lines();
+    let first = lines.find(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    first.map_or(reminder, |first| &reminder[..span(reminder, first).end])
+}
+
+/// Such as `ExitPlanMode`. A server's tool has the server's name in it too.
+fn is_mode_tool(name: &str) -> bool {
+    let words = words::of_name(name);
+    words::all_among(
+        &words,
+        "exit leave end switch set change submit approve plan planning spec mode",
+    ) && words::any_among(&words, "plan planning mode")
+}
+
+fn without_replaced_note(text: &str, request: &Request<'_>) -> String {
+    let later = request
+        .after_prompt()
+        .iter()
+        .filter(|it| it.kind == Kind::Instruction);
+    let later: Vec<_> = later.flat_map(Item::texts).collect();
+    for (open, close) in KNOWN.iter().filter_map(|known| known.mode_note) {
+        if later.iter().any(|text| text.trim_start().starts_with(open))
+            && let Some((before, rest)) = text.split_once(open)
+            && let Some((_, after)) = rest.split_once(close)
+        {
+            return format!("{before}\n{after}");
         }
     }
+    text.into()
 }

@@ -18,6 +18,12 @@ pub(super) struct Profile {
     pub(super) write: Option<&'static str>,
     /// How it opens and closes the text parts that are its own and not the user's.
     pub(super) context_parts: &'static [(&'static str, &'static str)],
+    /// The markers of its blocks that come before the user's words, in the same text or not.
+    pub(super) leading_markers: &'static [(&'static str, &'static str)],
+    /// How it opens the summary that takes the history's place in the middle of a task.
+    pub(super) summary_opening: Option<&'static str>,
+    /// The markers of a note on its mode. It never rewrites one: a new note replaces the old.
+    pub(super) mode_note: Option<(&'static str, &'static str)>,
     /// How it opens the reminders that carry what the user attached.
     pub(super) attachments: &'static [&'static str],
     pub(super) subagent_marks: &'static [Mark],
@@ -33,6 +39,9 @@ impl Profile {
         edit: None,
         write: None,
         context_parts: &[],
+        leading_markers: &[],
+        summary_opening: None,
+        mode_note: None,
         attachments: &[],
         subagent_marks: &[],
         session_header: None,

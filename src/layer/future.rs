@@ -41,11 +41,14 @@ where
         let this = self.project();
         let mut response = ready!(this.inner.poll(cx))?;
         response.extensions_mut().insert(this.decision.clone());
-        let watch = if this.watch.reads_reply() && tap::is_readable(&mut response) {
+        let mut watch = if this.watch.reads_reply() && tap::is_readable(&mut response) {
             std::mem::take(this.watch)
         } else {
             Watch::default()
         };
+        if let Some(terms) = watch.terms.take() {
+            response.extensions_mut().insert(*terms);
+        }
         Poll::Ready(Ok(tap::attach(response, watch).map(ResponseBody::new)))
     }
 }

@@ -1,4 +1,7 @@
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, Once},
+};
 
 use super::Mimic;
 use crate::{Decision, Policy};
@@ -7,11 +10,18 @@ type Observer = Arc<dyn Fn(&Decision) + Send + Sync>;
 
 /// Sends each conversation's first request in the Minimal shape, then gives the caller's tools
 /// back. See the [module docs](crate::layer).
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct MimicLayer {
-    pub(super) policy: Arc<Policy>,
+    pub(crate) policy: Arc<Policy>,
     pub(super) is_stateless: bool,
     pub(super) observer: Option<Observer>,
+    pub(super) missing_layer_warning: Arc<Once>,
+}
+
+impl Default for MimicLayer {
+    fn default() -> Self {
+        Self::new(Policy::default())
+    }
 }
 
 impl MimicLayer {
@@ -21,6 +31,7 @@ impl MimicLayer {
             policy: Arc::new(policy),
             is_stateless: false,
             observer: None,
+            missing_layer_warning: Arc::new(Once::new()),
         }
     }
 

@@ -8,7 +8,8 @@
 //! - The default preset withholds the caller's system prompt for the whole conversation.
 //! - A request with no [`Conversation`](crate::Conversation) in its extensions is not touched.
 //! - Promotion happens as the response body is read. A body that is dropped unread promotes nothing.
-//! - Put retries outside this layer, and [`ProviderLayer`](crate::provider::ProviderLayer) inside it.
+//! - Put retries and [second tries](crate::second_try) outside this layer, and
+//!   [`ProviderLayer`](crate::provider::ProviderLayer) inside it.
 //!
 //! # Example
 //!
@@ -44,9 +45,11 @@ mod future;
 #[expect(clippy::module_inception, reason = "tower's layout for a middleware")]
 mod layer;
 mod service;
+mod terms;
 mod watch;
 
 pub use body::ResponseBody;
 pub use future::ResponseFuture;
 pub use layer::MimicLayer;
 pub use service::Mimic;
+pub(crate) use terms::{Promotion, Terms};

@@ -4,16 +4,23 @@ use bytes::Bytes;
 use http_body::Body;
 use tower_service::Service;
 
-use super::{MimicLayer, ResponseBody, ResponseFuture, watch::Watch};
+use super::{
+    MimicLayer, ResponseBody, ResponseFuture,
+    terms::{Promotion, Terms},
+    watch::Watch,
+};
 use crate::{
     Conversation, Decision, Provider, Reason,
     plumbing::{
         accessors,
         outgoing::{self, WrittenTask},
     },
-    policy::{DecisionParts, Obstacle},
+    policy::{Added, DecisionParts, Obstacle, Try},
     route::Route,
-    wire::{Format, request::Request},
+    wire::{
+        Format,
+        request::{Request, Unreadable},
+    },
 };
 
 /// The service that [`MimicLayer`] makes.
@@ -73,47 +80,89 @@ impl<S> Mimic<S> {
             None => return DecisionParts::new(Reason::NoConversation),
             conversation => conversation,
         };
-        let body = request.body().clone();
-        let read = &match Request::read(format, &body) {
-            Ok(read) => read,
-            Err(cause) => {
-                return Obstacle::new(Reason::Unreadable)
+        self.rewrite(request, format, conversation, watch)
+            .unwrap_or_else(|cause| {
+                Obstacle::new(Reason::Unreadable)
                     .with_detail(cause.0)
-                    .into();
-            }
-        };
+                    .into()
+            })
+    }
+
+    fn rewrite(
+        &self,
+        request: &mut http::Request<Bytes>,
+        format: Format,
+        conversation: Option<&Conversation>,
+        watch: &mut Watch,
+    ) -> Result<DecisionParts, Unreadable> {
+        let policy = &self.layer.policy;
+        let written = request.body().clone();
+        let at_effort;
+        let mut read = Request::read(format, &written)?;
+        let model = read.model.clone();
         let route = Route {
             provider: Provider::of(request),
-            model: &read.model,
+            model: &model,
         };
-        let route_name = route.to_string();
-        let policy = &self.layer.policy;
+        let mut new_effort = None;
+        if let Some(effort) = policy.effort_for(&read, route)
+            && let Some(body) = read.at_effort(effort)
+        {
+            outgoing::replace_body(request, body);
+            at_effort = request.body().clone();
+            read = Request::read(format, &at_effort)?;
+            new_effort = Some(Added::Effort(effort));
+        }
 
-        let plan = match conversation {
-            None => policy.decide(read, request.headers(), route, None),
+        let this_try = request.extensions().get::<Try>().copied();
+        let decide = |stage| policy.decide(&read, request.headers(), route, stage, this_try);
+        let (plan, promotion) = match conversation {
+            None => (decide(None), None),
             Some(conversation) => {
-                let (ticket, plan) = conversation.advance(&route_name, |stage| {
-                    let plan = policy.decide(read, request.headers(), route, Some(stage));
+                let (ticket, plan) = conversation.advance(&route.to_string(), |stage| {
+                    let plan = decide(Some(stage));
                     (plan.next_stage.unwrap_or(stage), plan)
                 });
-                if let Some(rule) = plan.promote_on {
-                    watch.promote(format, rule, ticket);
-                }
-                plan
+                let promotion = plan.promote_on.map(|rule| Promotion { rule, ticket });
+                (plan, promotion)
             }
         };
-        if let Some(body) = plan.rewrite.and_then(|rewrite| rewrite.apply(read)) {
-            outgoing::replace_body(request, body);
-            let task = WrittenTask(read.task().into());
-            request.extensions_mut().insert(task);
+        if plan.screening.is_some() && this_try.is_none() {
+            self.warn_of_missing_layer();
+        }
+        if let Some(screening) = plan.screening.filter(|_| this_try.is_some()) {
+            watch.terms = Some(Box::new(Terms {
+                format,
+                screening,
+                promotion,
+            }));
+        } else if let Some(promotion) = promotion {
+            watch.promote(format, promotion);
         }
         if let Some(map) = plan.translation {
             watch.translate(format, map);
         }
+        if let Some(body) = plan.rewrite.and_then(|rewrite| rewrite.apply(&read)) {
+            outgoing::replace_body(request, body);
+            let task = WrittenTask(read.task().into());
+            request.extensions_mut().insert(task);
+        }
+
         let mut decision = plan.decision;
         decision.stage = plan.next_stage;
-        decision.route = Some(route_name);
-        decision
+        decision.route = Some(route.to_string());
+        decision.added.extend(new_effort);
+        Ok(decision)
+    }
+
+    fn warn_of_missing_layer(&self) {
+        self.layer.missing_layer_warning.call_once(|| {
+            tracing::warn!(
+                "the policy asks for second tries, but no SecondTryLayer stands outside the \
+                 bootstrap layer, so there are none, and `everyday` acts as `anchor`. Use \
+                 provider::stack_with_second_tries"
+            );
+        });
     }
 
     fn report(&self, decision: &Decision) {

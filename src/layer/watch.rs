@@ -4,9 +4,8 @@ use std::time::Instant;
 
 use bytes::Bytes;
 
+use super::terms::{Promotion, Terms};
 use crate::{
-    PromoteOn,
-    conversation::Ticket,
     plumbing::tap::Tap,
     wire::{
         CallMap, Format,
@@ -18,25 +17,15 @@ use crate::{
 #[derive(Debug, Default)]
 pub(super) struct Watch {
     /// Taken at the verdict, so that it is reported once and nothing is parsed after it.
-    promotion: Option<Box<Promotion>>,
+    promotion: Option<Box<(ReplyReader, Promotion)>>,
     translator: Option<Box<Translator>>,
-}
-
-#[derive(Debug)]
-struct Promotion {
-    reader: ReplyReader,
-    rule: PromoteOn,
-    ticket: Ticket,
+    /// For the response's extensions.
+    pub(super) terms: Option<Box<Terms>>,
 }
 
 impl Watch {
-    pub(super) fn promote(&mut self, format: Format, rule: PromoteOn, ticket: Ticket) {
-        let reader = ReplyReader::new(format);
-        self.promotion = Some(Box::new(Promotion {
-            reader,
-            rule,
-            ticket,
-        }));
+    pub(super) fn promote(&mut self, format: Format, promotion: Promotion) {
+        self.promotion = Some(Box::new((ReplyReader::new(format), promotion)));
     }
 
     pub(super) fn translate(&mut self, format: Format, map: Box<dyn CallMap>) {
@@ -44,19 +33,20 @@ impl Watch {
     }
 
     pub(super) fn reads_reply(&self) -> bool {
-        self.promotion.is_some() || self.may_alter()
+        self.promotion.is_some() || self.terms.is_some() || self.may_alter()
     }
 }
 
 impl Tap for Watch {
     fn frame(&mut self, frame: Bytes) -> Bytes {
-        let decided = self.promotion.take_if(|promotion| {
-            promotion.reader.read(&frame, |_| {});
-            promotion.reader.is_over()
+        let decided = self.promotion.take_if(|waiting| {
+            let (reader, _) = &mut **waiting;
+            reader.read(&frame, |_| {});
+            reader.is_over()
         });
-        if let Some(promotion) = decided {
-            match promotion.reader.verdict() {
-                Some(&Ok(answer)) if promotion.rule.is_met_by(answer) => promotion.ticket.promote(),
+        if let Some((reader, promotion)) = decided.map(|decided| *decided) {
+            match reader.verdict() {
+                Some(&Ok(answer)) => promotion.decide(answer),
                 _ => tracing::debug!("the reply does not promote"),
             }
         }

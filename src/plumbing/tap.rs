@@ -19,6 +19,11 @@ pub(crate) trait Tap {
         false
     }
 
+    /// Whether the rest of the body is unwanted.
+    fn is_done(&self) -> bool {
+        false
+    }
+
     /// The body has no more for now. Returns bytes to hand on meanwhile.
     fn idle(&mut self) -> Option<Bytes> {
         None
@@ -71,10 +76,8 @@ pub(crate) fn attach<B: Body, T: Tap>(
         tap.flush();
     }
     response.map(|inner| Tapped {
-        inner,
-        tap,
         bytes_left,
-        ending: None,
+        ..Tapped::new(inner, tap)
     })
 }
 
@@ -105,6 +108,25 @@ pin_project! {
     }
 }
 
+impl<B: Body, T> Tapped<B, T> {
+    pub(crate) fn new(inner: B, tap: T) -> Self {
+        Self {
+            inner,
+            tap,
+            bytes_left: None,
+            ending: None,
+        }
+    }
+
+    pub(crate) fn tap(&self) -> &T {
+        &self.tap
+    }
+
+    pub(crate) fn into_tap(self) -> T {
+        self.tap
+    }
+}
+
 impl<B: Body<Data = Bytes>, T: Tap> Body for Tapped<B, T> {
     type Data = Bytes;
     type Error = B::Error;
@@ -115,6 +137,9 @@ impl<B: Body<Data = Bytes>, T: Tap> Body for Tapped<B, T> {
             return Poll::Ready(ending);
         }
         let ending = loop {
+            if this.tap.is_done() {
+                break None;
+            }
             let Poll::Ready(next) = this.inner.as_mut().poll_frame(cx) else {
                 return match this.tap.idle() {
                     Some(data) => Poll::Ready(Some(Ok(Frame::data(data)))),

@@ -3,21 +3,30 @@
 use http::HeaderMap;
 
 use super::{
-    Added, DecisionParts, LaterPrompt, Obstacle, Persona, Policy, Preset, Reason, Subagents,
-    Withheld, first::Opening, plan::Plan,
+    Added, DecisionParts, LaterPrompt, Obstacle, Persona, Policy, Preset, PromoteOn, Reason,
+    Subagents, Withheld,
+    first::Opening,
+    plan::Plan,
+    second_tries::{self, Try},
 };
 use crate::{
-    Action, Stage,
+    Action, Effort, Stage,
     conversation::Event,
-    host::{Caller, ModelKnowledge},
+    host::{self, Caller, ModelKnowledge},
     route::Route,
     wire::{
-        reply::Answer,
+        reply::{Answer, Screening},
         request::{BETWEEN_TEXTS, Kind, Later, Request, Rewrite, Turn},
     },
 };
 
 impl Policy {
+    /// The effort to give a request, which must have it before it is planned.
+    pub(crate) fn effort_for(&self, request: &Request<'_>, route: Route<'_>) -> Option<Effort> {
+        self.effort
+            .filter(|_| self.is_of_conversation(request, route))
+    }
+
     /// Plans a request of a conversation in `stage`, or from its history alone.
     pub(crate) fn decide<'a>(
         &'a self,
@@ -25,14 +34,34 @@ impl Policy {
         headers: &HeaderMap,
         route: Route<'_>,
         stage: Option<Stage>,
+        this_try: Option<Try>,
     ) -> Plan<'a> {
-        if let Some(obstacle) = self.exemption(request, route) {
-            return obstacle.into();
+        let mut plan = match self.exemption(request, route) {
+            Some(obstacle) => obstacle.into(),
+            None => self.plan_for_host(request, headers, stage, this_try),
+        };
+        if self.is_of_conversation(request, route) && !request.asks_for_several_replies() {
+            let screening = self.screening(request, plan.decision.reason.action());
+            let is_wanted =
+                screening != Screening::default() || this_try.is_some_and(|it| it.is_redo);
+            plan.screening = is_wanted.then_some(screening);
         }
+        plan.decision.second_try = this_try.and_then(|it| it.cause);
+        plan.decision.effort = request.effort().map(String::from);
+        plan
+    }
+
+    fn plan_for_host<'a>(
+        &'a self,
+        request: &Request<'a>,
+        headers: &HeaderMap,
+        stage: Option<Stage>,
+        this_try: Option<Try>,
+    ) -> Plan<'a> {
         let caller = Caller::of(request, headers, &self.tool_names);
-        let has_plan_prompt = self.injected.has_plan_prompt(request);
+        let has_plan_prompt = self.plan_phrases.are_in_prompt(request);
         let mut plan = self
-            .plan(request, &caller, stage, has_plan_prompt)
+            .plan(request, &caller, stage, this_try, has_plan_prompt)
             .unwrap_or_else(Plan::from);
         let reason = plan.decision.reason;
         if request.constrains_reply() {
@@ -42,14 +71,14 @@ impl Policy {
         // A model that once saw the Minimal tools may call them, even where its request passes.
         let has_past = stage == Some(Stage::Execute) || !request.history().is_empty();
         let is_bootstrap = plan.decision.reason.action() == Action::Bootstrap;
-        let may_call_minimal =
-            is_bootstrap || reason == Reason::Promoted || (reason == Reason::PlanMode && has_past);
+        let may_call_minimal = is_bootstrap
+            || reason.action() == Action::Execute
+            || (reason == Reason::PlanMode && has_past);
         if may_call_minimal && self.translates() {
             let knowledge = ModelKnowledge {
                 shows_catalog: !is_bootstrap,
-                is_planning: reason == Reason::PlanMode
-                    || has_plan_prompt
-                    || self.injected.has_begun_plan(request),
+                is_planning: has_plan_prompt
+                    || self.plan_phrases.has_begun_plan(request, &self.injected),
             };
             plan.translation = caller.translation(request, knowledge);
         }
@@ -76,10 +105,19 @@ impl Policy {
         !(request.has_tools() || self.any_catalog)
     }
 
+    fn is_side_request(&self, request: &Request<'_>) -> bool {
+        self.lacks_catalog(request) || request.constrains_reply()
+    }
+
+    /// Whether the effort and second tries apply, which they do under every preset.
+    fn is_of_conversation(&self, request: &Request<'_>, route: Route<'_>) -> bool {
+        self.targets.contains(route) && !self.is_side_request(request)
+    }
+
     /// It still tells a side request, so that a journal shows the same conversation under every preset.
     fn disabled(&self, request: &Request<'_>) -> Obstacle {
         let obstacle = Obstacle::new(Reason::Disabled);
-        if self.lacks_catalog(request) || request.constrains_reply() {
+        if self.is_side_request(request) {
             return obstacle.with_detail(Reason::SideRequest.as_str().into());
         }
         obstacle
@@ -90,6 +128,7 @@ impl Policy {
         request: &Request<'a>,
         caller: &Caller<'_, 'a>,
         stage: Option<Stage>,
+        this_try: Option<Try>,
         has_plan_prompt: bool,
     ) -> Result<Plan<'a>, Obstacle> {
         if stage == Some(Stage::Native) {
@@ -98,47 +137,41 @@ impl Policy {
         if let (Some(agent), Subagents::Pass) = (caller.subagent_of, self.subagents) {
             return Err(Obstacle::new(Reason::Subagent).with_detail(agent.into()));
         }
+        let rule = self.rule_for(this_try);
         // With no handle, every history is taken to have begun with a bootstrap.
-        let next = stage.unwrap_or(Stage::Bootstrap).after(self.event(request));
+        let next = stage
+            .unwrap_or(Stage::Bootstrap)
+            .after(event(request, rule));
         let plan = match (next, stage) {
             (Stage::Native, _) => Obstacle::new(Reason::AlreadyUnderWay).into(),
             // A handle remembers its bootstrap, so only a rule that is hidden right now can stop it.
             (Stage::Execute, Some(_)) => {
                 self.check_plan_mode(has_plan_prompt, None)?;
-                self.later(request)
+                self.later(request, Reason::Promoted)
             }
             // With no handle, whatever stops a bootstrap must stop its later rewrites too.
             (Stage::Execute, None) => {
-                self.check_plan_mode(has_plan_prompt, Some(&self.opening(request, caller)?))?;
-                self.later(request)
+                self.check_plan_mode(has_plan_prompt, Some(&self.opening(request, caller, rule)?))?;
+                self.later(request, Reason::Promoted)
             }
             (Stage::Fresh | Stage::Bootstrap, _) => {
-                let opening = self.opening(request, caller)?;
+                let opening = self.opening(request, caller, rule)?;
                 self.check_plan_mode(has_plan_prompt, Some(&opening))?;
-                self.first(request, caller, opening)
+                let plan = if this_try.is_some_and(|it| it.is_redo) {
+                    self.later(request, Reason::Redone)
+                } else {
+                    self.first(request, caller, opening)
+                };
+                Plan {
+                    promote_on: rule_for_reply(request, rule),
+                    ..plan
+                }
             }
         };
         Ok(Plan {
             next_stage: Some(next),
             ..plan
         })
-    }
-
-    /// What a request is to the stage table.
-    fn event(&self, request: &Request<'_>) -> Event {
-        let Some(first) = request.history().first() else {
-            return Event::FirstRequest;
-        };
-        // A history that opens with a result has lost its call to compaction.
-        let lost = (first.kind == Kind::Result).then_some(Answer::ToolCall);
-        let mut answers = lost
-            .into_iter()
-            .chain(request.turns().filter_map(Turn::answer));
-        if answers.any(|answer| self.promote_on().is_met_by(answer)) {
-            Event::PromotedHistory
-        } else {
-            Event::UnpromotedHistory
-        }
     }
 
     /// Refuses to withhold a text that says plan mode is on, from request 1 or from later ones.
@@ -148,8 +181,9 @@ impl Policy {
         opening: Option<&Opening<'_>>,
     ) -> Result<(), Obstacle> {
         let is_hidden_first = opening.is_some_and(|opening| {
-            let mut texts = opening.cut.iter().chain(&opening.context.blocks);
-            texts.any(|text| self.injected.says_plan_mode(text))
+            opening
+                .hidden_texts()
+                .any(|text| self.plan_phrases.are_in(text))
         });
         let is_hidden_later = has_plan_prompt && self.later_prompt() == LaterPrompt::Withheld;
         if is_hidden_first || is_hidden_later {
@@ -158,8 +192,8 @@ impl Policy {
         Ok(())
     }
 
-    fn later(&self, request: &Request<'_>) -> Plan<'_> {
-        let mut decision = DecisionParts::new(Reason::Promoted);
+    fn later(&self, request: &Request<'_>, reason: Reason) -> Plan<'_> {
+        let mut decision = DecisionParts::new(reason);
         let own = request.prompt();
         let has_own = own.iter().any(|text| !text.trim().is_empty());
         let with_persona = |replay| {
@@ -185,5 +219,38 @@ impl Policy {
             rewrite: later.map(Rewrite::Later),
             ..decision.into()
         }
+    }
+}
+
+/// What a request is to the stage table.
+fn event(request: &Request<'_>, rule: PromoteOn) -> Event {
+    if host::is_compacted(request) {
+        return match rule {
+            PromoteOn::Never => Event::UnpromotedHistory,
+            _ => Event::PromotedHistory,
+        };
+    }
+    let Some(first) = request.history().first() else {
+        return Event::FirstRequest;
+    };
+    // A history that opens with a result has lost its call to compaction.
+    let lost = (first.kind == Kind::Result).then_some(Answer::ToolCall);
+    let mut answers = lost
+        .into_iter()
+        .chain(request.turns().filter_map(Turn::answer));
+    let has_waited_enough = rule == PromoteOn::Work && second_tries::turns_left(request) == 0;
+    if has_waited_enough || answers.any(|answer| rule.is_met_by(answer)) {
+        Event::PromotedHistory
+    } else {
+        Event::UnpromotedHistory
+    }
+}
+
+/// Which reply to a request that is not promoted yet would promote.
+fn rule_for_reply(request: &Request<'_>, rule: PromoteOn) -> Option<PromoteOn> {
+    match rule {
+        PromoteOn::Never => None,
+        PromoteOn::Work if second_tries::turns_left(request) <= 1 => Some(PromoteOn::Either),
+        rule => Some(rule),
     }
 }

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::{Action, Persona, Reason};
-use crate::{Host, Stage};
+use crate::{Effort, Host, Stage, wire::reply::SecondTryCause};
 
 /// Something of the caller's that the model did not get. `Debug` shows no prompt text.
 #[derive(Clone, PartialEq, Eq)]
@@ -48,6 +48,11 @@ pub(crate) struct DecisionParts {
     pub(crate) host: Option<Host>,
     pub(crate) withheld: Vec<Withheld>,
     pub(crate) added: Vec<Added>,
+    pub(crate) second_try: Option<SecondTryCause>,
+    pub(crate) effort: Option<String>,
+    /// Whether its prompt and its tools are Minimal's own.
+    pub(crate) is_minimal: bool,
+    pub(crate) unknown_tags: Vec<String>,
 }
 
 /// Something that the model got and the caller did not write there.
@@ -56,6 +61,7 @@ pub(crate) enum Added {
     Persona(Persona),
     Tool(String),
     OutputCap(u32),
+    Effort(Effort),
     /// The caller's prompt, as a user message.
     Replay,
 }
@@ -71,6 +77,10 @@ impl DecisionParts {
             host: None,
             withheld: Vec::new(),
             added: Vec::new(),
+            second_try: None,
+            effort: None,
+            is_minimal: false,
+            unknown_tags: Vec::new(),
         }
     }
 
@@ -149,6 +159,28 @@ impl Decision {
     /// What the model did not get.
     pub fn withheld(&self) -> &[Withheld] {
         &self.0.withheld
+    }
+
+    /// For a second try, why the reply before it was discarded.
+    pub fn second_try(&self) -> Option<SecondTryCause> {
+        self.0.second_try
+    }
+
+    /// The effort that the request asked for, whoever set it. It is `none` with thinking turned off.
+    pub fn effort(&self) -> Option<&str> {
+        self.0.effort.as_deref()
+    }
+
+    /// Whether this is a bootstrap request with Minimal's own persona and tools, and with no
+    /// [unknown block](Self::unknown_tags) beside the task. Context that has no tag can't be seen.
+    pub fn looks_exact(&self) -> bool {
+        self.0.is_minimal && self.0.unknown_tags.is_empty()
+    }
+
+    /// The tags of blocks that a bootstrap request kept before or after the task.
+    /// [`Policy::with_context_tags`](crate::Policy::with_context_tags) withholds those of a host.
+    pub fn unknown_tags(&self) -> &[String] {
+        &self.0.unknown_tags
     }
 
     pub(crate) fn added(&self) -> &[Added] {

@@ -3,21 +3,33 @@
 use std::borrow::Cow;
 
 use super::{
-    Added, DecisionParts, FirstPrompt, Obstacle, Persona, Policy, PromoteOn, Reason, Withheld,
-    plan::Plan, surface,
+    Added, DecisionParts, FirstPrompt, Obstacle, Persona, Policy, PromoteOn, Reason, Surface,
+    Withheld, plan::Plan, second_tries, surface,
 };
 use crate::{
-    host::{Caller, Context},
+    host::{self, Caller, Context},
+    minimal,
     wire::request::{BETWEEN_TEXTS, DROPPED_KEYS, First, Kind, Request, Rewrite, Tools},
 };
 
-/// What a bootstrap makes of everything before the model first spoke.
+/// What a bootstrap makes of everything before the model first spoke, or before it began to work.
 pub(super) struct Opening<'a> {
     tools: Tools<'a>,
     prompt: Cow<'a, str>,
     /// What it cuts from the caller's prompt.
-    pub(super) cut: Vec<String>,
-    pub(super) context: Context,
+    cut: Vec<String>,
+    /// The instructions that came with the turns during which it waited.
+    waiting_instructions: Vec<String>,
+    context: Context,
+    /// Whether the request holds nothing else.
+    is_whole_request: bool,
+}
+
+impl Opening<'_> {
+    pub(super) fn hidden_texts(&self) -> impl Iterator<Item = &String> {
+        let instructions = self.cut.iter().chain(&self.waiting_instructions);
+        instructions.chain(&self.context.blocks)
+    }
 }
 
 impl Policy {
@@ -25,6 +37,7 @@ impl Policy {
         &'a self,
         request: &Request<'_>,
         caller: &Caller<'_, 'a>,
+        rule: PromoteOn,
     ) -> Result<Opening<'a>, Obstacle> {
         let tools = self.surface_for(caller)?;
         let own = request.opening_instructions();
@@ -45,11 +58,19 @@ impl Policy {
         } else {
             kept.into()
         };
+        let items = match rule {
+            PromoteOn::Work => second_tries::waiting_items(request),
+            _ => request.opening(),
+        };
+        let waiting = items.iter().skip(request.opening().len());
+        let instructions = waiting.filter(|item| item.kind == Kind::Instruction);
         Ok(Opening {
             tools,
             prompt,
             cut,
-            context: self.injected.find(request),
+            waiting_instructions: instructions.map(|item| item.text().into()).collect(),
+            context: self.injected.find(items),
+            is_whole_request: items.len() == request.items.len() && !host::is_compacted(request),
         })
     }
 
@@ -64,14 +85,24 @@ impl Policy {
             prompt,
             cut,
             context,
+            is_whole_request,
+            ..
         } = opening;
-        let is_request_1 = request.history().is_empty();
-        let (reason, context) = if is_request_1 {
-            (Reason::FirstRequest, context)
+        let context = if is_whole_request {
+            context
         } else {
-            (Reason::NotPromoted, Context::default())
+            Context::default()
         };
-        let mut decision = DecisionParts::new(reason);
+        let is_request_1 = is_whole_request && request.history().is_empty();
+        let mut decision = DecisionParts::new(if is_request_1 {
+            Reason::FirstRequest
+        } else {
+            Reason::NotPromoted
+        });
+        decision.is_minimal = is_whole_request
+            && prompt == minimal::PERSONA
+            && matches!(self.surface, Surface::Pair | Surface::ShellOnly);
+        decision.unknown_tags = context.unknown_tags;
 
         let withheld = &mut decision.withheld;
         withheld.extend(cut.into_iter().map(Withheld::SystemPrompt));
@@ -85,7 +116,7 @@ impl Policy {
         withheld.extend(dropped.map(|key| Withheld::Field(key.into())));
 
         let cap = self.output_cap;
-        let is_capped = cap > 0 && is_request_1 && !request.limits_above(cap).is_empty();
+        let is_capped = cap > 0 && is_whole_request && !request.limits_above(cap).is_empty();
         let output_cap = is_capped.then_some(cap);
         let added = &mut decision.added;
         if prompt == self.persona() {
@@ -105,7 +136,6 @@ impl Policy {
                 output_cap,
                 past_calls: caller.past_calls().filter(|_| self.translates()),
             })),
-            promote_on: Some(self.promote_on()).filter(|&rule| rule != PromoteOn::Never),
             ..decision.into()
         }
     }
@@ -117,7 +147,7 @@ impl Policy {
         sent_prompt: &str,
         withheld: &mut Vec<Withheld>,
     ) -> Vec<usize> {
-        let mut is_shown = self.injected.says_plan_mode(sent_prompt);
+        let mut is_shown = self.plan_phrases.are_in(sent_prompt);
         let mut kept = Vec::new();
         for (at, item) in (request.opening().len()..).zip(request.history()) {
             if item.kind != Kind::Instruction {
@@ -125,7 +155,7 @@ impl Policy {
             }
             // Plan mode may begin at any turn, and the model must see that and its end.
             let text = item.text();
-            is_shown = is_shown || self.injected.says_plan_mode(&text);
+            is_shown = is_shown || self.plan_phrases.are_in(&text);
             if is_shown {
                 kept.push(at);
             } else {

@@ -8,6 +8,7 @@ mod first;
 mod options;
 mod plan;
 mod reason;
+mod second_tries;
 mod settings;
 mod surface;
 mod targets;
@@ -16,12 +17,13 @@ pub(crate) use decision::{Added, DecisionParts, Obstacle};
 pub use decision::{Decision, Withheld};
 pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Subagents, Surface};
 pub use reason::{Action, Reason};
+pub(crate) use second_tries::Try;
 use targets::Targets;
 
 use crate::{
-    Provider, SettingError,
+    Effort, Provider, SettingError,
     host::{
-        Injected, as_phrase,
+        Injected, PlanPhrases,
         names::{EditName, Names, ReadName, ShellName, WriteName},
     },
     minimal,
@@ -55,6 +57,10 @@ pub struct Policy {
     tool_names: Names,
     subagents: Subagents,
     injected: Injected,
+    plan_phrases: PlanPhrases,
+    retry_dead: Option<bool>,
+    redo_first_answer: Option<bool>,
+    effort: Option<Effort>,
 }
 
 /// It is prompt text, so `Debug` gives only its size.
@@ -207,13 +213,49 @@ impl Policy {
         self
     }
 
+    /// The names of more elements for request 1 to withhold, such as `ide_state`. They add to the
+    /// [markers](Self::with_context_markers), which stay as they are.
+    pub fn with_context_tags(mut self, tags: impl IntoIterator<Item: Into<String>>) -> Self {
+        let name = |tag: String| tag.trim().trim_matches(['<', '>']).to_owned();
+        self.injected.tags = tags.into_iter().map(Into::into).map(name).collect();
+        self
+    }
+
     /// Phrases, in any letter case, that stop a bootstrap when they are in what it would withhold.
     pub fn with_plan_phrases(mut self, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.injected.plan_phrases = phrases
-            .into_iter()
-            .map(|phrase| as_phrase(&phrase.into()))
-            .collect();
+        self.plan_phrases = PlanPhrases::new(phrases);
         self
+    }
+
+    /// Sends a request again, at most twice, while its reply is dead: empty, reasoning alone, or
+    /// ending in a call's raw markup. After that the caller gets an error. It is on under
+    /// [`Preset::Everyday`] alone, and works under every preset.
+    ///
+    /// It needs a [`SecondTryLayer`](crate::second_try::SecondTryLayer). Side requests, and models
+    /// outside the targets, get no second try.
+    pub fn with_retry_dead(mut self, is_on: bool) -> Self {
+        self.retry_dead = Some(is_on);
+        self
+    }
+
+    /// Discards an answer to a bootstrap request that has no call, and sends the request again as a
+    /// later one. It is on under [`Preset::Everyday`] alone, and needs a
+    /// [`SecondTryLayer`](crate::second_try::SecondTryLayer).
+    pub fn with_redo_first_answer(mut self, is_on: bool) -> Self {
+        self.redo_first_answer = Some(is_on);
+        self
+    }
+
+    /// The effort of every request to a targeted model, under every preset. Side requests keep their
+    /// own. By default the caller's stays.
+    pub fn with_effort(mut self, effort: Effort) -> Self {
+        self.effort = Some(effort);
+        self
+    }
+
+    /// The effort that [`with_effort`](Self::with_effort) has set.
+    pub fn effort(&self) -> Option<Effort> {
+        self.effort
     }
 
     /// The preset that the options start from.

@@ -18,6 +18,9 @@ pub enum Preset {
     Minimal,
     /// Nothing is touched, whatever the other options say.
     Native,
+    /// `Anchor` with both kinds of second try, and a bootstrap that waits for work. It needs a
+    /// [`SecondTryLayer`](crate::second_try::SecondTryLayer), and without one acts as `Anchor`.
+    Everyday,
 }
 
 named!(Preset, "preset", {
@@ -26,22 +29,23 @@ named!(Preset, "preset", {
     AnchorRestore => "anchor-restore",
     Minimal => "minimal",
     Native => "native",
+    Everyday => "everyday",
 });
 
 impl Preset {
     pub(super) fn later_prompt(self) -> LaterPrompt {
         match self {
             Self::Mimic | Self::Minimal => LaterPrompt::Withheld,
-            Self::Anchor => LaterPrompt::Replayed,
+            Self::Anchor | Self::Everyday => LaterPrompt::Replayed,
             Self::AnchorRestore | Self::Native => LaterPrompt::Restored,
         }
     }
 
     pub(super) fn promote_on(self) -> PromoteOn {
-        if self == Self::Minimal {
-            PromoteOn::Never
-        } else {
-            PromoteOn::Either
+        match self {
+            Self::Minimal => PromoteOn::Never,
+            Self::Everyday => PromoteOn::Work,
+            Self::Mimic | Self::Anchor | Self::AnchorRestore | Self::Native => PromoteOn::Either,
         }
     }
 }
@@ -102,6 +106,10 @@ pub enum PromoteOn {
     Either,
     /// None.
     Never,
+    /// One with a tool call, or the reply to the user's third turn. Until then every turn goes out
+    /// as request 1 does, without injected context. Unless first answers are
+    /// [redone](crate::Policy::with_redo_first_answer), it is `Either`.
+    Work,
 }
 
 named!(PromoteOn, "promotion rule", {
@@ -109,6 +117,7 @@ named!(PromoteOn, "promotion rule", {
     Message => "message",
     Either => "either",
     Never => "never",
+    Work => "work",
 });
 
 impl PromoteOn {
@@ -116,7 +125,7 @@ impl PromoteOn {
         matches!(
             (self, answer),
             (Self::Either, _)
-                | (Self::ToolCall, Answer::ToolCall)
+                | (Self::ToolCall | Self::Work, Answer::ToolCall)
                 | (Self::Message, Answer::Message)
         )
     }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Stage,
-    wire::{CallMap, request::Rewrite},
+    wire::{CallMap, reply::Screening, request::Rewrite},
 };
 
 #[derive(Debug)]
@@ -18,6 +18,8 @@ pub(crate) struct Plan<'a> {
     /// Set where the reply may promote.
     pub(crate) promote_on: Option<PromoteOn>,
     pub(crate) translation: Option<Box<dyn CallMap>>,
+    /// Set where the policy wants a second try for some reply.
+    pub(crate) screening: Option<Screening>,
 }
 
 impl From<DecisionParts> for Plan<'_> {
@@ -28,6 +30,7 @@ impl From<DecisionParts> for Plan<'_> {
             rewrite: None,
             promote_on: None,
             translation: None,
+            screening: None,
         }
     }
 }

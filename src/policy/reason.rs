@@ -10,7 +10,7 @@ pub enum Action {
     Bootstrap,
     /// As a later request: the caller's tools, and the prompt that the preset gives.
     Execute,
-    /// As the caller's own bytes.
+    /// As the caller's own bytes, but for an effort that the policy sets.
     Pass,
 }
 
@@ -54,6 +54,8 @@ pub enum Reason {
     StoredHistory,
     /// The request marks itself as a subagent's or a helper's, whose prompt is its role.
     Subagent,
+    /// A second try, since the bootstrap request got an answer and no call.
+    Redone,
 }
 
 named!(Reason, "reason", {
@@ -74,13 +76,14 @@ named!(Reason, "reason", {
     NativeConversation => "native-conversation",
     StoredHistory => "stored-history",
     Subagent => "subagent",
+    Redone => "redone",
 });
 
 impl Reason {
     pub(super) fn action(self) -> Action {
         match self {
             Self::FirstRequest | Self::NotPromoted => Action::Bootstrap,
-            Self::Promoted => Action::Execute,
+            Self::Promoted | Self::Redone => Action::Execute,
             _ => Action::Pass,
         }
     }
@@ -112,6 +115,7 @@ impl Reason {
             Self::NativeConversation => "the conversation is native",
             Self::StoredHistory => "the history is stored at the provider",
             Self::Subagent => "a subagent must see its role",
+            Self::Redone => "the first answer was written without the caller's rules",
         }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{FirstPrompt, LaterPrompt, Persona, Policy, Preset, PromoteOn, Subagents, Surface};
 use crate::{
-    SettingError, ToolDefinition, Variables,
+    Effort, SettingError, ToolDefinition, Variables,
     host::names::{EditName, ReadName, ShellName, WriteName},
     names::normalize,
 };
@@ -87,8 +87,20 @@ settings! {
         |policy| Some(policy.injected.markers.clone()),
         |policy, markers| Ok(policy.with_context_markers(markers));
     plan_phrases: Vec<String>,
-        |policy| Some(policy.injected.plan_phrases.clone()),
+        |policy| Some(policy.plan_phrases.0.clone()),
         |policy, phrases| Ok(policy.with_plan_phrases(phrases));
+    context_tags: Vec<String>,
+        |policy| Some(policy.injected.tags.clone()).filter(|tags| !tags.is_empty()),
+        |policy, tags| Ok(policy.with_context_tags(tags));
+    retry_dead: bool,
+        |policy| policy.retry_dead,
+        |policy, is_on| Ok(policy.with_retry_dead(is_on));
+    redo_first_answer: bool,
+        |policy| policy.redo_first_answer,
+        |policy, is_on| Ok(policy.with_redo_first_answer(is_on));
+    effort: Effort,
+        |policy| policy.effort,
+        |policy, effort| Ok(policy.with_effort(effort));
 }
 
 impl<'de> Deserialize<'de> for Policy {
@@ -166,7 +178,7 @@ impl From<SurfaceSetting> for Value {
 impl Policy {
     /// Overrides settings from variables named for their keys, such as `DSH_MIMIC_PRESET`.
     ///
-    /// A list or a table is written as JSON. Targets and plan phrases may also be split by commas.
+    /// A list or a table is written as JSON. Targets, plan phrases and context tags may also be split by commas.
     ///
     /// # Errors
     ///
@@ -228,6 +240,10 @@ mod tests {
                 json!([["<a>", "</a>"]]),
             ),
             ("plan_phrases", "Read Only", json!(["read only"])),
+            ("context_tags", "a, <b>", json!(["a", "b"])),
+            ("retry_dead", "true", json!(true)),
+            ("redo_first_answer", "false", json!(false)),
+            ("effort", "Max", json!("max")),
         ];
         for (key, text, expected) in cases {
             assert_eq!(load(key, text), Ok(expected));

@@ -33,6 +33,6 @@ mod service;
 mod session;
 
 pub use endpoint::Endpoint;
-pub use layer::{ProviderLayer, stack};
+pub use layer::{ProviderLayer, stack, stack_with_second_tries};
 pub use service::Fit;
 pub(crate) use service::Fitted;

@@ -1,5 +1,6 @@
 //! Request bytes and reply frames in each API format. No I/O and no policy.
 
+mod effort;
 mod format;
 pub(crate) mod json;
 pub(crate) mod reply;
@@ -7,6 +8,7 @@ pub(crate) mod request;
 pub(crate) mod splice;
 mod tool;
 
+pub use effort::Effort;
 pub(crate) use format::Format;
 pub(crate) use tool::{CallMap, Renamed, read_definitions};
 pub use tool::{ToolCall, ToolDefinition};

@@ -20,6 +20,7 @@ mod meter;
 mod policy;
 mod provider;
 mod saved;
+mod second_try;
 mod support;
 #[cfg(all(unix, feature = "editor", feature = "shell"))]
 mod tools;

@@ -1,9 +1,9 @@
-//! Both layers between rig and its HTTP client.
+//! The layers between rig and its HTTP client.
 
 use std::fmt;
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, MimicLayer, Provider, provider::stack};
+use dsh_mimic::{Conversation, MimicLayer, Provider, provider::stack_with_second_tries};
 use futures_util::{FutureExt, TryFutureExt};
 use rig_http::http_client::{
     BoxedStream, DynHttpClient, HttpClientExt, LazyBody, MultipartForm, Request, Response, Result,
@@ -13,7 +13,7 @@ use tower::{ServiceExt, service_fn};
 
 use crate::body;
 
-/// The bootstrap and provider layers over one of rig's HTTP clients. Hand it to a provider's
+/// The second-try, bootstrap and provider layers over one of rig's HTTP clients. Hand it to a provider's
 /// `connect` or `with_http`.
 #[derive(Clone)]
 pub struct MimicClient {
@@ -81,7 +81,7 @@ impl HttpClientExt for MimicClient {
                 Ok(response.map(|whole| body::from_stream(whole.into_stream())))
             }
         });
-        let response = stack(&layer, transport).oneshot(request);
+        let response = stack_with_second_tries(&layer, transport).oneshot(request);
         response.map_ok(|response| response.map(body::into_lazy))
     }
 
@@ -104,12 +104,15 @@ impl HttpClientExt for MimicClient {
         T: Into<Bytes> + Send,
     {
         let (layer, request) = self.prepare(request);
-        let transport = service_fn(|request: Request<Bytes>| {
-            self.http
-                .send_streaming(request)
-                .map_ok(|response: Response<BoxedStream>| response.map(body::from_stream))
+        let http = self.http.clone();
+        let transport = service_fn(move |request: Request<Bytes>| {
+            let http = http.clone();
+            async move {
+                let response: Response<BoxedStream> = http.send_streaming(request).await?;
+                Ok(response.map(body::from_stream))
+            }
         });
-        let response = stack(&layer, transport).oneshot(request);
+        let response = stack_with_second_tries(&layer, transport).oneshot(request);
         response.map_ok(|response| response.map(body::into_stream))
     }
 }

@@ -54,7 +54,7 @@ impl Adapter {
         memory: ReasoningMemory,
     ) -> reqwest::Result<http::Response<reqwest::Body>> {
         let Some(format) = Format::of(&request) else {
-            return Ok(self.send(request).await?.map(reqwest::Body::wrap));
+            return self.send(request).await;
         };
         let body = request.body().clone();
         let mut place = None;
@@ -77,7 +77,7 @@ impl Adapter {
         Ok(if tap::is_readable(&mut response) {
             tap::attach(response, ReplyFilter::new(format, place)).map(reqwest::Body::wrap)
         } else {
-            response.map(reqwest::Body::wrap)
+            response
         })
     }
 }

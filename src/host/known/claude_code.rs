@@ -16,6 +16,14 @@ pub(super) const PROFILE: Profile = Profile {
     edit: Some("Edit"),
     // `Write` says that it refuses an unread file, but under DeepSeek's model names it overwrites.
     write: None,
+    // Its records of `/clear` and other local commands. A skill's begins with `<command-message>`,
+    // holds what the user typed, and stays.
+    leading_markers: &[
+        ("<local-command-caveat>", "</local-command-caveat>"),
+        ("<command-name>", "</command-args>"),
+        ("<local-command-stdout>", "</local-command-stdout>"),
+        ("<local-command-stderr>", "</local-command-stderr>"),
+    ],
     attachments: &[
         "Called the ",
         "Result of calling the ",

@@ -13,6 +13,8 @@ pub(super) const PROFILE: Profile = Profile {
         ("# AGENTS.md instructions", "</INSTRUCTIONS>"),
         ("<environment_context>", "</environment_context>"),
     ],
+    summary_opening: Some("Another language model started to solve this problem"),
+    mode_note: Some(("<collaboration_mode>", "</collaboration_mode>")),
     subagent_marks: &[
         Mark::Header("x-openai-subagent"),
         Mark::Prompt("<multi_agent_role>You are an agent in a team", ""),

@@ -102,7 +102,7 @@ fn size_of_texts(decision: &Decision) -> usize {
     });
     let added = decision.added().iter().map(|added| match added {
         Added::Persona(persona) => persona.0.len(),
-        Added::Tool(_) | Added::OutputCap(_) | Added::Replay => 0,
+        Added::Tool(_) | Added::OutputCap(_) | Added::Effort(_) | Added::Replay => 0,
     });
     let names = [
         decision.conversation_id(),
@@ -126,6 +126,7 @@ fn request_record(sent: Sent, written: &mut WrittenTexts) -> RequestRecord {
         detail: decision.and_then(Decision::detail).map(String::from),
         stage: decision.and_then(Decision::stage),
         host: decision.and_then(|it| it.host()?.name()).map(String::from),
+        second_try: decision.and_then(Decision::second_try),
         added: added(written, decision.map_or(&[], Decision::added)),
         withheld: withheld(written, decision.map_or(&[], Decision::withheld)),
         fitted: sent.fitted.0,
@@ -180,6 +181,7 @@ fn added(written: &mut WrittenTexts, added: &[Added]) -> Vec<Item> {
         Added::Persona(persona) => long(written, "persona", vec![&persona.0]),
         Added::Tool(name) => vec![short("tool", Some(name.clone()))],
         Added::OutputCap(tokens) => vec![short("output-cap", Some(tokens.to_string()))],
+        Added::Effort(effort) => vec![short("effort", Some(effort.to_string()))],
         Added::Replay => vec![short("replayed-prompt", None)],
     });
     items.collect()

@@ -5,8 +5,10 @@ use std::{collections::BTreeMap, time::SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Reason, Stage, conversation::saved::Schema, trajectory::usage_record::UsageRecord,
-    wire::reply::BOM,
+    Action, Reason, Stage,
+    conversation::saved::Schema,
+    trajectory::usage_record::UsageRecord,
+    wire::reply::{BOM, SecondTryCause},
 };
 
 #[derive(Serialize)]
@@ -61,6 +63,8 @@ pub(super) struct RequestRecord {
     pub(super) stage: Option<Stage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) host: Option<String>,
+    #[serde(rename = "secondTry", skip_serializing_if = "Option::is_none")]
+    pub(super) second_try: Option<SecondTryCause>,
     pub(super) added: Vec<Item>,
     pub(super) withheld: Vec<Item>,
     pub(super) fitted: BTreeMap<&'static str, usize>,

@@ -153,7 +153,13 @@ fn prepare(body: &[u8], endpoint: &Endpoint, policies: &[Policy]) -> Result<Byte
         .filter(|policy| policy.preset() != Preset::Native)
     {
         let decision = policy
-            .decide(&request, &http::HeaderMap::new(), route, Some(Stage::Fresh))
+            .decide(
+                &request,
+                &http::HeaderMap::new(),
+                route,
+                Some(Stage::Fresh),
+                None,
+            )
             .decision
             .into_decision();
         if decision.action() != Action::Bootstrap {

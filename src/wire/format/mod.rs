@@ -4,10 +4,12 @@ mod chat;
 mod messages;
 mod responses;
 
+use std::borrow::Cow;
+
 use super::{
-    ToolDefinition,
-    json::{Object, Raw},
-    reply::{CallFragment, Part, Payload},
+    Effort, ToolDefinition,
+    json::{Object, Raw, quote},
+    reply::{CallFragment, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
     splice::Splice,
 };
@@ -70,6 +72,10 @@ pub(super) struct Words {
     pub(super) stored_history: &'static [&'static str],
     /// The types of a content part that is text.
     pub(super) text_parts: &'static [&'static str],
+    /// The type of a content part that holds a call's result, where that is no item of its own.
+    pub(super) result_part: Option<&'static str>,
+    /// The key by which a result names its call.
+    pub(super) result_id: &'static str,
     /// The key of a tool's schema.
     pub(super) schema: &'static str,
     /// The key of a call's arguments.
@@ -103,8 +109,14 @@ pub(super) trait Shape {
     /// Whether the caller forces or forbids a tool, or asks for structured output.
     fn constrains_reply(&self, root: &Object<'_>) -> bool;
 
+    /// The effort that a request names, if it names one.
+    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>>;
+
     /// DeepSeek thinks unless it is told not to.
     fn is_thinking(&self, root: &Object<'_>) -> bool;
+
+    /// Asks for this effort, and turns thinking on if the caller had turned it off.
+    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort);
 
     /// The object that holds a catalog entry's name and schema.
     fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>>;
@@ -122,6 +134,37 @@ pub(super) trait Shape {
 
     /// A stream event that says nothing, and may follow the event with this data.
     fn keep_alive(&self, latest: &str) -> Option<String>;
+
+    /// What joins the streams of one request's tries.
+    fn seam(&self) -> Box<dyn Seam>;
+
+    /// The body of an error that is not streamed.
+    fn error_body(&self, failure: &Failure) -> String;
+}
+
+/// An error as both of OpenAI's formats give it.
+fn openai_error(failure: &Failure) -> String {
+    let (message, code) = (quote(&failure.message), quote(&failure.code));
+    let kind = failure.kind("server_error");
+    format!(r#"{{"error":{{"message":{message},"type":"{kind}","param":null,"code":{code}}}}}"#)
+}
+
+/// Sets the `effort` of the top-level object `key`, which may be missing.
+fn set_effort_in(splice: &mut Splice<'_>, root: &Object<'_>, key: &str, effort: Effort) {
+    match root.object(key).filter(|holder| !holder.members.is_empty()) {
+        Some(holder) => splice.set(&holder, "effort", quote(effort.as_str())),
+        None => splice.set(root, key, format!(r#"{{"effort":"{effort}"}}"#)),
+    }
+}
+
+/// `thinking` outranks the effort.
+fn enable_thinking(splice: &mut Splice<'_>, root: &Object<'_>) {
+    if root
+        .object("thinking")
+        .is_some_and(|it| it.has_type("disabled"))
+    {
+        splice.set(root, "thinking", r#"{"type":"enabled"}"#);
+    }
 }
 
 /// Whether `format`, a request's wish for the reply's form, is anything but text.

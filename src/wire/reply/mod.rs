@@ -2,15 +2,20 @@
 
 mod calls;
 mod identity;
+mod join;
+mod markup;
 mod part;
 mod prices;
 mod reader;
+mod silence;
 mod splitter;
 mod transcript;
 mod translate;
 mod usage;
 
 pub(crate) use identity::ReplyIdentity;
+pub use join::SecondTryCause;
+pub(crate) use join::{Failure, Outlet, Screen, Screening, Seam, TryEnd, named_event};
 pub(crate) use part::{ApiError, CallFragment, Extent, Finish, Part, PassBackField};
 pub use prices::Prices;
 pub(crate) use reader::{Answer, Flaw, ReplyReader};

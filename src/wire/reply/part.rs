@@ -17,6 +17,8 @@ pub(crate) enum Part<'a> {
     /// More of the model's words for declining to answer.
     Refusal(Cow<'a, str>),
     Call(CallFragment<'a>),
+    /// A call of a kind that is not read, such as a search for tools, which the caller must answer.
+    UnreadCall,
     /// A list that the provider wants back on this message in later requests.
     PassBack {
         field: PassBackField,

@@ -43,7 +43,7 @@ impl ReplyReader {
 
     /// Reads on after the verdict, since some servers send usage last.
     pub(crate) fn with_usage(mut self) -> Self {
-        self.judge.reads_usage = true;
+        self.judge = self.judge.with_usage();
         self
     }
 
@@ -58,7 +58,7 @@ impl ReplyReader {
     }
 
     pub(crate) fn verdict(&self) -> Option<&Verdict> {
-        self.judge.verdict.as_ref()
+        self.judge.verdict()
     }
 
     /// Whether more frames would change nothing.
@@ -78,7 +78,7 @@ impl ReplyReader {
 
 /// Judges a reply event by event.
 #[derive(Debug)]
-struct Judge {
+pub(super) struct Judge {
     format: Format,
     has_reasoning: bool,
     has_text: bool,
@@ -92,7 +92,7 @@ struct Judge {
 }
 
 impl Judge {
-    fn new(format: Format) -> Self {
+    pub(super) fn new(format: Format) -> Self {
         Self {
             format,
             has_reasoning: false,
@@ -106,7 +106,20 @@ impl Judge {
         }
     }
 
-    fn read(&mut self, payload: &Payload, on_part: &mut impl FnMut(Part<'_>)) {
+    pub(super) fn with_usage(mut self) -> Self {
+        self.reads_usage = true;
+        self
+    }
+
+    pub(super) fn verdict(&self) -> Option<&Verdict> {
+        self.verdict.as_ref()
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.is_over
+    }
+
+    pub(super) fn read(&mut self, payload: &Payload, on_part: &mut impl FnMut(Part<'_>)) {
         if self.is_over {
             return;
         }
@@ -153,7 +166,11 @@ impl Judge {
             Part::Call(fragment) => self.has_call |= fragment.name().is_some(),
             Part::Reasoning(_) => self.has_reasoning = true,
             Part::Refusal(_) => self.has_refusal = true,
-            Part::Recap { .. } | Part::PassBack { .. } | Part::BlockEnd(_) | Part::Usage(_) => {}
+            Part::UnreadCall
+            | Part::Recap { .. }
+            | Part::PassBack { .. }
+            | Part::BlockEnd(_)
+            | Part::Usage(_) => {}
             Part::Error(error) => return Some(Err(Flaw::Error(error.clone()))),
             Part::Finish(finish) => return Some(self.judge_ending(finish)),
             Part::Done => return Some(self.judge_ending(&Finish::Stop)),

@@ -22,6 +22,7 @@ impl Transcript {
             Part::Usage(usage) => self.usage.update(*usage),
             Part::Finish(finish) => self.finish = Some(finish.clone()),
             Part::Refusal(_)
+            | Part::UnreadCall
             | Part::PassBack { .. }
             | Part::Recap { .. }
             | Part::BlockEnd(_)

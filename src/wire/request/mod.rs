@@ -5,6 +5,7 @@ mod item;
 mod later;
 mod read;
 pub(crate) mod repair;
+mod results;
 mod scan;
 mod turn;
 
@@ -13,12 +14,14 @@ use std::borrow::Cow;
 pub(crate) use first::{DROPPED_KEYS, First, Shortened, Tools};
 pub(crate) use item::{BETWEEN_TEXTS, Item, Kind};
 pub(crate) use later::Later;
+pub(crate) use read::Unreadable;
 pub(crate) use turn::Turn;
 
 pub(crate) use super::tool::CatalogEntry;
 use super::{
-    Format,
+    Effort, Format,
     json::{Object, Raw, quote},
+    splice::Splice,
 };
 
 #[derive(Debug)]
@@ -48,6 +51,27 @@ impl<'a> Request<'a> {
 
     pub(crate) fn is_thinking(&self) -> bool {
         self.format.shape().is_thinking(&self.root)
+    }
+
+    pub(crate) fn asks_for_several_replies(&self) -> bool {
+        self.root.number("n").is_some_and(|count| count > 1)
+    }
+
+    /// The effort that it names, or `none` if it turns thinking off.
+    pub(crate) fn effort(&self) -> Option<Cow<'a, str>> {
+        if !self.is_thinking() {
+            return Some("none".into());
+        }
+        self.format.shape().effort(&self.root)
+    }
+
+    /// The body at this effort, or `None` if it already is.
+    pub(crate) fn at_effort(&self, effort: Effort) -> Option<String> {
+        let mut splice = Splice::new(self.source);
+        self.format
+            .shape()
+            .set_effort(&mut splice, &self.root, effort);
+        splice.finish()
     }
 
     /// The key by which it leans on a history that the provider has stored.

@@ -3,6 +3,7 @@
 mod agents;
 mod catalogs;
 mod context;
+mod day;
 mod files;
 mod held;
 mod restraint;

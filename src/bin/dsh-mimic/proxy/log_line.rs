@@ -2,7 +2,7 @@
 
 use std::{
     error::Error,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use dsh_mimic::{Decision, trajectory::ReplyEnd};
@@ -13,11 +13,21 @@ use crate::note;
 /// or is abandoned has no response to carry it back.
 #[derive(Default)]
 pub(super) struct RequestFacts {
+    /// That of its first try.
     pub(super) decision: OnceLock<Decision>,
-    pub(super) end: OnceLock<ReplyEnd>,
+    /// That of its latest try.
+    end: Mutex<Option<ReplyEnd>>,
 }
 
-pub(super) type Findings = RequestFacts;
+impl RequestFacts {
+    pub(super) fn set_end(&self, end: Option<ReplyEnd>) {
+        *self.end.lock().unwrap_or_else(PoisonError::into_inner) = end;
+    }
+
+    fn end(&self) -> Option<ReplyEnd> {
+        *self.end.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 #[derive(Clone)]
 struct Subject {
@@ -79,10 +89,6 @@ impl LogLine {
         &self.subject.facts
     }
 
-    pub(super) fn findings(&self) -> &Arc<Findings> {
-        self.facts()
-    }
-
     pub(super) fn cut_line(&self) -> CutLine {
         CutLine {
             subject: self.subject.clone(),
@@ -106,7 +112,7 @@ pub(super) struct CutLine {
 impl CutLine {
     /// What the meter found. It reads only a model's replies with a 2xx status.
     pub(super) fn reply_end(&self) -> Option<ReplyEnd> {
-        self.subject.facts.end.get().copied()
+        self.subject.facts.end()
     }
 
     pub(super) fn note_error(&mut self, error: &(dyn Error + 'static)) {

@@ -10,7 +10,7 @@ use axum::{
 use bytes::Bytes;
 use dsh_mimic::{
     MimicLayer,
-    provider::{Endpoint, stack},
+    provider::{Endpoint, stack_with_second_tries},
 };
 use http::{HeaderMap, Method, StatusCode, header};
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
@@ -58,7 +58,8 @@ impl Relay {
             },
         );
         let mimic = MimicLayer::new(settings.policy.clone()).stateless();
-        let stack = stack(&mimic, counted).map_response(IntoResponse::into_response);
+        let stack =
+            stack_with_second_tries(&mimic, counted).map_response(IntoResponse::into_response);
         Ok(Self {
             endpoint: settings.endpoint.clone(),
             stack: Stack::new(stack),

@@ -10,7 +10,7 @@ use dsh_mimic::{__cli::Usage, Action, Decision, Host, Reason, trajectory::Meter}
 use serde::Serialize;
 
 use super::{
-    log_line::{Findings, LogLine},
+    log_line::{LogLine, RequestFacts},
     metrics::Metrics,
 };
 
@@ -73,7 +73,7 @@ impl Tally {
 
     pub(super) fn count_outcome(&self, log: &LogLine, status: http::StatusCode) {
         self.metrics.count_response(status);
-        let decision = log.findings().decision.get();
+        let decision = log.facts().decision.get();
         let reason = decision.map(Decision::reason);
         let mut counts = self.lock();
         if status.is_success() {
@@ -90,14 +90,15 @@ impl Tally {
 
     /// Counts a request on its way out, and gives its decision to its log line.
     pub(super) fn count(&self, extensions: &http::Extensions) {
-        let (Some(decision), Some(findings), Some(Received(received))) = (
+        let (Some(decision), Some(facts), Some(Received(received))) = (
             extensions.get::<Decision>(),
-            extensions.get::<Arc<Findings>>(),
+            extensions.get::<Arc<RequestFacts>>(),
             extensions.get(),
         ) else {
             return;
         };
-        findings.decision.get_or_init(|| decision.clone());
+        facts.decision.get_or_init(|| decision.clone());
+        facts.set_end(None);
         self.metrics.count_decision(decision, received.elapsed());
         let mut counts = self.lock();
         *counts
@@ -114,12 +115,12 @@ impl Tally {
     pub(super) fn meter(self: Arc<Self>) -> Meter {
         Meter::new(move |request| {
             let tally = self.clone();
-            let findings = request.extensions().get::<Arc<Findings>>().cloned();
+            let facts = request.extensions().get::<Arc<RequestFacts>>().cloned();
             move |reading| {
                 tally.metrics.count_reply(reading);
                 tally.lock().usage += reading.usage();
-                if let Some(findings) = findings {
-                    findings.end.get_or_init(|| reading.end());
+                if let Some(facts) = facts {
+                    facts.set_end(Some(reading.end()));
                 }
             }
         })

@@ -2,12 +2,17 @@
 
 mod repair;
 mod reply;
+mod seam;
 
-use super::{Shape, Words, forces_tool, is_structured, kind_by_role};
+use std::borrow::Cow;
+
+use super::{
+    Shape, Words, enable_thinking, forces_tool, is_structured, kind_by_role, openai_error,
+};
 use crate::wire::{
-    ToolDefinition,
+    Effort, ToolDefinition,
     json::{Object, Raw, quote},
-    reply::{CallFragment, Part, Payload},
+    reply::{CallFragment, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
     splice::Splice,
 };
@@ -33,6 +38,8 @@ const WORDS: Words = Words {
     limits: &["max_tokens", "max_completion_tokens"],
     stored_history: &[],
     text_parts: &["text"],
+    result_part: None,
+    result_id: "tool_call_id",
     schema: "parameters",
     arguments: "arguments",
     quotes_arguments: true,
@@ -99,6 +106,23 @@ impl Shape for Chat {
         }
     }
 
+    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>> {
+        root.text("reasoning_effort")
+            .or_else(|| root.object("reasoning")?.text("effort"))
+    }
+
+    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort) {
+        enable_thinking(splice, root);
+        // OpenRouter's form, whose other members would contradict it.
+        let has_object = root.object("reasoning").is_some();
+        if has_object {
+            splice.set(root, "reasoning", format!(r#"{{"effort":"{effort}"}}"#));
+        }
+        if !has_object || root.get("reasoning_effort").is_some() {
+            splice.set(root, "reasoning_effort", quote(effort.as_str()));
+        }
+    }
+
     fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>> {
         let entry = entry.object()?;
         // A tool that the server runs has a type and nothing else.
@@ -124,5 +148,13 @@ impl Shape for Chat {
 
     fn keep_alive(&self, latest: &str) -> Option<String> {
         reply::keep_alive(latest)
+    }
+
+    fn seam(&self) -> Box<dyn Seam> {
+        Box::<seam::ChatSeam>::default()
+    }
+
+    fn error_body(&self, failure: &Failure) -> String {
+        openai_error(failure)
     }
 }

@@ -1,12 +1,15 @@
 //! The Anthropic Messages format.
 
 mod reply;
+mod seam;
 
-use super::{Shape, Words, kind_by_role};
+use std::borrow::Cow;
+
+use super::{Shape, Words, enable_thinking, kind_by_role, set_effort_in};
 use crate::wire::{
-    ToolDefinition,
+    Effort, ToolDefinition,
     json::{Object, Raw, quote},
-    reply::{CallFragment, Part, Payload},
+    reply::{CallFragment, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
     splice::Splice,
 };
@@ -32,6 +35,8 @@ const WORDS: Words = Words {
     limits: &["max_tokens"],
     stored_history: &[],
     text_parts: &["text"],
+    result_part: Some("tool_result"),
+    result_id: "tool_use_id",
     schema: "input_schema",
     arguments: "input",
     quotes_arguments: false,
@@ -98,6 +103,15 @@ impl Shape for Messages {
         }
     }
 
+    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>> {
+        root.object("output_config")?.text("effort")
+    }
+
+    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort) {
+        enable_thinking(splice, root);
+        set_effort_in(splice, root, "output_config", effort);
+    }
+
     fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>> {
         entry.object()
     }
@@ -133,5 +147,13 @@ impl Shape for Messages {
     /// An empty delta would need its block's start, which holds the name that is not settled yet.
     fn keep_alive(&self, _: &str) -> Option<String> {
         Some("event: ping\ndata: {\"type\":\"ping\"}\n\n".into())
+    }
+
+    fn seam(&self) -> Box<dyn Seam> {
+        Box::<seam::MessagesSeam>::default()
+    }
+
+    fn error_body(&self, failure: &Failure) -> String {
+        seam::error_body(failure)
     }
 }

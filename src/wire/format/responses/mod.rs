@@ -1,13 +1,17 @@
 //! The Responses format.
 
+mod open_item;
 mod repair;
 mod reply;
+mod seam;
 
-use super::{Shape, Words, forces_tool, is_structured, kind_by_role};
+use std::borrow::Cow;
+
+use super::{Shape, Words, forces_tool, is_structured, kind_by_role, openai_error, set_effort_in};
 use crate::wire::{
-    ToolDefinition,
+    Effort, ToolDefinition,
     json::{Object, Raw, quote},
-    reply::{CallFragment, Extent, Part, Payload},
+    reply::{CallFragment, Extent, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
     splice::Splice,
 };
@@ -33,6 +37,8 @@ const WORDS: Words = Words {
     limits: &["max_output_tokens"],
     stored_history: &["previous_response_id", "conversation"],
     text_parts: &["input_text", "output_text"],
+    result_part: None,
+    result_id: "call_id",
     schema: "parameters",
     arguments: "arguments",
     quotes_arguments: true,
@@ -94,6 +100,14 @@ impl Shape for Responses {
         !reasoning.has_word("effort", "none")
     }
 
+    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>> {
+        root.object("reasoning")?.text("effort")
+    }
+
+    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort) {
+        set_effort_in(splice, root, "reasoning", effort);
+    }
+
     fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>> {
         entry.object()
     }
@@ -117,5 +131,13 @@ impl Shape for Responses {
 
     fn keep_alive(&self, latest: &str) -> Option<String> {
         reply::keep_alive(latest)
+    }
+
+    fn seam(&self) -> Box<dyn Seam> {
+        Box::<seam::ResponsesSeam>::default()
+    }
+
+    fn error_body(&self, failure: &Failure) -> String {
+        openai_error(failure)
     }
 }

@@ -30,11 +30,14 @@ pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
     let mut parts = Vec::new();
     match kind.and_then(|kind| kind.strip_prefix("response.")) {
         Some("output_text.delta") => parts.extend(delta.and_then(Part::text)),
+        Some("refusal.delta") => parts.extend(delta.and_then(Part::refusal)),
         Some("reasoning_text.delta" | "reasoning_summary_text.delta") => {
             parts.extend(delta.and_then(Part::reasoning));
         }
         Some("output_item.added") => {
-            parts.extend(read_opening(&event.object("item")?, index).map(Part::Call));
+            let item = event.object("item")?;
+            parts.extend(read_opening(&item, index).map(Part::Call));
+            parts.extend(unread_call(&item));
         }
         Some("function_call_arguments.delta") => parts.push(Part::Call(CallFragment {
             index,
@@ -82,6 +85,19 @@ pub(super) fn read_call<'a>(
     })
 }
 
+/// Any item that is not known may be one. The server runs its own web search.
+fn unread_call<'a>(item: &Object<'a>) -> Option<Part<'a>> {
+    let known = [
+        "message",
+        "reasoning",
+        "function_call",
+        "custom_tool_call",
+        "web_search_call",
+    ];
+    let kind = item.text("type")?;
+    (!known.contains(&kind.as_ref())).then_some(Part::UnreadCall)
+}
+
 fn read_opening<'a>(item: &Object<'a>, index: Option<u64>) -> Option<CallFragment<'a>> {
     // A few servers put all of the arguments here already.
     let has_arguments = item.text("arguments").is_some_and(|text| !text.is_empty());
@@ -110,6 +126,9 @@ fn read_response<'a>(response: &Object<'a>, ending: &str, extent: Extent) -> Vec
     let calls = calls.filter_map(|(index, item)| read_call(item, Some(index), extent));
     parts.extend(calls.map(Part::Call));
     let has_calls = parts.len() > 1;
+    parts.extend(items.iter().filter_map(unread_call));
+    let contents = items.iter().flat_map(|item| item.items("content"));
+    parts.extend(contents.filter_map(|part| Part::refusal(part.object()?.get("refusal")?)));
     parts.extend(read_usage(response));
 
     let status = response.text("status");

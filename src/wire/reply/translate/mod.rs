@@ -6,7 +6,6 @@
 
 mod backlog;
 mod ledger;
-mod silence;
 #[cfg(test)]
 mod tests;
 
@@ -15,9 +14,11 @@ use std::time::Instant;
 use backlog::Backlog;
 use bytes::Bytes;
 use ledger::Ledger;
-use silence::Silence;
 
-use super::{BOM, Finish, Part, Payload, Piece, Splitter};
+use super::{
+    BOM, Finish, Part, Payload, Piece, Splitter,
+    silence::{self, Silence},
+};
 use crate::wire::{Format, tool::CallMap};
 
 /// A call with more arguments than this is not translated.
@@ -76,22 +77,14 @@ impl Translator {
 
     /// The upstream has no more for now. Gives a keep-alive if one is due.
     pub(crate) fn keep_alive(&mut self, now: Instant) -> Option<Vec<u8>> {
-        if !self.silence.take_due(now) {
+        if !self.silence.take_due(now, silence::PATIENCE) {
             return None;
         }
         if self.start == Start::Nothing {
             self.start = Start::KeepAlives;
         }
-        if !self.splitter.is_stream() {
-            return Some("\n".into());
-        }
-        let shape = self.queue.format.shape();
-        let latest = self.queue.latest.as_ref();
-        Some(match latest.and_then(|it| shape.keep_alive(&it.data)) {
-            Some(event) => event.into(),
-            // Callers take no event before a stream's first.
-            None => ": keep-alive\n\n".into(),
-        })
+        let latest = self.queue.latest.as_ref().map(|latest| &*latest.data);
+        Some(silence::keep_alive(self.queue.format, self.splitter.is_stream(), latest).into())
     }
 
     /// Stops translating, and gives whatever is held as it came.
@@ -227,6 +220,7 @@ impl Queue {
                 Part::Finish(Finish::Other(_)) | Part::Error(_) => self.ledger.leave_unsettled(),
                 Part::Finish(Finish::Stop | Finish::ToolCalls) => {}
                 Part::Refusal(_)
+                | Part::UnreadCall
                 | Part::PassBack { .. }
                 | Part::Recap { .. }
                 | Part::Usage(_)

@@ -2,9 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use crate::wire::Format;
+
 /// With no timer, a keep-alive can only follow a frame. So the longest silence is this plus the
 /// upstream's own, which makes 10 seconds for frames that are 9 apart.
-const PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub(super) struct Silence {
@@ -24,13 +26,23 @@ impl Silence {
     }
 
     /// Says whether a keep-alive is due, and if so counts it as heard.
-    pub(super) fn take_due(&mut self, now: Instant) -> bool {
+    pub(super) fn take_due(&mut self, now: Instant, patience: Duration) -> bool {
         let since = *self.since.get_or_insert(now);
-        let is_due = self.hides_frame && now.duration_since(since) >= PATIENCE;
+        let is_due = self.hides_frame && now.duration_since(since) >= patience;
         if is_due {
             self.since = Some(now);
             self.hides_frame = false;
         }
         is_due
     }
+}
+
+/// Bytes that say nothing. `latest` is the data of an event that the caller has had.
+pub(super) fn keep_alive(format: Format, is_stream: bool, latest: Option<&str>) -> String {
+    if !is_stream {
+        return "\n".into();
+    }
+    let event = latest.and_then(|latest| format.shape().keep_alive(latest));
+    // Callers take no event before a stream's first.
+    event.unwrap_or_else(|| ": keep-alive\n\n".into())
 }

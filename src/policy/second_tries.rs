@@ -1,0 +1,84 @@
+//! Which replies get a second try, and how long a bootstrap may wait because of that.
+
+use super::{Policy, Preset, PromoteOn};
+use crate::{
+    Action,
+    wire::{
+        reply::{Screening, SecondTryCause},
+        request::{Item, Kind, Request},
+    },
+};
+
+/// How many of the user's turns go out in request 1's shape while the model makes no call.
+const MAX_WAITING_TURNS: usize = 3;
+
+/// On a request's extensions, it says that a layer for second tries has sent it, and why.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Try {
+    /// Why the try before it was discarded, if there was one.
+    pub(crate) cause: Option<SecondTryCause>,
+    /// Whether it must go as a later request, since its bootstrap got only an answer.
+    pub(crate) is_redo: bool,
+}
+
+impl Policy {
+    fn retries_dead(&self) -> bool {
+        self.retry_dead.unwrap_or(self.preset == Preset::Everyday)
+    }
+
+    fn redoes_first_answer(&self) -> bool {
+        let is_set = self
+            .redo_first_answer
+            .unwrap_or(self.preset == Preset::Everyday);
+        is_set && self.preset != Preset::Native
+    }
+
+    pub(crate) fn wants_second_tries(&self) -> bool {
+        self.retries_dead() || self.redoes_first_answer()
+    }
+
+    /// The promotion rule in force. A bootstrap waits only if its answers are redone, since several
+    /// turns without the caller's rules would be worse than one.
+    pub(super) fn rule_for(&self, this_try: Option<Try>) -> PromoteOn {
+        let can_wait = this_try.is_some() && self.redoes_first_answer();
+        match self.promote_on() {
+            PromoteOn::Work if !can_wait => PromoteOn::Either,
+            rule => rule,
+        }
+    }
+
+    /// For a request of a conversation that went out as `action`.
+    pub(super) fn screening(&self, request: &Request<'_>, action: Action) -> Screening {
+        let has_call = request.history().iter().any(is_work);
+        Screening {
+            dead_reply: self.retries_dead(),
+            first_answer: self.redoes_first_answer() && action == Action::Bootstrap && !has_call,
+        }
+    }
+}
+
+fn is_work(item: &Item<'_>) -> bool {
+    matches!(item.kind, Kind::Call | Kind::Result)
+}
+
+/// The first items of a request, as far as they are talk during which a bootstrap waits.
+pub(super) fn waiting_items<'r, 'a>(request: &'r Request<'a>) -> &'r [Item<'a>] {
+    let last_reply = reply_starts(request).nth(MAX_WAITING_TURNS - 1);
+    let items = &request.items[..last_reply.unwrap_or(request.items.len())];
+    &items[..items.iter().position(is_work).unwrap_or(items.len())]
+}
+
+/// How many more of the user's turns may wait, counting the one that this request answers.
+pub(super) fn turns_left(request: &Request<'_>) -> usize {
+    MAX_WAITING_TURNS - reply_starts(request).take(MAX_WAITING_TURNS).count()
+}
+
+/// Where the model begins to reply to each of the user's turns. Joined tries are one reply.
+fn reply_starts(request: &Request<'_>) -> impl Iterator<Item = usize> {
+    let mut is_users_turn = true;
+    let items = request.items.iter().enumerate();
+    items.filter_map(move |(at, item)| {
+        is_users_turn |= item.kind == Kind::UserText;
+        (item.kind.is_models() && std::mem::take(&mut is_users_turn)).then_some(at)
+    })
+}

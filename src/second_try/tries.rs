@@ -1,0 +1,284 @@
+//! One request of the caller's, through as many tries as it takes.
+
+use std::{
+    error::Error,
+    iter::successors,
+    mem,
+    pin::Pin,
+    sync::{Mutex, PoisonError},
+    task::{Context, Poll, ready},
+    time::Instant,
+};
+
+use bytes::Bytes;
+use http::{HeaderValue, StatusCode, header};
+use http_body::{Body, Frame};
+use tower_service::Service;
+
+use super::{delivery::Delivery, record::TryRecord};
+use crate::{
+    layer::Terms,
+    plumbing::tap::Tapped,
+    policy::Try,
+    wire::reply::{ApiError, Failure, Outlet, SecondTryCause, TryEnd},
+};
+
+/// With one first answer that is redone, a request makes at most four in all.
+const MAX_AFTER_DEAD_REPLIES: usize = 2;
+/// How much of an error's body is read for its message.
+const MAX_ERROR_BODY: usize = 64 << 10;
+
+type Polled<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
+
+/// What it takes to send a request again.
+pub(super) struct Resend<S> {
+    service: S,
+    request: http::Request<Bytes>,
+    next_try: Try,
+    dead_replies: usize,
+}
+
+impl<S> Resend<S> {
+    pub(super) fn new(service: S, request: http::Request<Bytes>) -> Self {
+        Self {
+            service,
+            request,
+            next_try: Try::default(),
+            dead_replies: 0,
+        }
+    }
+
+    /// Plans the try after a discarded reply, or says why there is none.
+    fn plan(&mut self, cause: SecondTryCause) -> Result<(), Failure> {
+        self.next_try.cause = Some(cause);
+        if cause == SecondTryCause::FirstAnswer {
+            self.next_try.is_redo = true;
+            return Ok(());
+        }
+        self.dead_replies += 1;
+        if self.dead_replies <= MAX_AFTER_DEAD_REPLIES {
+            return Ok(());
+        }
+        // No figures: some agents ask again after any message that seems to hold a status.
+        Err(Failure::dead_reply(format!(
+            "dsh-mimic: the model gave a dead reply three times. The last had {}.",
+            cause.explanation()
+        )))
+    }
+}
+
+pub(super) struct Tries<S: Service<http::Request<Bytes>>, B: Body> {
+    step: Step<S::Future, B>,
+    /// Dropped as soon as no try can follow, since it holds the request's body.
+    resend: Option<Resend<S>>,
+    /// The latest try's, until the caller has it.
+    head: http::Response<()>,
+    /// What was read while the head waited.
+    first: Option<Polled<B>>,
+    record: TryRecord,
+}
+
+enum Step<F, B: Body> {
+    Reading(Box<Tapped<Pin<Box<B>>, Delivery>>),
+    AwaitingService(Outlet),
+    /// The mutex is never locked. It keeps the body `Sync` where the future is not.
+    Sending(Outlet, Mutex<Pin<Box<F>>>),
+    ReadingError(Outlet, Pin<Box<B>>, Vec<u8>),
+    Over,
+}
+
+impl<S, B> Tries<S, B>
+where
+    S: Service<http::Request<Bytes>, Response = http::Response<B>>,
+    S::Error: Into<Box<dyn Error + Send + Sync>>,
+    B: Body<Data = Bytes>,
+{
+    pub(super) fn new(resend: Resend<S>, response: http::Response<B>, terms: Terms) -> Self {
+        let record: Option<&TryRecord> = resend.request.extensions().get();
+        let record = record.cloned().unwrap_or_default();
+        let (head, body) = response.into_parts();
+        let outlet = Outlet::new(terms.format);
+        Self {
+            step: Step::reading(body, Delivery::new(terms, outlet, record.clone())),
+            resend: Some(resend),
+            head: http::Response::from_parts(head, ()),
+            first: None,
+            record,
+        }
+    }
+
+    /// Waits until there is something for the caller, and gives the head to go before it.
+    pub(super) fn poll_head(&mut self, cx: &mut Context<'_>) -> Poll<http::Response<()>> {
+        self.first = Some(ready!(self.poll_next(cx)));
+        self.head.headers_mut().remove(header::CONTENT_LENGTH);
+        Poll::Ready(mem::take(&mut self.head))
+    }
+
+    pub(super) fn poll_frame(&mut self, cx: &mut Context<'_>) -> Poll<Polled<B>> {
+        match self.first.take() {
+            Some(polled) => Poll::Ready(polled),
+            None => self.poll_next(cx),
+        }
+    }
+
+    fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Polled<B>> {
+        loop {
+            let stepped = match &mut self.step {
+                Step::Reading(reply) => {
+                    let polled = ready!(Pin::new(&mut **reply).poll_frame(cx));
+                    let screen = &reply.tap().screen;
+                    if screen.is_accepted() {
+                        self.resend = None;
+                    }
+                    let has_data = matches!(&polled, Some(Ok(frame)) if frame.is_data());
+                    match screen.end() {
+                        Some(end) if !has_data => {
+                            let end = end.clone();
+                            Poll::Ready(self.end_try(end))
+                        }
+                        _ => return Poll::Ready(polled),
+                    }
+                }
+                Step::AwaitingService(_) => self.poll_send(cx),
+                Step::Sending(_, future) => {
+                    let future = future.get_mut().unwrap_or_else(PoisonError::into_inner);
+                    let polled = future.as_mut().poll(cx);
+                    polled.map(|response| self.receive(response.map_err(unreached)?))
+                }
+                Step::ReadingError(_, body, bytes) => poll_error_body(body.as_mut(), bytes, cx)
+                    .map(|said| Err(refused(self.head.status(), &said))),
+                Step::Over => return Poll::Ready(None),
+            };
+            let data = match stepped {
+                Poll::Ready(Ok(())) => continue,
+                Poll::Ready(Err(failure)) => self.fail(&failure),
+                Poll::Pending => ready!(self.poll_keep_alive()),
+            };
+            return Poll::Ready(Some(Ok(Frame::data(data))));
+        }
+    }
+
+    fn end_try(&mut self, end: TryEnd) -> Result<(), Failure> {
+        let cause = match end {
+            TryEnd::Discarded(cause) => cause,
+            TryEnd::Failed(failure) => return Err(failure),
+        };
+        if let Step::Reading(reply) = &self.step {
+            let mut record = self.record.lock();
+            record.wasted += reply.tap().screen.usage();
+            record.discarded += 1;
+            record.progress += 1;
+            record.has_output = false;
+        }
+        tracing::debug!(%cause, "the reply is discarded");
+        self.step.advance(Step::AwaitingService);
+        self.resend.as_mut().map_or(Ok(()), |it| it.plan(cause))
+    }
+
+    fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Failure>> {
+        let Some(resend) = &mut self.resend else {
+            self.step = Step::Over;
+            return Poll::Ready(Ok(()));
+        };
+        ready!(resend.service.poll_ready(cx)).map_err(unreached)?;
+        let mut request = resend.request.clone();
+        request.extensions_mut().insert(resend.next_try);
+        let future = Mutex::new(Box::pin(resend.service.call(request)));
+        self.step.advance(|outlet| Step::Sending(outlet, future));
+        Poll::Ready(Ok(()))
+    }
+
+    fn receive(&mut self, response: http::Response<B>) -> Result<(), Failure> {
+        let (mut head, body) = response.into_parts();
+        let terms = head.extensions.remove::<Terms>();
+        self.record.lock().decision = head.extensions.get().cloned();
+        self.head = http::Response::from_parts(head, ());
+        match terms {
+            Some(terms) => {
+                let record = self.record.clone();
+                let deliver = |outlet| Step::reading(body, Delivery::new(terms, outlet, record));
+                self.step.advance(deliver);
+            }
+            None if self.head.status().is_success() => {
+                let cause = "its reply is compressed";
+                return Err(Failure::of_second_try(StatusCode::BAD_GATEWAY, cause));
+            }
+            None => {
+                let body = Box::pin(body);
+                self.step
+                    .advance(|outlet| Step::ReadingError(outlet, body, Vec::new()));
+            }
+        }
+        Ok(())
+    }
+
+    fn poll_keep_alive(&mut self) -> Poll<Bytes> {
+        let (Step::AwaitingService(outlet) | Step::Sending(outlet, _)) = &mut self.step else {
+            return Poll::Pending;
+        };
+        outlet
+            .keep_alive(Instant::now())
+            .map_or(Poll::Pending, Poll::Ready)
+    }
+
+    /// Ends the reply in an error. Its head counts only if the caller has none yet.
+    fn fail(&mut self, failure: &Failure) -> Bytes {
+        tracing::warn!("{}", failure.message);
+        self.resend = None;
+        *self.head.status_mut() = failure.status;
+        let headers = self.head.headers_mut();
+        headers.remove(header::CONTENT_ENCODING);
+        let json = HeaderValue::from_static("application/json");
+        headers.insert(header::CONTENT_TYPE, json);
+        let outlet = self.step.take_outlet();
+        outlet.map(|mut it| it.fail(failure)).unwrap_or_default()
+    }
+}
+
+impl<F, B: Body<Data = Bytes>> Step<F, B> {
+    fn reading(body: B, delivery: Delivery) -> Self {
+        Self::Reading(Box::new(Tapped::new(Box::pin(body), delivery)))
+    }
+
+    /// Drops this step, and with it its request or reply.
+    fn take_outlet(&mut self) -> Option<Outlet> {
+        match mem::replace(self, Self::Over) {
+            Self::Reading(reply) => Some(reply.into_tap().outlet),
+            Self::AwaitingService(outlet)
+            | Self::Sending(outlet, _)
+            | Self::ReadingError(outlet, ..) => Some(outlet),
+            Self::Over => None,
+        }
+    }
+
+    fn advance(&mut self, next: impl FnOnce(Outlet) -> Self) {
+        *self = self.take_outlet().map_or(Self::Over, next);
+    }
+}
+
+/// What an error's body says, as far as it comes.
+fn poll_error_body<B: Body<Data = Bytes>>(
+    mut body: Pin<&mut B>,
+    bytes: &mut Vec<u8>,
+    cx: &mut Context<'_>,
+) -> Poll<ApiError> {
+    while bytes.len() < MAX_ERROR_BODY
+        && let Some(Ok(frame)) = ready!(body.as_mut().poll_frame(cx))
+    {
+        bytes.extend(frame.into_data().unwrap_or_default());
+    }
+    bytes.truncate(MAX_ERROR_BODY);
+    Poll::Ready(ApiError::from_body(&String::from_utf8_lossy(bytes)))
+}
+
+fn refused(status: StatusCode, said: &ApiError) -> Failure {
+    Failure::of_second_try(status, &format!("{status}: {}", said.message))
+}
+
+/// Only the root cause is told, since the errors around it may quote a URL with a key in it.
+fn unreached(error: impl Into<Box<dyn Error + Send + Sync>>) -> Failure {
+    let error = error.into();
+    let causes = successors(Some(&*error as &dyn Error), |&error| error.source());
+    let root = causes.last().map(ToString::to_string).unwrap_or_default();
+    Failure::of_second_try(StatusCode::BAD_GATEWAY, &root)
+}
