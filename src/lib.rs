@@ -11,7 +11,7 @@
 //! | [`layer`] | always | The bootstrap layer |
 //! | [`second_try`] | always | The layer that asks again after a dead reply or a first answer |
 //! | [`provider`] | always | Addresses, keys, and a layer for providers' quirks |
-//! | `adapters` | `reqwest`, `reqwest-middleware`, `async-openai` | Both layers under those clients |
+//! | `adapters` | `reqwest`, `reqwest-middleware`, `async-openai` | The layers under those clients |
 //! | `client` | `client` (default) | A typed chat client |
 //! | `tools` | `editor`, `shell` (default), `schemars` | A toolbox, the two Minimal tools, and typed tools |
 //! | `agent` | `agent` (default) | The loop that joins client, chat and toolbox |
