@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use dsh_mimic_mock::{MockProvider, MockReply};
-use futures_util::future::join_all;
+use futures_util::future::{join_all, try_join_all};
 use support::{median, process::Proxy, report, request_body, status_kib};
 use tokio::time::sleep;
 
@@ -62,13 +62,16 @@ impl Work {
         (mock, front)
     }
 
-    /// Whether the reply had all of its words and its end.
-    async fn exchange(&self, proxy: &Proxy) -> bool {
+    /// An error says why the reply lacks some of its words or its end.
+    async fn exchange(&self, proxy: &Proxy) -> Result<(), String> {
         let request = self.http.post(format!("{}/chat/completions", proxy.url));
         let reply = async { request.body(self.body.clone()).send().await?.text().await };
-        reply.await.is_ok_and(|text| {
-            text.matches("word ").count() == self.words && text.ends_with("[DONE]\n\n")
-        })
+        let text = reply.await.map_err(|error| format!("{error:?}"))?;
+        if text.matches("word ").count() == self.words && text.ends_with("[DONE]\n\n") {
+            Ok(())
+        } else {
+            Err(text.chars().take(200).collect())
+        }
     }
 }
 
@@ -83,8 +86,8 @@ async fn compare_cpu(work: Work, at_once: u32, rounds: usize) -> (Duration, Dura
     let (serve, nginx) = (serve(&upstream), Proxy::nginx_relay(&upstream.url));
     let cost = async |proxy: &Proxy| {
         let before = proxy.cpu_time();
-        let are_whole = join_all((0..at_once).map(|_| work.exchange(proxy))).await;
-        assert!(!are_whole.contains(&false));
+        let exchanges = (0..at_once).map(|_| work.exchange(proxy));
+        try_join_all(exchanges).await.unwrap();
         // The journal's work after the last byte counts too.
         sleep(Duration::from_millis(100)).await;
         (proxy.cpu_time() - before) / at_once
@@ -113,11 +116,17 @@ async fn hold_streams(work: Work, streams: u32) {
             sleep(Duration::from_millis(50)).await;
         }
     };
-    let are_whole = tokio::select! {
-        are_whole = join_all((0..streams).map(&stream)) => are_whole,
+    let outcomes = tokio::select! {
+        outcomes = join_all((0..streams).map(&stream)) => outcomes,
         never = watch => never,
     };
-    let lost = are_whole.iter().filter(|&&is_whole| !is_whole).count();
+    let mut losses: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
+    let lost = losses.len();
     let each = (status_kib(serve.id(), "VmHWM") - idle_kib) / most_open;
     println!("{most_open} of {streams} streams open at once: {lost} lost, {each} KiB each");
+    losses.sort();
+    losses.dedup();
+    for cause in losses.iter().take(5) {
+        println!("  lost to {cause}");
+    }
 }

@@ -66,6 +66,7 @@ impl Proxy {
     }
 
     /// One process that buffers neither requests nor replies, and listens with this `scheme`.
+    /// Without `multi_accept`, a busy nginx leaves new connections waiting until they time out.
     fn nginx(scheme: &str, upstream: &str, settings: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let address = TcpListener::bind("127.0.0.1:0")
@@ -80,7 +81,7 @@ impl Proxy {
             .concat();
         let config = format!(
             r#"user root; daemon off; master_process off; pid nginx.pid;
-            events {{ worker_connections 32768; }}
+            events {{ worker_connections 32768; multi_accept on; }}
             http {{
                 client_max_body_size 0; {temporary} {settings}
                 upstream provider {{ server {upstream}; keepalive 32; }}
