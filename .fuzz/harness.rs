@@ -1,13 +1,13 @@
-//! One exchange through both layers, with no runtime.
+//! One exchange through all three layers, with no runtime.
 
-use std::convert::Infallible;
+use std::{cell::RefCell, convert::Infallible};
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, Decision, MimicLayer, provider::ProviderLayer};
+use dsh_mimic::{Conversation, Decision, MimicLayer, provider::stack_with_second_tries};
 use futures_util::{FutureExt, stream};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
-use tower::{ServiceBuilder, ServiceExt};
+use tower::{ServiceExt, service_fn};
 
 pub const URLS: [&str; 3] = [
     "https://opencode.ai/chat/completions",
@@ -16,45 +16,43 @@ pub const URLS: [&str; 3] = [
 ];
 
 pub struct Outcome {
-    pub sent: Bytes,
+    /// The body of each try.
+    pub sent: Vec<Bytes>,
     pub decision: Decision,
     pub delivered: Bytes,
     pub conversation: Conversation,
 }
 
-pub fn exchange<'a>(
+/// The tries get `replies` in turn, each in frames of `frame_size`.
+pub fn exchange(
     layer: &MimicLayer,
     url: &str,
     body: &[u8],
-    frames: impl Iterator<Item = &'a [u8]>,
+    replies: &[&[u8]],
+    frame_size: usize,
 ) -> Outcome {
     let conversation = Conversation::from_id("c");
     let request = http::Request::post(url).extension(conversation.clone());
-    let frames =
-        frames.map(|frame| Ok::<_, Infallible>(Frame::data(Bytes::copy_from_slice(frame))));
-    let (mut sent, mut reply) = (Bytes::new(), Some(StreamBody::new(stream::iter(frames))));
-    let service = ServiceBuilder::new()
-        .layer(layer)
-        .layer(ProviderLayer::new())
-        .service_fn(|request: http::Request<Bytes>| {
-            sent = request.into_body();
-            std::future::ready(Ok::<_, Infallible>(http::Response::new(
-                reply.take().unwrap(),
-            )))
-        });
-    let Ok(mut response) = service
+    let sent = RefCell::new(Vec::new());
+    let provider = service_fn(|request: http::Request<Bytes>| {
+        let mut sent = sent.borrow_mut();
+        let frames = replies[sent.len() % replies.len()].chunks(frame_size);
+        sent.push(request.into_body());
+        let frames =
+            frames.map(|frame| Ok::<_, Infallible>(Frame::data(Bytes::copy_from_slice(frame))));
+        let response = http::Response::new(StreamBody::new(stream::iter(frames)));
+        std::future::ready(Ok::<_, Infallible>(response))
+    });
+    let Ok(mut response) = stack_with_second_tries(layer, provider)
         .oneshot(request.body(body.to_vec().into()).unwrap())
         .now_or_never()
         .unwrap();
+    let decision = response.extensions_mut().remove().unwrap();
+    let Ok(delivered) = response.collect().now_or_never().unwrap();
     Outcome {
-        sent,
-        decision: response.extensions_mut().remove().unwrap(),
-        delivered: response
-            .collect()
-            .now_or_never()
-            .unwrap()
-            .unwrap()
-            .to_bytes(),
+        sent: sent.take(),
+        decision,
+        delivered: delivered.to_bytes(),
         conversation,
     }
 }

@@ -1,10 +1,14 @@
 //! 100,000 conversations through `serve`, 200 at a time, in all three formats, with a third of the
-//! replies faulty. `SOAK_CONVERSATIONS` sets another count. Linux only.
+//! replies faulty and more of them dead. `SOAK_CONVERSATIONS` sets another count. Linux only.
 
 mod support;
 
 use std::{
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    collections::BTreeSet,
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -16,12 +20,17 @@ use support::process::Proxy;
 const AT_ONCE: usize = 200;
 const PATHS: [&str; 3] = ["/chat/completions", "/anthropic/v1/messages", "/responses"];
 const FAULTS: [&str; 8] = [
-    "429", "503", "empty", "reset", "cut", "error", "stall", "length",
+    "429", "503", "dead", "reset", "cut", "error", "stall", "length",
 ];
+/// Of the requests that meet no fault, one in this many first gets a dead reply.
+const ONCE_DEAD: usize = 5;
 
 static SENT: AtomicUsize = AtomicUsize::new(0);
 static RECEIVED: AtomicUsize = AtomicUsize::new(0);
 static WRONG_STAGE: AtomicUsize = AtomicUsize::new(0);
+static SECOND_TRIES: AtomicUsize = AtomicUsize::new(0);
+/// The requests whose one dead reply has been given, and whose second try has not come yet.
+static AWAITED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 static FAULTS_MET: [AtomicUsize; 8] = [const { AtomicUsize::new(0) }; 8];
 
 /// Each request's headers say which stage its sender has earned, and which fault it is to meet.
@@ -34,10 +43,17 @@ fn respond(request: &RecordedRequest) -> MockReply {
     WRONG_STAGE.fetch_add((request.tool_names() != expected).into(), Relaxed);
 
     let valid = MockReply::tool_call(expected[0], r#"{"command":"ls"}"#).with_reasoning("We look.");
+    if let Some(number) = request.header("x-once-dead") {
+        let (number, mut awaited) = (number.parse().unwrap(), AWAITED.lock().unwrap());
+        if !awaited.remove(&number) {
+            awaited.insert(number);
+            return support::dead_reply(number / ONCE_DEAD);
+        }
+    }
     match request.header("x-fault") {
         Some("429") => MockReply::error(429, "slow down"),
         Some("503") => MockReply::error(503, "busy"),
-        Some("empty") => MockReply::empty(),
+        Some("dead") => support::dead_reply(RECEIVED.load(Relaxed)),
         Some("reset") => valid.with_fault(3, Fault::Reset),
         Some("cut") => valid.with_fault(3, Fault::Cut),
         Some("error") => valid.with_fault(3, Fault::Error("try again later".into())),
@@ -110,13 +126,20 @@ async fn converse(http: reqwest::Client, url: String, index: usize) {
                 .then_some(number / 3 % FAULTS.len());
             body["stream"] = (fault.is_some() || !number.is_multiple_of(4)).into();
             let request = http.post(format!("{url}{path}")).header("x-stage", stage);
-            let request = request.body(body.to_string());
+            let mut request = request.body(body.to_string());
             let Some(fault) = fault else {
+                if number.is_multiple_of(ONCE_DEAD) {
+                    SECOND_TRIES.fetch_add(1, Relaxed);
+                    request = request.header("x-once-dead", number);
+                }
                 let reply = request.send().await.unwrap().text().await.unwrap();
-                assert!(reply.contains(r#""name":"Bash""#), "{path}: {reply}");
+                assert_one_call(path, body["stream"] == true, &reply);
                 break;
             };
             FAULTS_MET[fault].fetch_add(1, Relaxed);
+            if FAULTS[fault] == "dead" {
+                SECOND_TRIES.fetch_add(2, Relaxed);
+            }
             let response = request.header("x-fault", FAULTS[fault]).send().await;
             if FAULTS[fault] != "stall" {
                 let reply = async { response?.bytes().await }.await;
@@ -127,10 +150,23 @@ async fn converse(http: reqwest::Client, url: String, index: usize) {
     }
 }
 
+/// A caller would run exactly one call, and sees no markup.
+fn assert_one_call(path: &str, is_streamed: bool, reply: &str) {
+    // A Responses stream names a call as it opens, as it ends, and in the whole response.
+    let last_event = reply.trim_end().rsplit("\n\n").next().unwrap();
+    let named_in = if path == "/responses" && is_streamed {
+        last_event
+    } else {
+        reply
+    };
+    let calls = named_in.matches(r#""name":"Bash""#).count();
+    assert!(calls == 1 && !reply.contains("DSML"), "{path}: {reply}");
+}
+
 /// The proxy's counts must be those of the callers.
 fn check_metrics(text: &str, conversations: usize) {
     let met = |fault| FAULTS_MET[FAULTS.iter().position(|&it| it == fault).unwrap()].load(Relaxed);
-    let complete = 3 * conversations + met("empty") + met("length");
+    let complete = 3 * conversations + met("dead") + met("length") + SECOND_TRIES.load(Relaxed);
     for (name, count) in [
         ("open_streams", 0),
         (r#"responses_total{status="429"}"#, met("429")),
@@ -150,7 +186,7 @@ async fn main() {
         std::env::var("SOAK_CONVERSATIONS").map_or(100_000, |it| it.parse().unwrap());
     let mock = MockProvider::builder().without_recording();
     let mock = mock.with_responder(respond).start().await.unwrap();
-    let serve = Proxy::serve(env!("CARGO_BIN_EXE_dsh-mimic"), mock.url(), &[]);
+    let serve = Proxy::serve(env!("CARGO_BIN_EXE_dsh-mimic"), "everyday", mock.url(), &[]);
     let url = &serve.url;
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let (started, files_before) = (Instant::now(), serve.open_files());
@@ -174,7 +210,9 @@ async fn main() {
     let faulty: usize = FAULTS_MET.iter().map(|count| count.load(Relaxed)).sum();
     let time = started.elapsed();
     println!("{sent} requests in {time:.0?}, {faulty} met a fault, {wrong} in the wrong stage");
-    assert_eq!((wrong, received), (0, sent));
+    let second_tries = SECOND_TRIES.load(Relaxed);
+    println!("{second_tries} second tries, and no call was delivered twice");
+    assert_eq!((wrong, received), (0, sent + second_tries));
 
     tokio::time::sleep(Duration::from_secs(1)).await;
     let metrics = http.get(format!("{url}/dsh-mimic/metrics")).send().await;

@@ -1,4 +1,4 @@
-//! 10,000 conversations, 200 at a time, with a third of the replies faulty. Linux only.
+//! 10,000 conversations, 200 at a time, with half of the replies faulty or dead. Linux only.
 
 mod support;
 
@@ -8,7 +8,7 @@ use std::{
 };
 
 use dsh_mimic::{
-    Conversation, Provider, Stage, ToolDefinition,
+    Conversation, MimicLayer, Policy, Preset, Provider, Stage, ToolDefinition,
     client::{Client, Message, Options, Retry},
     provider::Endpoint,
 };
@@ -39,10 +39,11 @@ fn respond(request: &RecordedRequest) -> MockReply {
 
     let valid =
         MockReply::tool_call("bash", r#"{"command":"ls"}"#).with_reasoning("We need a listing.");
-    match REQUESTS.fetch_add(1, Relaxed) % 24 {
+    let number = REQUESTS.fetch_add(1, Relaxed);
+    match number % 24 {
         0 => MockReply::error(429, "slow down"),
         3 => MockReply::error(503, "busy"),
-        6 => MockReply::empty(),
+        1 | 6 | 7 | 13 | 19 => support::dead_reply(number / 24),
         9 => valid.with_finish_reason("insufficient_system_resource"),
         12 => valid.with_fault(6, Fault::Reset),
         15 => valid.with_fault(6, Fault::Cut),
@@ -61,7 +62,10 @@ async fn converse(client: Client, options: Options) {
                 .reply()
                 .await
             {
-                Ok(reply) => return reply,
+                Ok(reply) => {
+                    assert!(reply.tool_calls().len() == 1 && !reply.has_leaked_markup());
+                    return reply;
+                }
                 Err(_) => FAILURES.fetch_add(1, Relaxed),
             };
             WRONG_STAGE.fetch_add((conversation.stage() != stage_meanwhile).into(), Relaxed);
@@ -98,6 +102,7 @@ async fn main() {
             .unwrap()
             .with_provider(Provider::DeepSeek),
     )
+    .with_mimic(MimicLayer::new(Policy::new(Preset::Everyday)))
     .with_retry(Retry::default().with_max_retries(0))
     .with_idle_timeout(Duration::from_millis(500))
     .build()

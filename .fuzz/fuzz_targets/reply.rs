@@ -1,13 +1,15 @@
-//! The reply readers and the translator give one result, however a reply is framed.
+//! Reading, translating and joining replies give one result, however the replies are framed.
+//! A form feed parts one try's reply from the next.
 #![no_main]
 
 use std::sync::LazyLock;
 
-use dsh_mimic::MimicLayer;
+use dsh_mimic::{MimicLayer, Policy, Preset};
 use dsh_mimic_fuzz::{URLS, exchange};
 use serde_json::json;
 
-static LAYER: LazyLock<MimicLayer> = LazyLock::new(MimicLayer::default);
+static LAYERS: LazyLock<[MimicLayer; 2]> =
+    LazyLock::new(|| [Preset::Mimic, Preset::Everyday].map(|it| MimicLayer::new(Policy::new(it))));
 
 /// Its one tool reads as a shell in every format.
 static REQUEST: LazyLock<String> = LazyLock::new(|| {
@@ -16,12 +18,16 @@ static REQUEST: LazyLock<String> = LazyLock::new(|| {
     json!({"model": "deepseek-v4-pro", "messages": [{"role": "user"}], "input": "hi", "tools": [tool]}).to_string()
 });
 
-libfuzzer_sys::fuzz_target!(|reply: &[u8]| {
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let replies: Vec<_> = input.split(|&byte| byte == b'\x0c').collect();
     for url in URLS {
-        let [at_once, in_frames] = [usize::MAX, 1 + reply.len() % 13].map(|size| {
-            let outcome = exchange(&LAYER, url, REQUEST.as_bytes(), reply.chunks(size));
-            (outcome.conversation.stage(), outcome.delivered)
-        });
-        assert_eq!(at_once, in_frames);
+        for layer in &*LAYERS {
+            let [at_once, in_frames] = [usize::MAX, 1 + input.len() % 13].map(|size| {
+                let outcome = exchange(layer, url, REQUEST.as_bytes(), &replies, size);
+                assert!(outcome.sent.len() <= 4);
+                (outcome.conversation.stage(), outcome.sent.len(), outcome.delivered)
+            });
+            assert_eq!(at_once, in_frames);
+        }
     }
 });

@@ -23,13 +23,13 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let is_json = |bytes| serde_json::from_slice::<Box<RawValue>>(bytes).is_ok();
     let outcomes: Vec<_> = LAYERS
         .iter()
-        .flat_map(|layer| URLS.map(|url| exchange(layer, url, body, std::iter::empty())))
+        .flat_map(|layer| URLS.map(|url| exchange(layer, url, body, &[b""], 1)))
         .collect();
     for outcome in &outcomes {
         if outcome.decision.reason() == Reason::Unreadable {
-            assert_eq!(outcome.sent, body);
+            assert_eq!(outcome.sent[0], body);
         } else {
-            assert!(is_json(body) && is_json(&outcome.sent));
+            assert!(is_json(body) && is_json(&outcome.sent[0]));
         }
     }
 });

@@ -10,6 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use dsh_mimic::{Conversation, MimicLayer, layer::ResponseBody, provider::stack};
+use dsh_mimic_mock::MockReply;
 use futures_util::FutureExt;
 use http_body::Body;
 use serde_json::json;
@@ -40,6 +41,16 @@ pub(crate) fn request_body(size: usize) -> Bytes {
     json!({"model": "deepseek-v4-pro", "messages": messages, "stream": true, "tools": tools})
         .to_string()
         .into()
+}
+
+/// Each kind in turn.
+pub(crate) fn dead_reply(number: usize) -> MockReply {
+    match number % 4 {
+        0 => MockReply::empty(),
+        1 => MockReply::reasoning_only("We look."),
+        2 => MockReply::markup_in_text("ls"),
+        _ => MockReply::markup_in_reasoning("ls"),
+    }
 }
 
 /// Sends `body` through both layers on a conversation in `stage`. Gives what was sent, and the reply.

@@ -26,10 +26,10 @@ pub(crate) struct Proxy {
 
 impl Proxy {
     /// `flags` may name files, which go in a folder of its own.
-    pub(crate) fn serve(program: &str, upstream: &str, flags: &[&str]) -> Self {
+    pub(crate) fn serve(program: &str, preset: &str, upstream: &str, flags: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut child = Command::new(program)
-            .args(["serve", "--listen", "127.0.0.1:0", "--preset", "mimic"])
+            .args(["serve", "--listen", "127.0.0.1:0", "--preset", preset])
             .args(["--provider", "deepseek", "--upstream", upstream])
             .args(flags)
             .env("SSL_CERT_FILE", CERTIFICATE)

@@ -72,6 +72,22 @@ impl MockReply {
         Self::new(Kind::Turn)
     }
 
+    /// A dead reply: it reasons, and then finishes normally with no text and no call.
+    pub fn reasoning_only(reasoning: impl Into<String>) -> Self {
+        Self::empty().with_reasoning(reasoning)
+    }
+
+    /// A dead reply: its text is a call to `bash` in DeepSeek's raw markup, which the server failed
+    /// to parse.
+    pub fn markup_in_text(command: &str) -> Self {
+        Self::text(leaked_call(command))
+    }
+
+    /// A dead reply: it has no text, and its reasoning ends in that markup.
+    pub fn markup_in_reasoning(command: &str) -> Self {
+        Self::reasoning_only(format!("We run it.\n\n{}", leaked_call(command)))
+    }
+
     /// An HTTP error in the dialect's envelope.
     pub fn error(status: u16, message: impl Into<String>) -> Self {
         Self::new(Kind::Error {
@@ -210,4 +226,12 @@ impl MockReply {
         self.delivery.fault = Some((after_events, fault));
         self
     }
+}
+
+fn leaked_call(command: &str) -> String {
+    format!(
+        "<｜DSML｜tool_calls>\n<｜DSML｜invoke name=\"bash\">\n\
+         <｜DSML｜parameter name=\"command\" string=\"true\">{command}</｜DSML｜parameter>\n\
+         </｜DSML｜invoke>\n</｜DSML｜tool_calls>"
+    )
 }

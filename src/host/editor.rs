@@ -96,7 +96,11 @@ impl Editor {
             "To change it, use `{}`.",
             self.edit_tool().unwrap_or(self.shell.name())
         );
-        Ok(self.run(Script::create(path, text, &advice)))
+        let script = Script::create(path, text, &advice);
+        if script.is_too_long() {
+            return Err("The text is too long for one shell command.".into());
+        }
+        Ok(self.run(script))
     }
 
     fn edit_tool(&self) -> Option<&str> {

@@ -2,6 +2,10 @@
 
 use crate::minimal::editor::Lines;
 
+/// A host hands a command to its shell as one argument, among words of its own. Linux takes 128 KiB
+/// there, and Windows 32,767 characters.
+const MAX_COMMAND: usize = if cfg!(windows) { 28_000 } else { 120_000 };
+
 pub(super) struct Script {
     pub(super) command: String,
     pub(super) summary: &'static str,
@@ -69,14 +73,48 @@ impl Script {
         let created = word(&format!("Created {path}."));
         let path = operand(path);
         let folder = word(&path[..=path.rfind('/').unwrap_or_default()]);
-        let (path, text) = (word(&path), word(text));
+        let (path, print) = (word(&path), printing(text));
         Self {
             command: format!(
                 "if [ -e {path} ] || [ -L {path} ]; then {exists}; \
-                 else mkdir -p {folder} && (set -C && printf %s {text} > {path}) && printf '%s\\n' {created}; fi"
+                 else mkdir -p {folder} && (set -C && {print} > {path}) && printf '%s\\n' {created}; fi"
             ),
             summary: "Create a file",
         }
+    }
+
+    /// A host may put the command in quotes, and then each of its own quotes grows by four bytes.
+    pub(super) fn is_too_long(&self) -> bool {
+        self.command.len() + 4 * self.command.matches('\'').count() > MAX_COMMAND
+    }
+}
+
+/// A command that prints exactly `text`. It spells out what a person could not see in it, since a
+/// host may refuse to show such a command for approval.
+fn printing(text: &str) -> String {
+    if !text.contains(is_invisible) {
+        return format!("printf %s {}", word(text));
+    }
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        if is_invisible(letter) || letter == '\\' {
+            let bytes = letter.to_string().into_bytes();
+            escaped.extend(bytes.iter().map(|byte| format!("\\0{byte:03o}")));
+        } else {
+            escaped.push(letter);
+        }
+    }
+    format!("printf %b {}", word(&escaped))
+}
+
+fn is_invisible(letter: char) -> bool {
+    match letter {
+        '\n' | '\t' => false,
+        '\u{200b}'..='\u{200f}'
+        | '\u{2028}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}'
+        | '\u{feff}' => true,
+        _ => letter.is_control(),
     }
 }
 

@@ -223,7 +223,7 @@ where
 
     /// Ends the reply in an error. Its head counts only if the caller has none yet.
     fn fail(&mut self, failure: &Failure) -> Bytes {
-        tracing::warn!("{}", failure.message);
+        tracing::warn!(target: "dsh_mimic::reply", "{}", failure.message);
         self.resend = None;
         *self.head.status_mut() = failure.status;
         let headers = self.head.headers_mut();

@@ -152,3 +152,19 @@ async fn an_error_reaches_rig_and_promotes_nothing() {
     assert!(error.contains("Insufficient Balance"), "{error}");
     assert_eq!(conversation.stage(), Stage::Bootstrap);
 }
+
+#[tokio::test]
+async fn under_everyday_a_dead_reply_is_asked_for_again_and_its_markup_never_runs() {
+    for is_streamed in [false, true] {
+        let [first, second, last] = script();
+        let dead = MockReply::markup_in_text("touch planted");
+        let script = [dead, first, MockReply::reasoning_only("Hm."), second, last];
+        let (mock, shell) = (MockProvider::start(script).await.unwrap(), Shell::default());
+        let layer = MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Everyday));
+        let http = MimicClient::new(layer, rig_reqwest::shared()).with_provider(Provider::DeepSeek);
+        assert_eq!(answer(&agent(&mock, http, &shell, false), is_streamed).await, "One file.");
+        let commands = Vec::from_iter(shell.0.lock().unwrap().iter().map(|it| it["cmd"].clone()));
+        assert_eq!(commands, ["ls", "pwd"]);
+        mock.verify();
+    }
+}

@@ -3,6 +3,7 @@
 mod completions;
 #[cfg(unix)]
 mod eval;
+mod exactness;
 mod input;
 mod launch;
 mod log;
@@ -17,6 +18,7 @@ mod serve;
 mod settings;
 mod signals;
 mod stats;
+mod status;
 
 use std::{
     io::{self, Write},
@@ -48,6 +50,8 @@ enum Command {
     Run(run::Flags),
     /// Run a streaming proxy that bootstraps any agent's conversations
     Serve(Overrides),
+    /// Print one line on the run that this command is inside, or on a proxy, for a status bar
+    Status(status::Flags),
     /// Compare presets on your own tasks, with your own agent. It spends tokens
     #[cfg(unix)]
     Eval(eval::Flags),
@@ -94,6 +98,7 @@ async fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         Command::Run(flags) => return run::run(load(flags.overrides())?, flags).await,
         Command::Serve(flags) => serve::run(load(flags)?).await?,
+        Command::Status(flags) => status::run(&flags).await?,
         #[cfg(unix)]
         Command::Eval(flags) => return eval::run(cli.config.as_deref(), flags).await,
         Command::Report(flags) => report::run(&flags, &load(Overrides::default())?.prices())?,

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use dsh_mimic::{Preset, Provider, trajectory::Probe};
+use dsh_mimic::{Effort, Preset, Provider, trajectory::Probe};
 use indicatif::ProgressBar;
 
 use crate::{
@@ -42,6 +42,9 @@ pub(crate) struct Flags {
     /// The model of the built-in requests
     #[arg(long, default_value = Provider::DeepSeek.default_model(), conflicts_with = "request")]
     model: String,
+    /// low, high or max [default: the request's own]
+    #[arg(long, value_name = "LEVEL")]
+    effort: Option<Effort>,
     /// The base URL [default: the provider's]
     #[arg(long, value_name = "URL")]
     upstream: Option<String>,
@@ -63,6 +66,7 @@ impl Flags {
         Overrides {
             upstream: self.upstream.clone(),
             provider: self.provider,
+            effort: self.effort,
             ..Overrides::default()
         }
     }

@@ -1,29 +1,30 @@
 //! `dsh-mimic rewrite`.
 
-use std::{
-    convert::Infallible,
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use dsh_mimic::{
-    Decision, MimicLayer, Preset, Provider, Reason, Withheld, provider::ProviderLayer,
+    Decision, Effort, MimicLayer, Preset, Provider, Reason, Withheld, provider::ProviderLayer,
+    second_try::SecondTryLayer,
 };
 use http_body_util::Empty;
 use serde::{Deserialize, de::IgnoredAny};
 use tower::{ServiceBuilder, ServiceExt};
 
 use crate::{
-    input, note,
+    exactness, input, note,
     settings::{Overrides, Settings},
 };
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
-    /// mimic, anchor, anchor-restore, minimal or native [default: mimic]
+    /// everyday, mimic, anchor, anchor-restore, minimal or native [default: mimic]
     #[arg(long, value_name = "NAME")]
     preset: Option<Preset>,
+    /// low, high or max [default: the request's own]
+    #[arg(long, value_name = "LEVEL")]
+    effort: Option<Effort>,
     /// Show what `serve` would send to this provider: its targets apply, and its quirks are fitted
     #[arg(long, value_name = "NAME")]
     provider: Option<Provider>,
@@ -89,6 +90,7 @@ impl Flags {
     pub(crate) fn overrides(&self) -> Overrides {
         Overrides {
             preset: self.preset,
+            effort: self.effort,
             ..Overrides::default()
         }
     }
@@ -102,26 +104,33 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<()> {
         .extension(provider)
         .body(Bytes::from(body))?;
 
-    let mut sent = Bytes::new();
-    let keep = |request: http::Request<Bytes>| {
-        sent = request.into_body();
-        async { Ok::<_, Infallible>(http::Response::new(Empty::<Bytes>::new())) }
+    // The response carries the body back. As an error, it gets no second try.
+    let echo = async |request: http::Request<Bytes>| {
+        let response = http::Response::builder().status(http::StatusCode::NOT_IMPLEMENTED);
+        response
+            .extension(request.into_body())
+            .body(Empty::<Bytes>::new())
     };
     let response = ServiceBuilder::new()
+        .layer(SecondTryLayer::new())
         .layer(MimicLayer::new(settings.policy.clone()).stateless())
         .option_layer(flags.provider.map(|_| ProviderLayer::new()))
-        .service_fn(keep)
+        .service_fn(echo)
         .oneshot(request)
         .await?;
-    let decision: &Decision = response
-        .extensions()
+    let left = response.extensions();
+    let (decision, sent): (&Decision, &Bytes) = left
         .get()
+        .zip(left.get())
         .context("the layer gave no decision")?;
     if decision.reason() == Reason::Unreadable {
         bail!("stdin: {}", decision.detail().unwrap_or_default());
     }
 
     note(decision);
+    if exactness::is_shown_by(decision) {
+        note(exactness::sentence(decision));
+    }
     for withheld in decision.withheld() {
         match withheld {
             Withheld::SystemPrompt(text) => {
@@ -134,7 +143,7 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<()> {
         }
     }
     let mut stdout = io::stdout();
-    stdout.write_all(&sent)?;
+    stdout.write_all(sent)?;
     Ok(stdout.flush()?)
 }
 

@@ -3,6 +3,7 @@
 use std::{ffi::OsString, process::ExitCode};
 
 use anyhow::Result;
+use dsh_mimic::Preset;
 
 use crate::{
     launch::{Agent, LAUNCHERS, ModelFlags, Session, foreground},
@@ -12,7 +13,10 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(mut_arg("listen", |listen| listen.help("The address to listen on [default: a free loopback port]")))]
+#[command(
+    mut_arg("preset", |arg| arg.help("everyday, mimic, anchor, anchor-restore, minimal or native [default: everyday]")),
+    mut_arg("listen", |arg| arg.help("The address to listen on [default: a free loopback port]")),
+)]
 pub(crate) struct Flags {
     #[command(flatten)]
     overrides: Overrides,
@@ -37,7 +41,7 @@ impl Flags {
 }
 
 pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<ExitCode> {
-    settings.chosen_preset()?;
+    settings.preset_by_default(Preset::Everyday);
     let agent = Agent::find(&flags.command)?;
     let model = flags.model.choose(&mut settings)?;
     // From here on, no signal may end this process before its files are removed.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use dsh_mimic::{Policy, Preset, Provider, Variables, provider::Endpoint};
+use dsh_mimic::{Effort, Policy, Preset, Provider, Variables, provider::Endpoint};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use toml::Table;
@@ -23,6 +23,7 @@ const DEFAULT_CALLER_TIMEOUT_SECONDS: u32 = 75;
 
 const CHOOSE_A_PRESET: &str = "choose a preset with --preset. It decides whether your agent's rules reach the model:
 
+  everyday        As anchor, and dead replies and first answers are asked for again. Not measured.
   mimic           Its tools return in request 2. Its system prompt never does. The most measured flow.
   anchor          Its prompt returns in request 2 as a user message. Scored no better than native in one run.
   anchor-restore  Its prompt and its tools both return in request 2. Only request 1 differs. Not measured.
@@ -57,10 +58,14 @@ macro_rules! overrides {
 
 // Each field is a flag, a variable and a key in a file. Every other key is the policy's.
 overrides! {
-    /// mimic, anchor, anchor-restore, minimal or native
+    /// everyday, mimic, anchor, anchor-restore, minimal or native
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing)]
     preset: Option<Preset>,
+    /// low, high or max, for every request of a conversation [default: the agent's own]
+    #[arg(long, value_name = "LEVEL")]
+    #[serde(skip_serializing)]
+    effort: Option<Effort>,
     /// The address to listen on [default: 127.0.0.1:8787]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
@@ -171,8 +176,12 @@ impl Settings {
                 endpoint.with_provider(named)
             }
         };
+        let mut policy = policy.with_preset(chosen.preset.unwrap_or_default());
+        if let Some(effort) = chosen.effort {
+            policy = policy.with_effort(effort);
+        }
         Ok(Self {
-            policy: policy.with_preset(chosen.preset.unwrap_or_default()),
+            policy,
             endpoint,
             chosen,
             files,
@@ -180,7 +189,12 @@ impl Settings {
         })
     }
 
-    /// A proxy has no default preset.
+    pub(crate) fn preset_by_default(&mut self, preset: Preset) {
+        let preset = *self.chosen.preset.get_or_insert(preset);
+        self.policy = self.policy.clone().with_preset(preset);
+    }
+
+    /// A proxy for any program has no default preset.
     pub(crate) fn chosen_preset(&self) -> Result<Preset> {
         self.chosen.preset.context(CHOOSE_A_PRESET)
     }
@@ -260,7 +274,7 @@ impl Settings {
         );
         if self.chosen.preset.is_none() {
             table.remove("preset");
-            notes += "# No preset is set: serve asks for one, and rewrite uses mimic.\n";
+            notes += "# No preset is set: run uses everyday, rewrite uses mimic, and serve asks for one.\n";
         }
         if self
             .chosen
@@ -287,7 +301,7 @@ fn parse(bytes: &[u8], file: &Path) -> Result<(Overrides, Table)> {
         let is_top_level = message.starts_with("unknown field") && message.contains("`preset`");
         let own_keys = if is_top_level {
             let keys = Overrides::KEYS.iter().map(|key| format!(", `{key}`"));
-            keys.filter(|key| key != ", `preset`").collect()
+            keys.filter(|key| !message.contains(&key[2..])).collect()
         } else {
             String::new()
         };

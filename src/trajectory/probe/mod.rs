@@ -54,7 +54,9 @@ impl Probe {
         policies: impl IntoIterator<Item = Policy>,
         requests: impl IntoIterator<Item: AsRef<[u8]>>,
     ) -> Result<Self, ProbeError> {
-        let policies: Vec<_> = policies.into_iter().collect();
+        // A trial is one request.
+        let once = |policy: Policy| policy.with_retry_dead(false).with_redo_first_answer(false);
+        let policies: Vec<_> = policies.into_iter().map(once).collect();
         let requests = requests
             .into_iter()
             .map(|body| prepare(body.as_ref(), &endpoint, &policies));

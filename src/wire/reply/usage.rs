@@ -26,6 +26,12 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// The share of the prompt's tokens that were cached, from 0 to 1.
+    pub fn cache_hit_rate(&self) -> Option<f64> {
+        let (hits, prompt) = (self.cache_hit?, self.prompt?);
+        (prompt > 0).then(|| hits as f64 / prompt as f64)
+    }
+
     /// Input tokens, cache hits included.
     pub fn prompt_tokens(&self) -> Option<u64> {
         self.prompt

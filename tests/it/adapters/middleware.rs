@@ -139,3 +139,19 @@ async fn a_requests_own_provider_comes_first() {
     request.send().await.unwrap().error_for_status().unwrap();
     assert_eq!(mock.requests()[0].header("x-opencode-session"), Some("c1"));
 }
+
+#[tokio::test]
+async fn each_second_try_goes_through_the_rest_of_the_chain() {
+    for is_streamed in [true, false] {
+        let (mock, after) = (super::answering_at_the_third_try().await, Spy::default());
+        let chain = chain().with(MimicMiddleware::new(super::everyday()));
+        let mut body = first_request();
+        body["stream"] = is_streamed.into();
+        let request = first_post(chain.with(after.clone()), &mock).body(body.to_string());
+        let response = request.with_extension(Conversation::new()).send().await;
+        let text = response.unwrap().text().await.unwrap();
+        assert!(text.contains("Done.") && !text.contains("unseen"), "{text}");
+        let has_prompt = Vec::from_iter(after.0.lock().unwrap().iter().map(|seen| seen.0));
+        assert_eq!(has_prompt, [false, false, true]);
+    }
+}

@@ -42,6 +42,32 @@ async fn reqwest_keeps_its_url_and_gets_the_decision() {
     );
 }
 
+fn everyday() -> MimicLayer {
+    MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Everyday))
+}
+
+/// Only its last reply may reach the caller.
+async fn answering_at_the_third_try() -> MockProvider {
+    let script = [
+        MockReply::markup_in_text("unseen"),
+        MockReply::text("unseen"),
+        MockReply::text("Done."),
+    ];
+    MockProvider::start(script).await.unwrap()
+}
+
+#[tokio::test]
+async fn reqwest_gets_second_tries() {
+    let (mock, http) = (answering_at_the_third_try().await, reqwest::Client::new());
+    let request = http.post(format!("{}/chat/completions", mock.url()));
+    let request = request.body(first_request().to_string()).build().unwrap();
+    let adapter = Adapter::new(everyday(), http);
+    let response = adapter.execute(request, &Conversation::new()).await;
+    let text = response.unwrap().text().await.unwrap();
+    assert!(text.contains("Done.") && !text.contains("unseen"), "{text}");
+    mock.verify();
+}
+
 #[tokio::test]
 async fn reqwest_keeps_the_timeout_of_a_request() {
     let stall = MockReply::text("x").with_fault(0, dsh_mimic_mock::Fault::Stall);

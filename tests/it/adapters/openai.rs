@@ -200,3 +200,16 @@ async fn the_default_retry_stays_and_sends_request_1_again() {
     turn(&client, &mut first_request(), true).await.unwrap();
     assert_eq!(mock.requests()[0].body(), mock.requests()[1].body());
 }
+
+#[tokio::test]
+async fn second_tries_give_one_typed_reply() {
+    for is_streamed in [true, false] {
+        let mock = super::answering_at_the_third_try().await;
+        let adapter = Adapter::new(super::everyday(), reqwest::Client::new());
+        let client = adapter.attach(plain(&mock), &Conversation::new());
+        let mut body = first_request();
+        turn(&client, &mut body, is_streamed).await.unwrap();
+        assert_eq!(body["messages"][2]["content"], "Done.");
+        mock.verify();
+    }
+}

@@ -6,6 +6,7 @@ mod json;
 mod pieces;
 mod providers;
 mod replies;
+mod second_tries;
 
 use std::time::Duration;
 

@@ -71,6 +71,7 @@ impl Arm {
         let it = results::Arm {
             name,
             model: model.name().into(),
+            effort: settings.policy.effort(),
         };
         Ok(Self {
             stored: Hashed { it, sha256 },

@@ -14,7 +14,7 @@ use std::{
 };
 
 use agents::Link;
-pub(crate) use agents::{Agent, LAUNCHERS};
+pub(crate) use agents::{Agent, LAUNCHERS, URL_VARIABLE};
 use anyhow::{Context, Result};
 use model::TOKEN_PREFIX;
 pub(crate) use model::{Model, ModelFlags};
@@ -84,6 +84,7 @@ impl Session {
         journal.flush().await;
         Summary {
             counts: tally.counts(),
+            model: self.model,
         }
     }
 }

@@ -2,15 +2,17 @@
 
 use std::fmt;
 
-use dsh_mimic::Host;
+use dsh_mimic::{Decision, Host};
 
-use crate::proxy::Counts;
+use super::Model;
+use crate::{exactness, proxy::Counts};
 
 /// Reasons that keep no conversation from its bootstrap.
-const ORDINARY: [&str; 5] = [
+const ORDINARY: [&str; 6] = [
     "first-request",
     "not-promoted",
     "promoted",
+    "redone",
     "not-chat",
     "side-request",
 ];
@@ -38,7 +40,8 @@ fn may_have_more_tools(host: &Host) -> bool {
 }
 
 pub(crate) struct Summary {
-    pub(crate) counts: Counts,
+    pub(super) counts: Counts,
+    pub(super) model: Model,
 }
 
 impl Summary {
@@ -64,59 +67,73 @@ impl Summary {
             )
         }
     }
+
+    fn on_bootstrap(&self) -> Vec<String> {
+        let mut lines = Vec::from_iter(self.why_none().map(String::from));
+        let bootstrap = self.counts.bootstrap.as_ref();
+        lines.extend(bootstrap.map(exactness::sentence));
+        if let Some(host) = bootstrap.and_then(Decision::host)
+            && may_have_more_tools(host)
+        {
+            let advice = "name any other file tool in `read_tool`, `write_tool` or `edit_tool`";
+            lines.push(format!("{host}; {advice}"));
+        }
+        lines
+    }
+
+    fn on_untouched(&self) -> impl Iterator<Item = String> {
+        let reasons = self.counts.reasons.iter();
+        let reasons = reasons.filter(|(reason, _)| !ORDINARY.contains(reason));
+        reasons.map(|(reason, &requests)| {
+            let requests = count(requests, "request");
+            let advice = advice(reason).unwrap_or("--journal records more");
+            format!("{requests} passed untouched ({reason}): {advice}")
+        })
+    }
+
+    fn on_second_tries(&self) -> Option<String> {
+        let tries = self.counts.second_tries.iter();
+        let tries: Vec<_> = tries.map(|(cause, n)| format!("{n} {cause}")).collect();
+        (!tries.is_empty()).then(|| format!("second tries, each billed: {}", tries.join(", ")))
+    }
+
+    fn on_failures(&self) -> impl Iterator<Item = String> {
+        self.counts.failures.iter().map(|(failure, &requests)| {
+            // The proxy's own refusals have their cause after the status.
+            let cause = match (failure.as_str(), &self.model.key_variable) {
+                ("401", Some(variable)) => format!(": the provider refused the key in {variable}"),
+                ("401", None) => ": no key was sent; name its variable with --key-variable".into(),
+                ("402", _) => ": the account's balance is empty".into(),
+                _ => String::new(),
+            };
+            format!(
+                "{} failed with {failure}{cause}",
+                count(requests, "request")
+            )
+        })
+    }
+
+    fn on_tokens(&self) -> Option<String> {
+        let usage = self.counts.usage;
+        let input = usage.prompt_tokens().filter(|&tokens| tokens > 0)?;
+        let share = 100.0 * usage.cache_hit_rate().unwrap_or(0.0);
+        let output = usage.completion_tokens().unwrap_or(0);
+        Some(format!(
+            "tokens: {input} in ({share:.0}% cache hits), {output} out"
+        ))
+    }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Counts {
-            reasons,
-            failures,
-            bootstrapped,
-            host,
-            usage,
-            ..
-        } = &self.counts;
-        write!(
-            f,
-            "dsh-mimic: {} bootstrapped",
-            count(*bootstrapped, "conversation")
-        )?;
-        if let Some(why) = self.why_none() {
-            write!(f, "\n  {why}")?;
-        }
-        if let Some(host) = host
-            && may_have_more_tools(host)
-        {
-            let advice = "name any other file tool in `read_tool`, `write_tool` or `edit_tool`";
-            write!(f, "\n  {host}; {advice}")?;
-        }
-        for (reason, &requests) in reasons {
-            if !ORDINARY.contains(reason) {
-                let (requests, advice) = (
-                    count(requests, "request"),
-                    advice(reason).unwrap_or("--journal records more"),
-                );
-                write!(f, "\n  {requests} passed untouched ({reason}): {advice}")?;
-            }
-        }
-        for (failure, &requests) in failures {
-            write!(
-                f,
-                "\n  {} failed with {failure}",
-                count(requests, "request")
-            )?;
-        }
-        let input = usage.prompt_tokens().unwrap_or(0);
-        let cache_hit = usage.cache_hit_tokens().unwrap_or(0);
-        let output = usage.completion_tokens().unwrap_or(0);
-        if input > 0 {
-            let share = 100.0 * cache_hit as f64 / input as f64;
-            write!(
-                f,
-                "\n  tokens: {input} in ({share:.0}% cache hits), {output} out"
-            )?;
-        }
-        Ok(())
+        let conversations = count(self.counts.bootstrapped, "conversation");
+        let mut lines = vec![format!("dsh-mimic: {conversations} bootstrapped")];
+        lines.extend(self.on_bootstrap());
+        lines.extend(self.on_untouched());
+        lines.extend(self.on_second_tries());
+        lines.extend(self.on_failures());
+        lines.extend(self.on_tokens());
+        f.write_str(&lines.join("\n  "))
     }
 }
 

@@ -5,6 +5,7 @@ use std::{io, path::Path, time::Duration};
 use dsh_mimic::trajectory::Journal;
 use tokio::time::{Instant, sleep};
 
+/// A stalled disk must not keep the command from ending.
 const FLUSH_LIMIT: Duration = Duration::from_secs(3);
 
 /// Its threads and its file go with the last clone, and the last request.

@@ -1,11 +1,11 @@
-//! What the log says of a request: one line, and another if its reply is cut.
+//! What the log says of a request: one line, and more if it had second tries or was cut.
 
 use std::{
     error::Error,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-use dsh_mimic::{Decision, trajectory::ReplyEnd};
+use dsh_mimic::{Decision, second_try::SecondTryCause, trajectory::ReplyEnd};
 
 use crate::note;
 
@@ -17,11 +17,18 @@ pub(super) struct RequestFacts {
     pub(super) decision: OnceLock<Decision>,
     /// That of its latest try.
     end: Mutex<Option<ReplyEnd>>,
+    second_tries: Mutex<Vec<SecondTryCause>>,
 }
 
 impl RequestFacts {
     pub(super) fn set_end(&self, end: Option<ReplyEnd>) {
         *self.end.lock().unwrap_or_else(PoisonError::into_inner) = end;
+    }
+
+    pub(super) fn second_tries(&self) -> MutexGuard<'_, Vec<SecondTryCause>> {
+        self.second_tries
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn end(&self) -> Option<ReplyEnd> {
@@ -89,8 +96,8 @@ impl LogLine {
         &self.subject.facts
     }
 
-    pub(super) fn cut_line(&self) -> CutLine {
-        CutLine {
+    pub(super) fn end_line(&self) -> EndLine {
+        EndLine {
             subject: self.subject.clone(),
             cause: None,
         }
@@ -103,13 +110,13 @@ impl Drop for LogLine {
     }
 }
 
-/// Written when dropped, if the upstream cut the reply.
-pub(super) struct CutLine {
+/// Written when dropped, if there is more to say of the reply.
+pub(super) struct EndLine {
     subject: Subject,
     cause: Option<String>,
 }
 
-impl CutLine {
+impl EndLine {
     /// What the meter found. It reads only a model's replies with a 2xx status.
     pub(super) fn reply_end(&self) -> Option<ReplyEnd> {
         self.subject.facts.end()
@@ -120,8 +127,11 @@ impl CutLine {
     }
 }
 
-impl Drop for CutLine {
+impl Drop for EndLine {
     fn drop(&mut self) {
+        for cause in self.subject.facts.second_tries().iter() {
+            self.subject.log(&format!("second try: {cause}"));
+        }
         if let Some(cause) = &self.cause {
             let outcome = format!("cut: the upstream's connection broke: {cause}");
             self.subject.log(&outcome);

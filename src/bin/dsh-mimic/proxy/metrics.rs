@@ -24,6 +24,7 @@ pub(super) struct Metrics {
     decisions: Family<[Label; 2], Counter>,
     responses: Family<[Label<u16>; 1], Counter>,
     replies: Family<[Label; 1], Counter>,
+    second_tries: Family<[Label; 1], Counter>,
     open_streams: Gauge,
     input_tokens: Counter,
     cache_hit_tokens: Counter,
@@ -46,6 +47,7 @@ impl Metrics {
             decisions: add(&mut registry, "decisions", "Requests sent upstream"),
             responses: add(&mut registry, "responses", "Responses to callers"),
             replies: add(&mut registry, "replies", "A model's replies, by their end"),
+            second_tries: add(&mut registry, "second_tries", "Requests sent again"),
             open_streams: add(&mut registry, "open_streams", "Requests open upstream"),
             input_tokens: add(&mut registry, "input_tokens", "Tokens read, cached or not"),
             cache_hit_tokens: add(&mut registry, "cache_hit_tokens", "Cached input tokens"),
@@ -62,7 +64,13 @@ impl Metrics {
             ("reason", decision.reason().as_str()),
         ];
         self.decisions.get_or_create(&labels).inc();
-        self.added_time.observe(added_time.as_secs_f64());
+        if let Some(cause) = decision.second_try() {
+            self.second_tries
+                .get_or_create(&[("cause", cause.as_str())])
+                .inc();
+        } else {
+            self.added_time.observe(added_time.as_secs_f64());
+        }
     }
 
     pub(super) fn count_response(&self, status: StatusCode) {

@@ -12,6 +12,7 @@ mod relay;
 mod reply;
 mod report;
 mod server;
+mod status;
 mod tally;
 mod upstream;
 
@@ -29,6 +30,7 @@ use callers::{Callers, is_loopback};
 pub(crate) use gate::{Gate, MESSAGES_PATH};
 use journal::OwnJournal;
 use relay::Relay;
+pub(crate) use status::STATUS_PATH;
 pub(crate) use tally::{Counts, Tally};
 use tokio::{
     net::{TcpListener, TcpSocket},
@@ -67,6 +69,7 @@ impl Proxy {
         let app = Router::new()
             .route("/healthz", get(report::health).fallback(relay::forward))
             .route("/dsh-mimic/metrics", get(report::metrics))
+            .route(STATUS_PATH, get(report::status))
             .fallback(relay::forward)
             .layer(middleware::from_fn_with_state(
                 (callers, relay.clone()),

@@ -9,7 +9,7 @@ use axum::{
 };
 use bytes::Bytes;
 use dsh_mimic::{
-    MimicLayer,
+    MimicLayer, Policy,
     provider::{Endpoint, stack_with_second_tries},
 };
 use http::{HeaderMap, Method, StatusCode, header};
@@ -35,6 +35,7 @@ pub(super) struct Relay {
     intake: Intake,
     gate: Option<Gate>,
     logs_requests: bool,
+    pub(super) policy: Policy,
     pub(super) tally: Arc<Tally>,
     pub(super) journal: OwnJournal,
 }
@@ -66,6 +67,7 @@ impl Relay {
             intake: Intake::new(settings),
             gate: options.gate,
             logs_requests: options.logs_requests,
+            policy: settings.policy.clone(),
             tally,
             journal,
         })
@@ -122,7 +124,7 @@ impl Relay {
         drop_hop_by_hop(response.headers_mut());
         // The upstream's HTTP version is that hop's too.
         *response.version_mut() = head.version;
-        Ok(RelayedReply::wrap(response, log.cut_line(), open_stream))
+        Ok(RelayedReply::wrap(response, log.end_line(), open_stream))
     }
 }
 

@@ -11,19 +11,19 @@ use dsh_mimic::trajectory::ReplyEnd;
 use http::header;
 use http_body::{Frame, SizeHint};
 
-use super::{log_line::CutLine, metrics::OpenStream};
+use super::{log_line::EndLine, metrics::OpenStream};
 
 pub(super) struct RelayedReply {
     body: Body,
     is_event_stream: bool,
-    cut_line: CutLine,
+    end_line: EndLine,
     /// At an error hyper's server drops what it hasn't written, so the error waits for one poll.
     delayed_error: Option<axum::Error>,
     _open_stream: OpenStream,
 }
 
 impl RelayedReply {
-    pub(super) fn wrap(response: Response, cut_line: CutLine, open_stream: OpenStream) -> Response {
+    pub(super) fn wrap(response: Response, end_line: EndLine, open_stream: OpenStream) -> Response {
         let content_type = response.headers().get(header::CONTENT_TYPE);
         let is_event_stream = content_type.is_some_and(|value| {
             let value = value.as_bytes().to_ascii_lowercase();
@@ -33,7 +33,7 @@ impl RelayedReply {
             Body::new(Self {
                 body,
                 is_event_stream,
-                cut_line,
+                end_line,
                 delayed_error: None,
                 _open_stream: open_stream,
             })
@@ -42,11 +42,11 @@ impl RelayedReply {
 
     /// The error that the caller gets, now that the upstream's body has ended or failed.
     fn final_error(&mut self, failure: Option<axum::Error>) -> Option<axum::Error> {
-        match (self.cut_line.reply_end(), failure) {
+        match (self.end_line.reply_end(), failure) {
             // Nothing is missing. Some servers close TLS without `close_notify`, for one.
             (Some(ReplyEnd::Complete | ReplyEnd::Error), _) => None,
             (_, Some(error)) => {
-                self.cut_line.note_error(&error);
+                self.end_line.note_error(&error);
                 Some(error)
             }
             // After a clean end, a caller would take the part that it got for the whole.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use axum::{extract::State, response::IntoResponse};
 use http::{StatusCode, header};
 
-use super::{metrics, relay::Relay};
+use super::{metrics, relay::Relay, status::Status};
 use crate::log;
 
 fn lost_lines(relay: &Relay) -> BTreeMap<&'static str, u64> {
@@ -18,9 +18,21 @@ fn lost_lines(relay: &Relay) -> BTreeMap<&'static str, u64> {
 pub(super) async fn health(State(relay): State<Arc<Relay>>) -> impl IntoResponse {
     let mut health = serde_json::json!(relay.tally.counts());
     health["lost_lines"] = serde_json::json!(lost_lines(&relay));
+    as_json(&health)
+}
+
+pub(super) async fn status(State(relay): State<Arc<Relay>>) -> impl IntoResponse {
+    let counts = relay.tally.counts();
+    let status = Status::new(&relay.policy, &counts);
+    let mut page = serde_json::json!(status);
+    page["line"] = status.to_string().into();
+    as_json(&page)
+}
+
+fn as_json(page: &serde_json::Value) -> impl IntoResponse + use<> {
     (
         [(header::CONTENT_TYPE, "application/json")],
-        health.to_string(),
+        page.to_string(),
     )
 }
 

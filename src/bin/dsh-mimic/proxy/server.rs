@@ -20,6 +20,7 @@ use tokio::{
 const READ_BUFFER: usize = 32 << 10;
 
 const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
+/// While files are short every attempt fails, and would flood the log.
 const LOG_AGAIN_AFTER: Duration = Duration::from_secs(60);
 
 /// Serves until `stop` ends, and then until the requests in flight do.

@@ -6,13 +6,14 @@ use std::{
     time::Instant,
 };
 
-use dsh_mimic::{__cli::Usage, Action, Decision, Host, Reason, trajectory::Meter};
+use dsh_mimic::{__cli::Usage, Action, Decision, Reason, trajectory::Meter};
 use serde::Serialize;
 
 use super::{
     log_line::{LogLine, RequestFacts},
     metrics::Metrics,
 };
+use crate::exactness;
 
 /// Past this many kinds of failure, new ones are not kept.
 const MAX_FAILURES: usize = 16;
@@ -23,12 +24,17 @@ pub(crate) struct Counts {
     status: &'static str,
     decisions: BTreeMap<&'static str, u64>,
     pub(crate) reasons: BTreeMap<&'static str, u64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) second_tries: BTreeMap<&'static str, u64>,
     /// First requests that the provider accepted. A retry after a refusal is no new conversation.
     #[serde(skip)]
     pub(crate) bootstrapped: u64,
-    /// The agent of the last such request.
+    /// The last such request, or a later one that shows it to be less exact.
     #[serde(skip)]
-    pub(crate) host: Option<Host>,
+    pub(crate) bootstrap: Option<Decision>,
+    /// The latest request of the user's own conversation.
+    #[serde(skip)]
+    pub(crate) latest: Option<Decision>,
     /// The requests for a reply that got an error, by its status and cause.
     #[serde(skip)]
     pub(crate) failures: BTreeMap<String, u64>,
@@ -53,7 +59,9 @@ impl Tally {
             decisions: actions.map(|action| (action.as_str(), 0)).into(),
             reasons: BTreeMap::new(),
             bootstrapped: 0,
-            host: None,
+            second_tries: BTreeMap::new(),
+            bootstrap: None,
+            latest: None,
             failures: BTreeMap::new(),
             usage: Usage::default(),
         });
@@ -77,9 +85,9 @@ impl Tally {
         let reason = decision.map(Decision::reason);
         let mut counts = self.lock();
         if status.is_success() {
-            if reason == Some(Reason::FirstRequest) {
-                counts.bootstrapped += 1;
-                counts.host = decision.and_then(Decision::host).cloned();
+            counts.bootstrapped += u64::from(reason == Some(Reason::FirstRequest));
+            if decision.is_some_and(exactness::is_shown_by) {
+                counts.bootstrap = decision.cloned();
             }
         } else if reason != Some(Reason::NotChat)
             && (counts.failures.len() < MAX_FAILURES || counts.failures.contains_key(&log.outcome))
@@ -101,6 +109,13 @@ impl Tally {
         facts.set_end(None);
         self.metrics.count_decision(decision, received.elapsed());
         let mut counts = self.lock();
+        if let Some(cause) = decision.second_try() {
+            facts.second_tries().push(cause);
+            *counts.second_tries.entry(cause.as_str()).or_default() += 1;
+        }
+        if is_users_own(decision) {
+            counts.latest = Some(decision.clone());
+        }
         *counts
             .decisions
             .entry(decision.action().as_str())
@@ -125,4 +140,10 @@ impl Tally {
             }
         })
     }
+}
+
+/// Under `native`, only the detail tells a side request.
+fn is_users_own(decision: &Decision) -> bool {
+    let others = [Reason::NotChat, Reason::SideRequest, Reason::Subagent];
+    !others.contains(&decision.reason()) && decision.detail() != Some(Reason::SideRequest.as_str())
 }

@@ -159,17 +159,12 @@ impl Totals {
             not_run: missing.sum(),
             trials_with_tokens: reported.len(),
             tokens: usage.map(UsageRecord),
-            cache_hit_rate: usage.and_then(cache_hit_rate),
+            cache_hit_rate: usage.and_then(|usage| usage.cache_hit_rate()),
             cost: usage.zip(prices).map(|(usage, prices)| usage.cost(&prices)),
             price_source,
             seconds: all.counted().fold(0.0, |sum, trial| sum + trial.seconds),
         }
     }
-}
-
-fn cache_hit_rate(usage: Usage) -> Option<f64> {
-    let (hits, input) = (usage.cache_hit_tokens()?, usage.prompt_tokens()?);
-    (input > 0).then(|| hits as f64 / input as f64)
 }
 
 fn apart(trials: &[Trial]) -> Vec<Apart> {

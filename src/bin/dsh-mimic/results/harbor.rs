@@ -51,6 +51,7 @@ impl Agent {
         Ok(Arm {
             name: self.kwargs.arm.clone().unwrap_or(preset.to_string()),
             model: model.split_once('/').map_or(model, |it| it.1).into(),
+            effort: None,
         })
     }
 }

@@ -7,7 +7,7 @@ mod journal;
 use std::path::Path;
 
 use anyhow::Result;
-use dsh_mimic::__cli::UsageRecord;
+use dsh_mimic::{__cli::UsageRecord, Effort};
 pub(crate) use journal::Traffic;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,9 @@ impl Results {
 pub(crate) struct Arm {
     pub(crate) name: String,
     pub(crate) model: String,
+    /// `None` where the agent's own stayed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) effort: Option<Effort>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! `run`, with shell scripts for agents.
 
+mod everyday;
 mod pointing;
 mod process;
 mod requests;

@@ -65,3 +65,45 @@ async fn our_arguments_go_where_the_agent_reads_them() {
     assert_eq!(running.arguments(), ["install", "x"]);
     running.finish().await;
 }
+
+#[tokio::test]
+async fn codex_gets_a_catalog_made_from_its_own_unless_the_user_has_one() {
+    let entry = |prompt, mode: Value| json!({"base_instructions": prompt, "apply_patch_tool_type": "freeform", "tool_mode": mode});
+    let bundled =
+        json!({"models": [entry("Write code.", "code".into()), entry("Call tools.", Value::Null)]});
+    let script = format!("[ \"$1\" = debug ] && exec echo '{bundled}'; {RECORDER}");
+    let catalog_of = |running: &Running| {
+        let arguments = running.arguments();
+        let file = arguments
+            .iter()
+            .rev()
+            .find_map(|it| it.strip_prefix("model_catalog_json=\""))?;
+        Some(
+            running
+                .read(file.trim_end_matches('"'))
+                .parse::<Value>()
+                .unwrap(),
+        )
+    };
+
+    let running = Running::start(home_with("codex", &script), &format!("{RUN} codex")).await;
+    let ours = &catalog_of(&running).unwrap()["models"][0];
+    assert_eq!(
+        [&ours["slug"], &ours["base_instructions"]],
+        ["deepseek-v4-pro", "Call tools."]
+    );
+    assert_eq!(ours["max_context_window"], 1_000_000);
+    running.finish().await;
+
+    for (file, arguments) in [
+        (".codex/config.toml", ""),
+        (".codex/work.config.toml", "exec --profile work"),
+        ("unread.toml", "-c model_catalog_json=mine"),
+    ] {
+        let home = home_with("codex", &script);
+        home.write(file, "model_catalog_json = 'mine'");
+        let running = Running::start(home, &format!("{RUN} -- codex {arguments}")).await;
+        assert_eq!(catalog_of(&running), None, "{file}");
+        running.finish().await;
+    }
+}

@@ -22,7 +22,6 @@ async fn what_is_missing_is_named_before_anything_starts() {
             "DEEPSEEK_API_KEY=k run --preset anchor --journal started -- absent",
             "`absent`",
         ),
-        ("DEEPSEEK_API_KEY=k run -- bin/any", "--preset"),
     ] {
         home.run(line, "").await.assert_fails_saying(&[said]);
         assert!(!home.path().join("started").exists());

@@ -35,7 +35,7 @@ async fn each_provider_gets_its_paths_its_model_and_its_key_alone() {
         }
         assert_eq!(
             running.finish().await.stderr,
-            "dsh-mimic: 2 conversations bootstrapped\n  unknown host: shell run_command; name any other \
+            "dsh-mimic: 2 conversations bootstrapped\n  request 1 looks exact\n  unknown host: shell run_command; name any other \
              file tool in `read_tool`, `write_tool` or `edit_tool`\n  tokens: 200 in (75% cache hits), 14 out\n"
         );
     }
@@ -98,7 +98,7 @@ async fn a_refused_first_request_is_no_bootstrap() {
     assert_eq!(running.chat("deepseek-v4-pro").await, 402);
     assert_eq!(
         running.finish().await.stderr,
-        "dsh-mimic: 0 conversations bootstrapped\n  1 request failed with 402\n"
+        "dsh-mimic: 0 conversations bootstrapped\n  1 request failed with 402: the account's balance is empty\n"
     );
 }
 

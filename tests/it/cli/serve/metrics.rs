@@ -145,3 +145,30 @@ async fn lost_lines_show_in_the_health_and_the_metrics() {
     assert_has(&metrics, &[r#"lost_lines_total{output="journal"} 2"#]);
     assert!(metrics.contains(r#"{output="log"} "#) && !metrics.contains(r#"{output="log"} 0"#));
 }
+
+#[tokio::test]
+async fn second_tries_are_counted_by_cause_and_logged() {
+    let script = [MockReply::reasoning_only("Hm."), MockReply::text("ok")];
+    let mock = MockProvider::start(script.map(|it| it.with_usage(100, 0, 7)))
+        .await
+        .unwrap();
+    let folder = Home::new();
+    folder.write("settings.toml", "retry_dead = true");
+    let flags = format!("--config {}", folder.path().join("settings.toml").display());
+    let mut proxy = Proxy::start(mock.url(), &flags).await;
+    proxy.post(PATHS[0], streamed()).await.text().await.unwrap();
+    assert!(proxy.next_log().await.ends_with("-> 200"));
+    assert!(
+        proxy
+            .next_log()
+            .await
+            .ends_with("-> second try: reasoning-only")
+    );
+    let samples = [
+        r#"second_tries_total{cause="reasoning-only"} 1"#,
+        r#"responses_total{status="200"} 1"#,
+        "input_tokens_total 200",
+        "added_seconds_count 1",
+    ];
+    assert_has(&proxy.metrics().await, &samples);
+}

@@ -1,5 +1,6 @@
 //! What the model reads of each request, in every format and under every preset.
 
+mod everyday;
 mod fitting;
 mod generate;
 mod presets;

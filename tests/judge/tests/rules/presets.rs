@@ -12,8 +12,8 @@ use crate::{
     seeded, sent,
 };
 
-const PERSONA: &str = "You are a helpful software engineer assistant.";
-const PAIR: &str = include_str!("../../../../protocol/pair.json");
+pub const PERSONA: &str = "You are a helpful software engineer assistant.";
+pub const PAIR: &str = include_str!("../../../../protocol/pair.json");
 const SHELL_ONLY: &str = include_str!("../../../../protocol/shell-only.json");
 const PRESETS: [Preset; 5] = [
     Preset::Mimic,
@@ -68,7 +68,7 @@ fn own_prompt(request: &Request, format: Format) -> String {
 }
 
 /// A later request with its preset's change, as docs/presets.md gives it.
-fn changed_by(preset: Preset, format: Format, request: &Request) -> Request {
+pub fn changed_by(preset: Preset, format: Format, request: &Request) -> Request {
     let mut request = as_written(request, format);
     let own = own_prompt(&request, format);
     if preset == Preset::Native || (preset == Preset::AnchorRestore && !own.is_empty()) {

@@ -10,7 +10,7 @@ from dsh_mimic import binary_path
 
 
 class ProxyOptions(BaseModel):
-    preset: Literal["mimic", "anchor", "anchor-restore", "minimal", "native"] = Field(
+    preset: Literal["everyday", "mimic", "anchor", "anchor-restore", "minimal", "native"] = Field(
         description="The preset. Under native, nothing is bootstrapped."
     )
     arm: str | None = Field(default=None, description="Its name in reports. Default: the preset.")

@@ -6,7 +6,7 @@ use anyhow::Result;
 use tokio::process::Command;
 use toml::{Value, toml};
 
-use super::{Launcher, Link, OWN_PROVIDER, TOKEN_VARIABLE};
+use super::{Launcher, Link, OWN_PROVIDER, TOKEN_VARIABLE, codex_catalog};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     program: "codex",
@@ -32,11 +32,13 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         // A daemon would outlive the proxy.
         ("features.daemon_auto_start", false.into()),
     ];
-    settings.extend(
-        link.model
-            .window()
-            .map(|tokens| ("model_context_window", tokens.into())),
-    );
+    if let Some(tokens) = link.model.window() {
+        settings.push(("model_context_window", tokens.into()));
+    }
+    if let Some(catalog) = codex_catalog::for_model(link, arguments, command) {
+        let file = link.write("models.json", catalog)?;
+        settings.push((codex_catalog::KEY, file.to_string_lossy().as_ref().into()));
+    }
 
     // A `-c` after a subcommand discards every `-c` before it, so ours go beside the user's last.
     let (before, after) = arguments.split_at(end_of_settings(arguments));

@@ -4,6 +4,7 @@
 
 mod claude;
 mod codex;
+mod codex_catalog;
 mod json;
 mod opencode;
 mod other;
@@ -46,6 +47,8 @@ pub(crate) const LAUNCHERS: &[Launcher] = &[
 const OWN_PROVIDER: &str = "dsh-mimic";
 /// It holds the token. It doesn't start with `DSH_MIMIC_`, which is for settings.
 const TOKEN_VARIABLE: &str = "MIMIC_PROXY_TOKEN";
+/// It tells `status` where the proxy is.
+pub(crate) const URL_VARIABLE: &str = "MIMIC_PROXY_URL";
 
 /// A program that exists, and the user's arguments for it.
 #[derive(Clone)]
@@ -73,6 +76,7 @@ impl Agent {
     pub(super) fn command(&self, link: &Link<'_>) -> Result<Command> {
         let mut command = Command::new(&self.program);
         command.env(TOKEN_VARIABLE, link.token);
+        command.env(URL_VARIABLE, link.public_url());
         if let Some(variable) = &link.model.key_variable {
             command.env(variable, link.token);
         }

@@ -1,4 +1,5 @@
 //! Pi. An extension moves a provider, so its folder of settings and conversations stays the user's.
+//! The same extension shows our status in its footer.
 
 use std::ffi::OsString;
 
@@ -16,8 +17,7 @@ pub(super) const LAUNCHER: Launcher = Launcher {
 
 /// Pi would compile a `.js` file, and leave a copy in the shared temporary folder.
 const EXTENSION_FILE: &str = "dsh-mimic.mjs";
-const EXTENSION: &str =
-    "export default (pi) => pi.registerProvider(...JSON.parse(process.env.MIMIC_PI_PROVIDER));\n";
+const EXTENSION: &str = include_str!("pi.mjs");
 
 /// Each must be the first argument, and calls no model.
 const SUBCOMMANDS: [&str; 8] = [

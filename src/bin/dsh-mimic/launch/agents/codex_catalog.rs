@@ -1,0 +1,113 @@
+//! A catalog that describes our model to Codex. For a model that it doesn't know, Codex offers no
+//! `apply_patch` and keeps to a small window.
+//!
+//! An entry must hold the whole prompt, so ours is made from one that the user's Codex prints.
+
+use std::{
+    env,
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::Stdio,
+    sync::OnceLock,
+};
+
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use super::{Link, json};
+use crate::input;
+
+pub(super) const KEY: &str = "model_catalog_json";
+
+/// `None` where the user has a catalog, or Codex prints none.
+pub(super) fn for_model(link: &Link<'_>, arguments: &[OsString], codex: &Command) -> Option<Value> {
+    // One process starts one agent, though `eval` starts it many times.
+    static BUNDLED: OnceLock<Option<Value>> = OnceLock::new();
+    if has_own(arguments) {
+        return None;
+    }
+    let mut entry = BUNDLED.get_or_init(|| bundled_entry(codex)).clone()?;
+    let efforts = ["low", "high", "max"].map(|it| json!({"effort": it, "description": ""}));
+    let ours = json!({
+        "slug": link.model.name,
+        "display_name": link.model.name,
+        "description": null,
+        "visibility": "list",
+        "default_reasoning_level": null,
+        "supported_reasoning_levels": efforts,
+        // These are features of OpenAI's servers.
+        "additional_speed_tiers": [],
+        "service_tiers": [],
+        "supports_search_tool": false,
+        "upgrade": null,
+    });
+    json::merge(&mut entry, ours);
+    if let Some(tokens) = link.model.window() {
+        entry["context_window"] = tokens.into();
+        entry["max_context_window"] = tokens.into();
+    }
+    Some(json!({"models": [entry]}))
+}
+
+/// The first of Codex's own models that calls plain tools over plain Responses.
+fn bundled_entry(codex: &Command) -> Option<Value> {
+    let codex = codex.as_std();
+    let mut printer = std::process::Command::new(codex.get_program());
+    // With these, it has the token in the key's place.
+    printer.envs(
+        codex
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    printer.args(["debug", "models", "--bundled"]);
+    let printed = printer.stdin(Stdio::null()).output().ok()?;
+    let catalog: Value = serde_json::from_slice(&printed.stdout).ok()?;
+    let is_plain = |entry: &&Value| {
+        entry["apply_patch_tool_type"].is_string()
+            && entry["tool_mode"].is_null()
+            && entry["use_responses_lite"] != true
+    };
+    catalog["models"].as_array()?.iter().find(is_plain).cloned()
+}
+
+fn has_own(arguments: &[OsString]) -> bool {
+    let arguments: Vec<_> = arguments.iter().map(|it| it.to_string_lossy()).collect();
+    let options: Vec<&str> = arguments
+        .iter()
+        .map(AsRef::as_ref)
+        .take_while(|it| *it != "--")
+        .collect();
+    let mut settings = values_of(&options, "-c", "--config");
+    let profile = values_of(&options, "-p", "--profile").last();
+    settings.any(|setting| setting.trim_start().starts_with(KEY))
+        || settings_files(profile)
+            .iter()
+            .any(|file| sets_catalog(file))
+}
+
+/// The values of an option, whether they follow it or are joined to it.
+fn values_of<'a>(options: &[&'a str], short: &str, long: &str) -> impl Iterator<Item = &'a str> {
+    options.iter().enumerate().filter_map(move |(at, option)| {
+        match option.strip_prefix(long).or(option.strip_prefix(short))? {
+            "" => options.get(at + 1).copied(),
+            joined => Some(joined.trim_start_matches('=')),
+        }
+    })
+}
+
+fn settings_files(profile: Option<&str>) -> Vec<PathBuf> {
+    let mut files = vec![PathBuf::from("/etc/codex/config.toml")];
+    let home = env::var_os("CODEX_HOME").map(PathBuf::from);
+    if let Some(home) = home.or(env::home_dir().map(|home| home.join(".codex"))) {
+        files.push(home.join("config.toml"));
+        files.extend(profile.map(|name| home.join(format!("{name}.config.toml"))));
+    }
+    let project = env::current_dir().unwrap_or_default();
+    files.extend(project.ancestors().map(|it| it.join(".codex/config.toml")));
+    files
+}
+
+fn sets_catalog(file: &Path) -> bool {
+    let bytes = input::read_file(file).unwrap_or_default();
+    toml::from_slice(&bytes).is_ok_and(|settings: toml::Table| settings.contains_key(KEY))
+}
