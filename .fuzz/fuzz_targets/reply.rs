@@ -25,7 +25,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             let [at_once, in_frames] = [usize::MAX, 1 + input.len() % 13].map(|size| {
                 let outcome = exchange(layer, url, REQUEST.as_bytes(), &replies, size);
                 assert!(outcome.sent.len() <= 4);
-                (outcome.conversation.stage(), outcome.sent.len(), outcome.delivered)
+                (
+                    outcome.conversation.stage(),
+                    outcome.sent.len(),
+                    outcome.delivered,
+                )
             });
             assert_eq!(at_once, in_frames);
         }

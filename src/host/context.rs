@@ -8,6 +8,25 @@ use crate::wire::request::{Item, Kind, Request, Shortened};
 /// More than this are not worth naming to a user.
 const MAX_UNKNOWN_TAGS: usize = 8;
 
+/// The default of the setting `context_markers`.
+const DEFAULT_TAGS: [&str; 3] = ["system-reminder", "system_reminder", "session_context"];
+
+/// Agents' other tags for dates, environments and reminders, which go with the default markers. A
+/// plain word such as `environment` is not among them, since a user may paste XML that has it.
+const COMMON_TAGS: [&str; 11] = [
+    "current_date",
+    "current_date_time",
+    "current_datetime",
+    "current_time",
+    "environment_context",
+    "environment_details",
+    "environment_info",
+    "runtime_context",
+    "system_context",
+    "system_notification",
+    "turn_context",
+];
+
 #[derive(Clone, Debug)]
 pub(crate) struct Injected {
     pub(crate) markers: Vec<(String, String)>,
@@ -17,9 +36,8 @@ pub(crate) struct Injected {
 
 impl Default for Injected {
     fn default() -> Self {
-        let tags = ["system-reminder", "system_reminder", "session_context"];
         Self {
-            markers: tags
+            markers: DEFAULT_TAGS
                 .map(|tag| (format!("<{tag}>"), format!("</{tag}>")))
                 .into(),
             tags: Vec::new(),
@@ -171,7 +189,20 @@ impl Injected {
             .markers
             .iter()
             .filter_map(|(open, close)| Marker::new(open, close));
-        pairs.chain(self.tags.iter().map(|tag| Marker::Tag(tag)))
+        let common: &[&str] = if self.has_default_markers() {
+            &COMMON_TAGS
+        } else {
+            &[]
+        };
+        let tags = self.tags.iter().map(String::as_str);
+        pairs.chain(tags.chain(common.iter().copied()).map(Marker::Tag))
+    }
+
+    fn has_default_markers(&self) -> bool {
+        DEFAULT_TAGS.iter().all(|tag| {
+            let mut openings = self.markers.iter().map(|(open, _)| open);
+            openings.any(|open| open.trim_matches(['<', '>']) == *tag)
+        })
     }
 }
 

@@ -64,10 +64,7 @@ impl<'m> Marker<'m> {
     /// The block that `text` ends with, if it begins a line, and what is before it.
     pub(super) fn trailing_block(self, text: &str) -> Option<(&str, &str)> {
         let text = text.trim_end();
-        let closing = self
-            .closings(text)
-            .next_back()
-            .filter(|last| last.end == text.len())?;
+        let closing = self.final_closing(text)?;
         let opening = self.openings(&text[..closing.start]).next_back()?;
         let is_whole = self
             .closings(&text[opening.end..closing.start])
@@ -76,6 +73,17 @@ impl<'m> Marker<'m> {
         let (before, block) = text.split_at(opening.start);
         let rest = before.trim_end_matches(['\r', '\n']);
         (is_whole && rest.len() < before.len()).then_some((block, rest))
+    }
+
+    /// The closing that `text` ends with. It looks at the end alone, as most texts have none.
+    fn final_closing(self, text: &str) -> Option<Range<usize>> {
+        let length = match self {
+            Self::Tag(name) => "</>".len() + name.len(),
+            Self::Pair(_, close) => close.len(),
+        };
+        let start = text.len().checked_sub(length)?;
+        self.closing_length(text.get(start..)?)?;
+        Some(start..text.len())
     }
 
     fn opening_length(self, text: &str) -> Option<usize> {

@@ -2,9 +2,11 @@
 //!
 //! A known agent has a profile. Every other is fitted by rules over its catalog.
 
+mod callee;
 mod context;
 mod editor;
 mod files;
+mod filler;
 mod known;
 mod marker;
 pub(crate) mod names;
@@ -67,7 +69,8 @@ impl<'r, 'a> Caller<'r, 'a> {
                 None => Shell::find(&tools, facts.posix_shell),
             },
             files: Files::find(&tools, names, facts),
-            subagent_of: parent.map(|known| known.name),
+            // A fork has the subagent marks of the agent that it came from.
+            subagent_of: parent.and(profile).map(|known| known.name),
             profile,
             catalog,
         }
@@ -88,6 +91,11 @@ impl<'r, 'a> Caller<'r, 'a> {
             read: usable(&self.files.read),
             write: usable(&self.files.write),
             edit: usable(&self.files.edit),
+            advice: match &self.shell {
+                Err(NoShell::Unusable { advice, .. }) => Some(advice.clone()),
+                Err(NoShell::Missing(_)) => None,
+                Ok(_) => self.files.advice(),
+            },
         }
     }
 
@@ -142,6 +150,19 @@ impl<'r, 'a> Caller<'r, 'a> {
 pub(crate) struct ModelKnowledge {
     pub(crate) shows_catalog: bool,
     pub(crate) is_planning: bool,
+}
+
+/// Whether it is one of a known agent's own quick questions, which it expects no thinking for.
+pub(crate) fn is_quick_question(request: &Request<'_>, headers: &HeaderMap) -> bool {
+    /// Its checks of a call's safety allow a few thousand tokens, and its conversations 32,000 or more.
+    const MAX_OUTPUT: u32 = 8192;
+    if request.has_tools() || !request.limits_above(MAX_OUTPUT).is_empty() {
+        return false;
+    }
+    let instructions = request.written_instructions();
+    let askers = KNOWN.iter().filter(|known| known.asks_quick_questions);
+    let mut marks = askers.flat_map(|known| known.marks);
+    marks.any(|mark| mark.is_on(headers, &instructions))
 }
 
 /// The id that a known agent gives its conversation.

@@ -1,6 +1,11 @@
 //! The user's word on which of a host's tools does what.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+
+/// Values for a tool's other arguments, which every translated call gets.
+pub(crate) type Fixed = BTreeMap<String, serde_json::Value>;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
@@ -15,6 +20,8 @@ pub(crate) struct Names {
 pub(crate) struct ShellName {
     pub(crate) name: String,
     pub(crate) argument: String,
+    #[serde(default, skip_serializing_if = "Fixed::is_empty")]
+    pub(crate) fixed: Fixed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +29,8 @@ pub(crate) struct ShellName {
 pub(crate) struct ReadName {
     pub(crate) name: String,
     pub(crate) path: String,
+    #[serde(default, skip_serializing_if = "Fixed::is_empty")]
+    pub(crate) fixed: Fixed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,6 +42,8 @@ pub(crate) struct WriteName {
     pub(crate) name: String,
     pub(crate) path: String,
     pub(crate) content: String,
+    #[serde(default, skip_serializing_if = "Fixed::is_empty")]
+    pub(crate) fixed: Fixed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,4 +56,6 @@ pub(crate) struct EditName {
     pub(crate) path: String,
     pub(crate) old: String,
     pub(crate) new: String,
+    #[serde(default, skip_serializing_if = "Fixed::is_empty")]
+    pub(crate) fixed: Fixed,
 }

@@ -12,8 +12,10 @@ pub(super) struct Profile {
     /// A shell that is POSIX on every system, whatever its description mentions.
     pub(super) posix_shell: Option<&'static str>,
     pub(super) read: Option<Reads>,
-    /// A tool that was seen to need one unique match.
+    /// A tool that was seen to need one exact, unique match.
     pub(super) edit: Option<&'static str>,
+    /// A tool that says it is exact, and was seen to apply a near miss.
+    pub(super) loose_edit: Option<&'static str>,
     /// A tool that was seen to refuse to overwrite an unread file.
     pub(super) write: Option<&'static str>,
     /// How it opens and closes the text parts that are its own and not the user's.
@@ -28,6 +30,8 @@ pub(super) struct Profile {
     pub(super) attachments: &'static [&'static str],
     pub(super) subagent_marks: &'static [Mark],
     pub(super) session_header: Option<&'static str>,
+    /// Whether it asks short questions on the side, and gives up on them if the model thinks.
+    pub(super) asks_quick_questions: bool,
 }
 
 impl Profile {
@@ -37,6 +41,7 @@ impl Profile {
         posix_shell: None,
         read: None,
         edit: None,
+        loose_edit: None,
         write: None,
         context_parts: &[],
         leading_markers: &[],
@@ -45,6 +50,7 @@ impl Profile {
         attachments: &[],
         subagent_marks: &[],
         session_header: None,
+        asks_quick_questions: false,
     };
 }
 
@@ -62,6 +68,13 @@ impl Reads {
             name,
             first_line: 1,
             lists_folders: false,
+        }
+    }
+
+    pub(super) const fn files_and_folders(name: &'static str) -> Self {
+        Self {
+            lists_folders: true,
+            ..Self::files(name)
         }
     }
 }

@@ -12,6 +12,7 @@ pub struct Host {
     pub(super) read: Option<String>,
     pub(super) write: Option<String>,
     pub(super) edit: Option<String>,
+    pub(super) advice: Option<String>,
 }
 
 impl Host {
@@ -38,6 +39,12 @@ impl Host {
     /// The tool that `str_replace` becomes.
     pub fn edit_tool(&self) -> Option<&str> {
         self.edit.as_deref()
+    }
+
+    /// For the command: what would make one of its tools usable.
+    #[doc(hidden)]
+    pub fn advice(&self) -> Option<&str> {
+        self.advice.as_deref()
     }
 }
 

@@ -1,24 +1,17 @@
-//! A tool's arguments, and how to write a call that its schema accepts.
+//! A tool's arguments.
 
 use std::collections::HashSet;
 
-use super::words;
-use crate::wire::{
-    Renamed,
-    json::{self, Object, Raw, quote},
-};
-
-const DESCRIPTION: &str = "description";
-/// Arguments that only tell a person what a call is for.
-const SUMMARIES: &str = "description explanation instruction";
+use super::{names::Fixed, words};
+use crate::wire::json::{Object, Raw, quote};
 
 #[derive(Debug)]
 pub(super) struct Argument<'a> {
     pub(super) name: String,
     pub(super) is_required: bool,
     schema: Object<'a>,
-    /// The JSON value that picks one job of a tool that has several.
-    choice: Option<String>,
+    /// The JSON value that every call gives it: the user's, or one that picks a job of several.
+    pub(super) fixed: Option<String>,
 }
 
 impl<'a> Argument<'a> {
@@ -27,7 +20,7 @@ impl<'a> Argument<'a> {
             name: name.into(),
             is_required,
             schema: schema.and_then(Raw::object).unwrap_or_default(),
-            choice: None,
+            fixed: None,
         }
     }
 
@@ -42,7 +35,7 @@ impl<'a> Argument<'a> {
         self.branches().any(|branch| has_type(&branch, kind))
     }
 
-    fn may_be_null(&self) -> bool {
+    pub(super) fn may_be_null(&self) -> bool {
         self.takes("null") || self.schema.get("nullable").is_some_and(|it| it.0 == "true")
     }
 
@@ -60,21 +53,9 @@ impl<'a> Argument<'a> {
         self.default() == Some("true") || self.must_be_given()
     }
 
-    /// What it gets where the model gave none, or `None` if no value is safe.
-    fn filler(&self) -> Option<Filler> {
-        Some(if let Some(choice) = &self.choice {
-            Filler::Value(choice.clone())
-        } else if !self.is_required {
-            Filler::None
-        } else if self.may_be_null() {
-            Filler::Value("null".into())
-        } else if words::is_among(&self.name, SUMMARIES) {
-            Filler::Summary
-        } else if self.name == "requires_approval" && self.takes("boolean") {
-            Filler::Value("true".into())
-        } else {
-            Filler::Value(self.default()?.into())
-        })
+    /// The only values that it takes, or none if it lists none.
+    pub(super) fn choices(&self) -> Vec<Raw<'a>> {
+        self.branches().flat_map(|it| it.items("enum")).collect()
     }
 
     /// Whether it takes any text, and not only certain words.
@@ -93,7 +74,7 @@ impl<'a> Argument<'a> {
     }
 
     pub(super) fn description(&self) -> String {
-        let texts = self.branches().filter_map(|it| it.text(DESCRIPTION));
+        let texts = self.branches().filter_map(|it| it.text("description"));
         texts.collect::<Vec<_>>().join(" ")
     }
 }
@@ -131,7 +112,7 @@ impl<'a> Schema<'a> {
 
     /// Whether it is an editor with several jobs, and this is one of them.
     pub(super) fn offers(&self, job: &str) -> bool {
-        let jobs = self.named("command").map(|it| it.schema.items("enum"));
+        let jobs = self.named("command").map(Argument::choices);
         jobs.into_iter().flatten().any(|it| it.is_text(job))
     }
 
@@ -140,7 +121,17 @@ impl<'a> Schema<'a> {
         if self.offers(job)
             && let Some(command) = self.0.iter_mut().find(|it| it.name == "command")
         {
-            command.choice = Some(quote(job));
+            command.fixed = Some(quote(job));
+        }
+        self
+    }
+
+    /// With the user's values for the arguments that it has.
+    pub(super) fn fixing(mut self, fixed: Option<&Fixed>) -> Self {
+        for argument in &mut self.0 {
+            if let Some(value) = fixed.and_then(|fixed| fixed.get(&argument.name)) {
+                argument.fixed = Some(value.to_string());
+            }
         }
         self
     }
@@ -163,81 +154,5 @@ impl<'a> Schema<'a> {
     pub(super) fn text(&self, named: Option<&String>, usual: &str) -> Option<String> {
         let argument = named.map_or_else(|| self.like(usual), |name| self.named(name))?;
         argument.takes_text().then(|| argument.name.clone())
-    }
-
-    /// How to call the tool with the arguments `given`, or a required one that can't be filled.
-    pub(super) fn callee(&self, name: &str, given: &[&str]) -> Result<Callee, String> {
-        let others = self
-            .0
-            .iter()
-            .filter(|it| !given.contains(&it.name.as_str()));
-        let others = others.map(|argument| {
-            let name = argument.name.clone();
-            match argument.filler() {
-                Some(filler) => Ok((name, filler)),
-                None => Err(name),
-            }
-        });
-        Ok(Callee {
-            name: name.to_owned(),
-            others: others.collect::<Result<_, _>>()?,
-        })
-    }
-}
-
-#[derive(Clone, Debug)]
-enum Filler {
-    None,
-    /// As JSON.
-    Value(String),
-    Summary,
-}
-
-/// A tool that can be called with a few arguments, since the rest can be filled or left out.
-#[derive(Clone, Debug)]
-pub(super) struct Callee {
-    pub(super) name: String,
-    others: Vec<(String, Filler)>,
-}
-
-impl Callee {
-    pub(super) fn needs_filling(&self, arguments: &Object<'_>) -> bool {
-        self.others.iter().any(|(name, filler)| match filler {
-            Filler::None => false,
-            Filler::Value(_) => arguments.member(name).is_none(),
-            Filler::Summary => arguments.text(name).is_none(),
-        })
-    }
-
-    /// `given` has names and JSON values.
-    pub(super) fn call(&self, given: &[(&str, String)], summary: &str) -> Renamed {
-        self.call_keeping(given, summary, &Object::default())
-    }
-
-    /// As `call`, with those of the model's `own` arguments that the tool declares.
-    pub(super) fn call_keeping(
-        &self,
-        given: &[(&str, String)],
-        summary: &str,
-        own: &Object<'_>,
-    ) -> Renamed {
-        let is_given = |name: &str| given.iter().any(|(given, _)| *given == name);
-        let others = self.others.iter().filter(|(name, _)| !is_given(name));
-        let others = others.filter_map(|(name, filler)| {
-            let value = match (filler, own.get(name)) {
-                (Filler::Summary, own) if own.and_then(Raw::escaped).is_none() => quote(summary),
-                (_, Some(own)) => own.0.to_owned(),
-                (Filler::Value(value), None) => value.clone(),
-                (_, None) => return None,
-            };
-            Some((quote(name), value))
-        });
-        let given = given
-            .iter()
-            .map(|(name, value)| (quote(name), value.clone()));
-        Renamed {
-            name: self.name.clone(),
-            arguments: json::object(given.chain(others)),
-        }
     }
 }

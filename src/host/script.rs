@@ -44,9 +44,10 @@ impl Script {
                     .map(|last| format!(" && NR <= {last}"))
                     .unwrap_or_default();
                 let needed = last.unwrap_or(first);
-                // With the added line end, awk counts lines as the editor does.
+                // A pipeline hides the failure of its `cat`, so the first is there to fail. With the
+                // added line end, awk counts lines as the editor does.
                 format!(
-                    "echo | cat {path} - | awk 'NR >= {first}{until} {{ printf \"%6d  %s\\n\", NR, $0 }} \
+                    "cat {path} > /dev/null && echo | cat {path} - | awk 'NR >= {first}{until} {{ printf \"%6d  %s\\n\", NR, $0 }} \
                      END {{ if (NR < {needed}) {{ print \"view_range is past the end: use lines 1 to \" NR; exit 1 }} }}'"
                 )
             }
@@ -66,6 +67,7 @@ impl Script {
     }
 
     /// The test also spares devices and dangling links, and `set -C` a file that appears meanwhile.
+    /// Crush's shell lacks that option, so the command goes on without it.
     pub(super) fn create(path: &str, text: &str, advice: &str) -> Self {
         let exists = fail(&format!(
             "{path} already exists, and `create` never overwrites. {advice}"
@@ -77,7 +79,7 @@ impl Script {
         Self {
             command: format!(
                 "if [ -e {path} ] || [ -L {path} ]; then {exists}; \
-                 else mkdir -p {folder} && (set -C && {print} > {path}) && printf '%s\\n' {created}; fi"
+                 else mkdir -p {folder} && (set -C 2> /dev/null; {print} > {path}) && printf '%s\\n' {created}; fi"
             ),
             summary: "Create a file",
         }

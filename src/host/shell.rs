@@ -2,8 +2,9 @@
 
 use super::{
     Tool,
+    callee::Callee,
     names::ShellName,
-    schema::{Argument, Callee, Schema},
+    schema::{Argument, Schema},
     shell_signs,
 };
 use crate::{
@@ -18,8 +19,8 @@ use crate::{
 pub(crate) enum NoShell {
     /// With what the user named, if anything.
     Missing(Option<String>),
-    /// Why the one that is there can't be used.
-    Unusable(String),
+    /// Why the one that is there can't be used, and what the user can do.
+    Unusable { cause: String, advice: String },
 }
 
 /// How a tool takes its command.
@@ -58,10 +59,10 @@ pub(crate) struct Shell {
 impl Shell {
     /// The shell that the user named.
     pub(super) fn named(tools: &[Tool<'_, '_>], named: &ShellName) -> Result<Self, NoShell> {
-        let ShellName { name, argument } = named;
+        let ShellName { name, argument, .. } = named;
         let missing = || NoShell::Missing(Some(format!("no `{name}` takes a string `{argument}`")));
         let tool = Tool::named(tools, name).ok_or_else(missing)?;
-        let schema = tool.schema();
+        let schema = tool.schema().fixing(Some(&named.fixed));
         let argument = schema.named(argument).ok_or_else(missing)?;
         let form = Form::of(argument, &tool.entry.description());
         let form = form.or(argument.takes_texts().then_some(Form::List));
@@ -118,11 +119,12 @@ impl Shell {
         argument: &Argument<'_>,
         form: Form,
     ) -> Result<Self, NoShell> {
-        let name = tool.name();
-        let callee = schema.callee(name, &[&argument.name]);
+        let callee = Callee::new(tool.name(), schema, &[&argument.name]);
         Ok(Self {
-            callee: callee
-                .map_err(|other| NoShell::Unusable(format!("`{name}` requires `{other}`")))?,
+            callee: callee.map_err(|unfilled| NoShell::Unusable {
+                cause: unfilled.cause(),
+                advice: unfilled.advice("shell_tool", &[("argument", &argument.name)]),
+            })?,
             argument: argument.name.clone(),
             form,
         })
@@ -177,5 +179,8 @@ impl Shell {
 }
 
 fn powershell(tool: &Tool<'_, '_>) -> NoShell {
-    NoShell::Unusable(format!("`{}` may be PowerShell or cmd.exe", tool.name()))
+    NoShell::Unusable {
+        cause: format!("`{}` may be PowerShell or cmd.exe", tool.name()),
+        advice: "give the agent a POSIX shell, such as Git Bash".into(),
+    }
 }

@@ -19,7 +19,8 @@ use crate::{
     route::Route,
     wire::{
         Format,
-        request::{Request, Unreadable},
+        aliases::Aliases,
+        request::{Request, Unreadable, repair::Fitted},
     },
 };
 
@@ -147,6 +148,9 @@ impl<S> Mimic<S> {
             let task = WrittenTask(read.task().into());
             request.extensions_mut().insert(task);
         }
+        if route.has_deepseek_quirks() && Aliases::of(&read).is_some() {
+            rename_tools(request, format, watch);
+        }
 
         let mut decision = plan.decision;
         decision.stage = plan.next_stage;
@@ -176,4 +180,21 @@ impl<S> Mimic<S> {
             observer(decision);
         }
     }
+}
+
+/// A repair that is made here, since the reply must undo it. It reads the body anew, as request 1 may
+/// offer none of those tools.
+fn rename_tools(
+    request: &mut http::Request<Bytes>,
+    format: Format,
+    watch: &mut Watch,
+) -> Option<()> {
+    let body = request.body().clone();
+    let read = Request::read(format, &body).ok()?;
+    let aliases = Aliases::of(&read)?;
+    outgoing::replace_body(request, aliases.apply(&read));
+    let fitted = Fitted([("tool-name", aliases.count())].into());
+    request.extensions_mut().insert(fitted);
+    watch.restore(aliases);
+    Some(())
 }

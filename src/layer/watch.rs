@@ -9,6 +9,7 @@ use crate::{
     plumbing::tap::Tap,
     wire::{
         CallMap, Format,
+        aliases::{Aliases, Restorer},
         reply::{ReplyReader, Translator},
     },
 };
@@ -18,6 +19,7 @@ use crate::{
 pub(super) struct Watch {
     /// Taken at the verdict, so that it is reported once and nothing is parsed after it.
     promotion: Option<Box<(ReplyReader, Promotion)>>,
+    restorer: Option<Box<Restorer>>,
     translator: Option<Box<Translator>>,
     /// For the response's extensions.
     pub(super) terms: Option<Box<Terms>>,
@@ -30,6 +32,10 @@ impl Watch {
 
     pub(super) fn translate(&mut self, format: Format, map: Box<dyn CallMap>) {
         self.translator = Some(Box::new(Translator::new(format, map)));
+    }
+
+    pub(super) fn restore(&mut self, aliases: Aliases) {
+        self.restorer = Some(Box::new(Restorer::new(aliases)));
     }
 
     pub(super) fn reads_reply(&self) -> bool {
@@ -50,6 +56,10 @@ impl Tap for Watch {
                 _ => tracing::debug!("the reply does not promote"),
             }
         }
+        let frame = match &mut self.restorer {
+            Some(restorer) => restorer.restore(&frame),
+            None => frame,
+        };
         match &mut self.translator {
             Some(translator) => translator.translate(frame),
             None => frame,
@@ -57,7 +67,7 @@ impl Tap for Watch {
     }
 
     fn may_alter(&self) -> bool {
-        self.translator.is_some()
+        self.translator.is_some() || self.restorer.is_some()
     }
 
     fn idle(&mut self) -> Option<Bytes> {
@@ -66,10 +76,14 @@ impl Tap for Watch {
     }
 
     fn flush(&mut self) -> Bytes {
-        self.translator
-            .as_mut()
-            .map(|translator| translator.flush())
-            .unwrap_or_default()
-            .into()
+        let held = self.restorer.as_mut().map(|restorer| restorer.flush());
+        let held = held.unwrap_or_default();
+        match &mut self.translator {
+            Some(translator) if held.is_empty() => translator.flush().into(),
+            Some(translator) => [translator.translate(held).into(), translator.flush()]
+                .concat()
+                .into(),
+            None => held,
+        }
     }
 }

@@ -24,7 +24,7 @@ use crate::{
     Effort, Provider, SettingError,
     host::{
         Injected, PlanPhrases,
-        names::{EditName, Names, ReadName, ShellName, WriteName},
+        names::{EditName, Fixed, Names, ReadName, ShellName, WriteName},
     },
     minimal,
     route::Route,
@@ -86,7 +86,7 @@ impl Policy {
     }
 
     /// The models to rewrite for: globs over `provider/model` or a bare model, in any letter case.
-    /// `*` is every model. The default is `deepseek-v4-pro` everywhere but on OpenRouter.
+    /// `*` is every model. The default is the August build of V4 Pro, under each provider's id for it.
     ///
     /// # Errors
     ///
@@ -147,6 +147,7 @@ impl Policy {
         self.tool_names.shell = Some(ShellName {
             name: name.into(),
             argument: argument.into(),
+            fixed: Fixed::new(),
         });
         self
     }
@@ -156,6 +157,7 @@ impl Policy {
         self.tool_names.read = Some(ReadName {
             name: name.into(),
             path: path.into(),
+            fixed: Fixed::new(),
         });
         self
     }
@@ -172,12 +174,13 @@ impl Policy {
             name: name.into(),
             path: path.into(),
             content: content.into(),
+            fixed: Fixed::new(),
         });
         self
     }
 
     /// Names the caller's tool that replaces text in a file, and its three arguments. `str_replace`
-    /// then becomes that tool, so name only one that needs one unique match.
+    /// then becomes that tool, so name only one that needs one exact and unique match.
     pub fn with_edit_tool(
         mut self,
         name: impl Into<String>,
@@ -190,6 +193,7 @@ impl Policy {
             path: path.into(),
             old: old.into(),
             new: new.into(),
+            fixed: Fixed::new(),
         });
         self
     }
@@ -201,7 +205,8 @@ impl Policy {
     }
 
     /// The opening and closing markers of blocks that request 1 withholds from user messages. The
-    /// default is the tags `system-reminder`, `system_reminder` and `session_context`.
+    /// default is the tags `system-reminder`, `system_reminder` and `session_context`. While those are
+    /// among them, agents' other common tags, such as `environment_details`, are withheld too.
     pub fn with_context_markers<S: Into<String>>(
         mut self,
         markers: impl IntoIterator<Item = (S, S)>,

@@ -70,16 +70,16 @@ settings! {
         |policy, any_catalog| Ok(Policy { any_catalog, ..policy });
     shell_tool: ShellName,
         |policy| policy.tool_names.shell.clone(),
-        |policy, tool| Ok(policy.with_shell_tool(tool.name, tool.argument));
+        |mut policy, tool| { policy.tool_names.shell = Some(tool); Ok(policy) };
     read_tool: ReadName,
         |policy| policy.tool_names.read.clone(),
-        |policy, tool| Ok(policy.with_read_tool(tool.name, tool.path));
+        |mut policy, tool| { policy.tool_names.read = Some(tool); Ok(policy) };
     write_tool: WriteName,
         |policy| policy.tool_names.write.clone(),
-        |policy, tool| Ok(policy.with_write_tool(tool.name, tool.path, tool.content));
+        |mut policy, tool| { policy.tool_names.write = Some(tool); Ok(policy) };
     edit_tool: EditName,
         |policy| policy.tool_names.edit.clone(),
-        |policy, tool| Ok(policy.with_edit_tool(tool.name, tool.path, tool.old, tool.new));
+        |mut policy, tool| { policy.tool_names.edit = Some(tool); Ok(policy) };
     subagents: Subagents,
         |policy| Some(policy.subagents).filter(|&rule| rule != Subagents::default()),
         |policy, rule| Ok(policy.with_subagents(rule));

@@ -32,7 +32,9 @@ impl Policy {
             return Err(match no_shell.clone() {
                 NoShell::Missing(None) => Obstacle::new(Reason::NoShell),
                 NoShell::Missing(Some(why)) => Obstacle::new(Reason::NoShell).with_detail(why),
-                NoShell::Unusable(why) => Obstacle::new(Reason::UnusableShell).with_detail(why),
+                NoShell::Unusable { cause, .. } => {
+                    Obstacle::new(Reason::UnusableShell).with_detail(cause)
+                }
             });
         }
         let missing =

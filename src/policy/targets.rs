@@ -2,7 +2,10 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use crate::{Provider, SettingError, route::Route};
+use crate::{
+    Provider, SettingError,
+    route::{Route, models::AUGUST_BUILD},
+};
 
 #[derive(Clone)]
 pub(super) struct Targets(Vec<GlobMatcher>);
@@ -38,9 +41,8 @@ impl Targets {
 
 impl Default for Targets {
     fn default() -> Self {
-        let providers = Provider::all().filter(|provider| provider.facts().is_default_target);
-        Self::new(providers.map(|provider| format!("{provider}/{}", provider.default_model())))
-            .expect("the default targets are plain words")
+        let own = Provider::all().map(|it| format!("{it}/{}", it.default_model()));
+        Self::new(own.chain(AUGUST_BUILD.map(String::from))).expect("the default targets are globs")
     }
 }
 

@@ -9,6 +9,8 @@
 //!   the request's extensions.
 //! - Reasoning that the caller dropped is filled with a blank. The request is accepted, but the model
 //!   has lost that reasoning.
+//! - This layer can't change a reply, so it renames no tool. [`MimicLayer`](crate::MimicLayer) renames
+//!   those whose names DeepSeek refuses, under every preset.
 //!
 //! # Example
 //!
@@ -35,4 +37,3 @@ mod session;
 pub use endpoint::Endpoint;
 pub use layer::{ProviderLayer, stack, stack_with_second_tries};
 pub use service::Fit;
-pub(crate) use service::Fitted;

@@ -9,13 +9,13 @@ pub(crate) struct Facts {
     /// How a base URL's ending changes to give the base that `/v1/messages` is under. The first
     /// ending that fits counts.
     pub(crate) messages_endings: &'static [(&'static str, &'static str)],
-    /// Its name for V4 Pro.
+    /// Its id for the August build of V4 Pro.
     pub(super) default_model: &'static str,
     pub(super) key_variable: Option<&'static str>,
     /// Where other programs keep the same key.
     pub(super) other_key_variables: &'static [&'static str],
-    /// Whether the default policy bootstraps the default model here.
-    pub(crate) is_default_target: bool,
+    /// Its ids for earlier builds of V4 Pro, each with the build's name.
+    pub(super) older_builds: &'static [(&'static str, &'static str)],
     /// The models whose requests are fitted to DeepSeek's rules.
     pub(super) deepseek_quirks: Models,
     /// The header, in lower case, in which it wants one id for each conversation.
@@ -36,7 +36,7 @@ impl Facts {
         default_model: V4_PRO.name,
         key_variable: None,
         other_key_variables: &[],
-        is_default_target: false,
+        older_builds: &[],
         deepseek_quirks: Models::None,
         session_header: None,
         takes_reasoning_object: false,

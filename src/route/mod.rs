@@ -18,9 +18,19 @@ impl Provider {
         self.facts().key_variable
     }
 
-    /// The provider's name for DeepSeek V4 Pro.
+    /// The provider's id for the August build of DeepSeek V4 Pro, which the technique was measured on.
     pub fn default_model(self) -> &'static str {
         self.facts().default_model
+    }
+
+    /// For the command: the name of the earlier build that this id stands for here.
+    #[doc(hidden)]
+    pub fn older_build(self, model: &str) -> Option<&'static str> {
+        // What follows a colon only chooses the route, as in `:nitro`.
+        let model = model.split(':').next()?;
+        let mut builds = self.facts().older_builds.iter();
+        let (_, name) = builds.find(|(id, _)| id.eq_ignore_ascii_case(model))?;
+        Some(name)
     }
 
     /// The header in which the provider wants one id for each conversation.

@@ -21,6 +21,14 @@ pub(super) const V4_PRO: KnownModel = KnownModel {
     prices: Prices::new(0.022, 0.66, 1.98),
 };
 
+/// Globs for the ids that name V4 Pro's August build by its date. A host may put a path before one,
+/// and a variant after it.
+pub(crate) const AUGUST_BUILD: [&str; 3] = [
+    "*deepseek-v4-pro-0813*",
+    "*deepseek-v4-pro:0813*",
+    "*deepseek-v4-pro-ga-260813*",
+];
+
 const V4_FLASH: KnownModel = KnownModel {
     name: "deepseek-v4-flash",
     family: "deepseek-v4",

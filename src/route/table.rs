@@ -53,7 +53,6 @@ table! {
         key_variable: Some("DEEPSEEK_API_KEY"),
         // OpenAI's and Anthropic's clients are pointed at it, and keep its key under their names.
         other_key_variables: &["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
-        is_default_target: true,
         // It answers to `claude-*` names too.
         deepseek_quirks: Models::All,
         json_mode_needs_word: true,
@@ -76,7 +75,6 @@ table! {
         base_url: Some("https://opencode.ai/inference/go/openai/v1"),
         messages_endings: &[("/openai/v1", "/anthropic"), ("/v1", "")],
         key_variable: Some("OPENCODE_API_KEY"),
-        is_default_target: true,
         deepseek_quirks: Models::NamedDeepSeek,
         session_header: Some("x-opencode-session"),
         error_forms: &[
@@ -101,7 +99,11 @@ table! {
     OpenRouter, "openrouter" => Facts {
         domain: Some("openrouter.ai"),
         base_url: Some("https://openrouter.ai/api/v1"),
-        default_model: "deepseek/deepseek-v4-pro",
+        default_model: "deepseek/deepseek-v4-pro-0813",
+        older_builds: &[
+            ("deepseek/deepseek-v4-pro", "the April preview"),
+            ("deepseek/deepseek-v4-pro-20260423", "the April preview"),
+        ],
         key_variable: Some("OPENROUTER_API_KEY"),
         takes_reasoning_object: true,
         error_forms: &[ErrorForm {
@@ -112,7 +114,6 @@ table! {
         ..Facts::NONE
     },
     Custom, "custom" => Facts {
-        is_default_target: true,
         error_forms: &[ErrorForm {
             fault: Fault::ContextTooLong,
             // OpenAI's, which gateways copy, and llama.cpp's.

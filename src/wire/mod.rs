@@ -1,5 +1,6 @@
 //! Request bytes and reply frames in each API format. No I/O and no policy.
 
+pub(crate) mod aliases;
 mod effort;
 mod format;
 pub(crate) mod json;

@@ -105,6 +105,14 @@ impl<'a> CatalogEntry<'a> {
         })
     }
 
+    /// The tools in it, if it is a namespace.
+    pub(super) fn members(&self) -> Vec<(Raw<'a>, Object<'a>)> {
+        let members = self.function.items("tools").into_iter();
+        members
+            .filter_map(|raw| Some((raw, raw.object()?)))
+            .collect()
+    }
+
     pub(crate) fn description(&self) -> String {
         self.function.text("description").unwrap_or_default().into()
     }

@@ -162,7 +162,10 @@ async fn under_everyday_a_dead_reply_is_asked_for_again_and_its_markup_never_run
         let (mock, shell) = (MockProvider::start(script).await.unwrap(), Shell::default());
         let layer = MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Everyday));
         let http = MimicClient::new(layer, rig_reqwest::shared()).with_provider(Provider::DeepSeek);
-        assert_eq!(answer(&agent(&mock, http, &shell, false), is_streamed).await, "One file.");
+        assert_eq!(
+            answer(&agent(&mock, http, &shell, false), is_streamed).await,
+            "One file."
+        );
         let commands = Vec::from_iter(shell.0.lock().unwrap().iter().map(|it| it["cmd"].clone()));
         assert_eq!(commands, ["ls", "pwd"]);
         mock.verify();

@@ -45,7 +45,11 @@ impl Document<'_> {
                 | "else",
                 _,
             ) => return self.schema(value),
-            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(map)) => {
+            ("patternProperties", Value::Object(map)) => {
+                map.keys().try_for_each(|pattern| check_pattern(pattern))?;
+                return self.each(map.values());
+            }
+            ("properties" | "$defs" | "definitions", Value::Object(map)) => {
                 return self.each(map.values());
             }
             ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(list))
@@ -62,6 +66,7 @@ impl Document<'_> {
             ("required", _) => value.as_array().is_some_and(|list| distinct_strings(list)),
             ("$ref", _) => value.as_str().is_some_and(|target| self.resolves(target)),
             ("enum" | "examples", _) => value.is_array(),
+            ("pattern", Value::String(pattern)) => return check_pattern(pattern),
             ("title" | "description" | "pattern" | "format" | "$schema" | "$comment", _) => {
                 value.is_string()
             }
@@ -102,6 +107,14 @@ impl Document<'_> {
         }
         self.root.pointer(&target[1..]).is_some()
     }
+}
+
+/// DeepSeek's engine has no octal escapes. No other fault of a pattern is looked for.
+fn check_pattern(pattern: &str) -> Result<(), String> {
+    if pattern.replace(r"\\", "").contains(r"\0") {
+        return Err(format!(r#"{} is not a "regex""#, Value::from(pattern)));
+    }
+    Ok(())
 }
 
 fn is_type(name: &Value) -> bool {

@@ -2,14 +2,15 @@
 
 use clap::{Arg, Command, builder::PossibleValuesParser};
 use clap_complete::Shell;
-use dsh_mimic::{Preset, Provider};
+use dsh_mimic::{Effort, Preset, Provider};
 
-const PRESETS: [Preset; 5] = [
+const PRESETS: [Preset; 6] = [
     Preset::Mimic,
     Preset::Anchor,
     Preset::AnchorRestore,
     Preset::Minimal,
     Preset::Native,
+    Preset::Everyday,
 ];
 
 pub(crate) fn script(shell: Shell, command: Command) -> String {
@@ -26,6 +27,9 @@ fn offer_names(arg: Arg) -> Arg {
     let names: PossibleValuesParser = match arg.get_long() {
         Some("preset" | "presets") => PRESETS.map(Preset::as_str).into(),
         Some("provider") => PossibleValuesParser::new(Provider::all().map(Provider::as_str)),
+        Some("effort") => [Effort::Low, Effort::High, Effort::Max]
+            .map(Effort::as_str)
+            .into(),
         _ => return arg,
     };
     arg.value_parser(names)

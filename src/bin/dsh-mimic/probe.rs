@@ -39,9 +39,9 @@ pub(crate) struct Flags {
     /// A chat completions request of your agent's, in place of the built-in ones
     #[arg(long, value_name = "FILE")]
     request: Option<PathBuf>,
-    /// The model of the built-in requests
-    #[arg(long, default_value = Provider::DeepSeek.default_model(), conflicts_with = "request")]
-    model: String,
+    /// The model of the built-in requests [default: the provider's id for V4 Pro]
+    #[arg(long, conflicts_with = "request")]
+    model: Option<String>,
     /// low, high or max [default: the request's own]
     #[arg(long, value_name = "LEVEL")]
     effort: Option<Effort>,
@@ -151,7 +151,9 @@ fn prepare(settings: &Settings, flags: &Flags, presets: &[Preset]) -> Result<Pro
         .iter()
         .map(|&preset| policy.clone().with_preset(preset));
     let Some(path) = &flags.request else {
-        return Probe::new(endpoint, policies, Probe::built_in_requests(&flags.model))
+        let model = flags.model.as_deref();
+        let model = model.unwrap_or(endpoint.provider().default_model());
+        return Probe::new(endpoint, policies, Probe::built_in_requests(model))
             .context("the built-in request");
     };
     let body = input::read_file(path)?;

@@ -131,6 +131,9 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<()> {
     if exactness::is_shown_by(decision) {
         note(exactness::sentence(decision));
     }
+    if let Some(advice) = decision.host().and_then(|host| host.advice()) {
+        note(advice);
+    }
     for withheld in decision.withheld() {
         match withheld {
             Withheld::SystemPrompt(text) => {

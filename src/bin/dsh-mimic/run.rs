@@ -6,7 +6,7 @@ use anyhow::Result;
 use dsh_mimic::Preset;
 
 use crate::{
-    launch::{Agent, LAUNCHERS, ModelFlags, Session, foreground},
+    launch::{Agent, AgentFlags, LAUNCHERS, ModelFlags, Session, foreground},
     note,
     settings::{Overrides, Settings},
     signals::Signals,
@@ -22,6 +22,8 @@ pub(crate) struct Flags {
     overrides: Overrides,
     #[command(flatten)]
     model: ModelFlags,
+    #[command(flatten)]
+    agent: AgentFlags,
     #[arg(required = true, trailing_var_arg = true, value_name = "AGENT", help = agent_help())]
     command: Vec<OsString>,
 }
@@ -42,8 +44,11 @@ impl Flags {
 
 pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<ExitCode> {
     settings.preset_by_default(Preset::Everyday);
-    let agent = Agent::find(&flags.command)?;
-    let model = flags.model.choose(&mut settings)?;
+    let agent = Agent::find(&flags.command, &flags.agent)?;
+    let model = flags.model.choose(&mut settings, None)?;
+    if let Some(warning) = agent.warning() {
+        note(warning);
+    }
     // From here on, no signal may end this process before its files are removed.
     let signals = Signals::catch(foreground::SIGNALS)?;
     // A `listen` from a file or a variable is `serve`'s, which may be running there.

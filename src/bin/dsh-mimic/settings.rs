@@ -199,12 +199,11 @@ impl Settings {
         self.chosen.preset.context(CHOOSE_A_PRESET)
     }
 
-    /// Makes a model a target, beside the provider's V4 Pro, unless the user has set the targets.
-    pub(crate) fn target_by_default(&mut self, model: &str) -> Result<()> {
+    /// Makes these models the targets, unless the user has set those.
+    pub(crate) fn target_by_default(&mut self, models: [&str; 2]) -> Result<()> {
         if !self.has_own_targets {
             let provider = self.endpoint.provider();
-            let patterns = [model, provider.default_model()]
-                .map(|model| format!("{provider}/{}", globset::escape(model)));
+            let patterns = models.map(|model| format!("{provider}/{}", globset::escape(model)));
             self.policy = self.policy.clone().with_targets(patterns)?;
         }
         Ok(())

@@ -1,13 +1,8 @@
 //! A tool that replaces the one match of a text in a file.
 
-use super::PATH;
+use super::{Fitting, PATH, exactness};
 use crate::{
-    host::{
-        Tool,
-        names::EditName,
-        schema::{Callee, Schema},
-        words::says,
-    },
+    host::{Tool, callee::Callee, names::EditName, schema::Schema},
     wire::{Renamed, json::quote},
 };
 
@@ -33,52 +28,35 @@ struct Replacement {
 }
 
 impl Editing {
-    pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&EditName>) -> Option<Self> {
-        let (name, schema) = (tool.name(), tool.schema().choosing("str_replace"));
+    pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&EditName>) -> Fitting<Self> {
+        let (name, fixed) = (tool.name(), named.map(|it| &it.fixed));
+        let schema = tool.schema().choosing("str_replace").fixing(fixed);
         let path = schema.text(named.map(|it| &it.path), PATH)?;
         if let Some(replacement) = Replacement::find(name, &schema, named, &path) {
-            return Some(Self {
+            return Some(replacement.map(|replacement| Self {
                 path,
                 replacement,
                 list: None,
-            });
+            }));
         }
         schema.arguments().iter().find_map(|list| {
-            let callee = schema.callee(name, &[&path, &list.name]).ok()?;
-            Some(Self {
-                replacement: Replacement::find(name, &Schema::read(list.item()), named, "")?,
+            let callee = Callee::new(name, &schema, &[&path, &list.name]).ok()?;
+            let item = Schema::read(list.item()).fixing(fixed);
+            Some(Ok(Self {
+                replacement: Replacement::find(name, &item, named, "")?.ok()?,
                 list: Some((callee, list.name.clone())),
                 path: path.clone(),
-            })
+            }))
         })
     }
 
-    /// For a tool that nobody has vouched for: it must say that it needs one unique match.
-    pub(super) fn if_unique(tool: &Tool<'_, '_>) -> Option<Self> {
-        let says = |phrases| says(tool.entry.raw.0, phrases);
-        let has_flag = tool.schema().like(REPLACE_ALL).is_some();
-        let needs_one = says(&[
-            "unique",
-            "exactly once",
-            "exactly one",
-            "only once",
-            "multiple times",
-            "more context",
-        ]) && !says(&[
-            "need not be unique",
-            "not need to be unique",
-            "not have to be unique",
-        ]);
-        let takes_first = says(&["first occurrence", "first match", "first instance"]);
-        let takes_all = says(&[
-            "all occurrences",
-            "every occurrence",
-            "all matches",
-            "every match",
-        ]);
-        // With such a flag, every match is what the flag is for.
-        let is_unique = needs_one && !takes_first && (has_flag || !takes_all);
-        Self::new(tool, None).filter(|_| is_unique && !says(&["regex", "regular expression"]))
+    /// For a tool that nobody has vouched for: it must say that it needs one exact, unique match.
+    pub(super) fn if_exact(tool: &Tool<'_, '_>) -> Fitting<Self> {
+        let (definition, has_flag) = (tool.entry.raw.0, tool.schema().like(REPLACE_ALL).is_some());
+        if !exactness::needs_one_match(definition, has_flag) || exactness::is_loose(definition) {
+            return None;
+        }
+        Self::new(tool, None)
     }
 
     pub(in crate::host) fn call(&self, path: &str, old: &str, new: &str) -> Renamed {
@@ -108,7 +86,12 @@ impl Editing {
 }
 
 impl Replacement {
-    fn find(name: &str, schema: &Schema<'_>, named: Option<&EditName>, path: &str) -> Option<Self> {
+    fn find(
+        name: &str,
+        schema: &Schema<'_>,
+        named: Option<&EditName>,
+        path: &str,
+    ) -> Fitting<Self> {
         let old = schema.text(
             named.map(|it| &it.old),
             "oldstring oldstr oldtext old search find",
@@ -120,11 +103,16 @@ impl Replacement {
         let flag = schema.like(REPLACE_ALL).filter(|flag| flag.needs_false());
         let replace_all = flag.map(|flag| flag.name.clone());
         let given = [path, &old, &new, replace_all.as_deref().unwrap_or_default()];
-        Some(Self {
-            callee: schema.callee(name, &given).ok()?,
-            old,
-            new,
-            replace_all,
+        Some(match Callee::new(name, schema, &given) {
+            Ok(callee) => Ok(Self {
+                callee,
+                old,
+                new,
+                replace_all,
+            }),
+            Err(unfilled) => {
+                Err(unfilled.advice("edit_tool", &[("path", path), ("old", &old), ("new", &new)]))
+            }
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The caller's own tools for files.
 
 mod edit;
+mod exactness;
 mod range;
 mod read;
 mod write;
@@ -28,7 +29,12 @@ const CHANGES: &str = "write create save edit editor multiedit replace patch dif
 pub(super) struct Offered<T> {
     pub(super) name: String,
     pub(super) usable: Option<T>,
+    /// The setting that would make it usable.
+    advice: Option<String>,
 }
+
+/// `None` for a tool that can't do the job, and advice for one that only lacks fixed values.
+type Fitting<T> = Option<Result<T, String>>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Files {
@@ -46,7 +52,7 @@ impl Files {
         let read = if let Some(named) = &names.read
             && let Some(tool) = tool(&named.name)
         {
-            Some(offered(tool, Reading::new(tool, Some(&named.path), None)))
+            Some(offered(tool, Reading::new(tool, Some(named), None)))
         } else if let Some(tool) = profile.read.and_then(|read| tool(read.name)) {
             Some(offered(tool, Reading::new(tool, None, profile.read)))
         } else {
@@ -70,9 +76,11 @@ impl Files {
             Some(offered(tool, Editing::new(tool, Some(named))))
         } else if let Some(tool) = profile.edit.and_then(tool) {
             Some(offered(tool, Editing::new(tool, None)))
+        } else if let Some(tool) = profile.loose_edit.and_then(tool) {
+            Some(offered(tool, None))
         } else {
             let verbs = "edit editor multiedit replace patch diff insert modify update";
-            best(tools, |tool| changes(tool, verbs), Editing::if_unique)
+            best(tools, |tool| changes(tool, verbs), Editing::if_exact)
         };
         Self { read, write, edit }
     }
@@ -85,6 +93,16 @@ impl Files {
             usable(&self.edit).map(|tool| &tool.path),
         ];
         paths.into_iter().flatten().map(String::as_str).collect()
+    }
+
+    pub(super) fn advice(&self) -> Option<String> {
+        let all = [
+            self.read.as_ref().map(|tool| &tool.advice),
+            self.write.as_ref().map(|tool| &tool.advice),
+            self.edit.as_ref().map(|tool| &tool.advice),
+        ];
+        let lines: Vec<_> = all.into_iter().flatten().flatten().cloned().collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
     pub(super) fn is_read_only(&self) -> bool {
@@ -100,19 +118,26 @@ pub(super) fn name<T>(offered: &Option<Offered<T>>) -> Option<&str> {
     Some(&offered.as_ref()?.name)
 }
 
-fn offered<T>(tool: &Tool<'_, '_>, usable: Option<T>) -> Offered<T> {
-    let name = tool.name().to_owned();
-    Offered { name, usable }
+fn offered<T>(tool: &Tool<'_, '_>, fitting: Fitting<T>) -> Offered<T> {
+    let (usable, advice) = match fitting.transpose() {
+        Ok(usable) => (usable, None),
+        Err(advice) => (None, Some(advice)),
+    };
+    Offered {
+        name: tool.name().to_owned(),
+        usable,
+        advice,
+    }
 }
 
 /// The first usable tool for a job, or else the first.
 fn best<T>(
     tools: &[Tool<'_, '_>],
     does_job: impl Fn(&Tool<'_, '_>) -> bool,
-    usable: impl Fn(&Tool<'_, '_>) -> Option<T>,
+    fit: impl Fn(&Tool<'_, '_>) -> Fitting<T>,
 ) -> Option<Offered<T>> {
     let candidates = tools.iter().filter(|tool| does_job(tool));
-    let candidates = candidates.map(|tool| offered(tool, usable(tool)));
+    let candidates = candidates.map(|tool| offered(tool, fit(tool)));
     candidates.min_by_key(|candidate| candidate.usable.is_none())
 }
 

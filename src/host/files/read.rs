@@ -1,13 +1,8 @@
 //! A tool that reads a file.
 
-use super::{PATH, PATHS, range::Range};
+use super::{Fitting, PATH, PATHS, range::Range};
 use crate::{
-    host::{
-        Tool,
-        profile::Reads,
-        schema::{Callee, Schema},
-        words::says,
-    },
+    host::{Tool, callee::Callee, names::ReadName, profile::Reads, schema::Schema, words::says},
     minimal::editor::Lines,
     wire::{Renamed, json::quote},
 };
@@ -36,11 +31,12 @@ enum Form {
 impl Reading {
     pub(super) fn new(
         tool: &Tool<'_, '_>,
-        named: Option<&String>,
+        named: Option<&ReadName>,
         known: Option<Reads>,
-    ) -> Option<Self> {
+    ) -> Fitting<Self> {
+        let (named, fixed) = named.map(|it| (&it.path, &it.fixed)).unzip();
         let (name, about) = (tool.name(), tool.entry.description());
-        let own = tool.schema().choosing("view");
+        let own = tool.schema().choosing("view").fixing(fixed);
         let (schema, path, form) = if let Some(path) = own.text(named, PATH) {
             (own, path, Form::OneFile)
         } else {
@@ -49,9 +45,9 @@ impl Reading {
             if list.takes_texts() {
                 (own, argument, Form::Paths)
             } else {
-                let item = Schema::read(list.item());
+                let item = Schema::read(list.item()).fixing(fixed);
                 let path = item.text(None, PATH)?;
-                let callee = own.callee(name, &[&argument]).ok()?;
+                let callee = Callee::new(name, &own, &[&argument]).ok()?;
                 (item, path, Form::Objects(callee, argument))
             }
         };
@@ -65,14 +61,19 @@ impl Reading {
             "files and directories",
             "`path` is a directory",
         ];
-        Some(Self {
-            callee: schema.callee(name, &given).ok()?,
+        let callee = match Callee::new(name, &schema, &given) {
+            Ok(callee) => callee,
+            Err(_) if matches!(form, Form::Objects(..)) => return None,
+            Err(unfilled) => return Some(Err(unfilled.advice("read_tool", &[("path", &path)]))),
+        };
+        Some(Ok(Self {
+            callee,
             lists_folders: known
                 .map_or_else(|| says(&about, &folders), |known| known.lists_folders),
             path,
             range,
             form,
-        })
+        }))
     }
 
     /// A tool that takes no range shows the whole file.

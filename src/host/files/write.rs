@@ -1,8 +1,8 @@
 //! A tool that writes a file, and refuses to overwrite one that has not been read.
 
-use super::PATH;
+use super::{Fitting, PATH};
 use crate::{
-    host::{Tool, names::WriteName, schema::Callee},
+    host::{Tool, callee::Callee, names::WriteName},
     wire::{Renamed, json::quote},
 };
 
@@ -14,18 +14,25 @@ pub(in crate::host) struct Writing {
 }
 
 impl Writing {
-    pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&WriteName>) -> Option<Self> {
-        let schema = tool.schema();
+    pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&WriteName>) -> Fitting<Self> {
+        let schema = tool.schema().fixing(named.map(|it| &it.fixed));
         let path = schema.text(named.map(|it| &it.path), PATH)?;
         let content = schema.text(
             named.map(|it| &it.content),
             "content contents text filetext",
         )?;
-        Some(Self {
-            callee: schema.callee(tool.name(), &[&path, &content]).ok()?,
-            path,
-            content,
-        })
+        Some(
+            match Callee::new(tool.name(), &schema, &[&path, &content]) {
+                Ok(callee) => Ok(Self {
+                    callee,
+                    path,
+                    content,
+                }),
+                Err(unfilled) => {
+                    Err(unfilled.advice("write_tool", &[("path", &path), ("content", &content)]))
+                }
+            },
+        )
     }
 
     pub(in crate::host) fn call(&self, path: &str, text: &str) -> Renamed {

@@ -8,11 +8,8 @@ pub(super) const PROFILE: Profile = Profile {
         Mark::UserAgent("opencode/"),
         Mark::Prompt("You are opencode", ""),
     ],
-    read: Some(Reads {
-        lists_folders: true,
-        ..Reads::files("read")
-    }),
-    edit: Some("edit"),
+    read: Some(Reads::files_and_folders("read")),
+    loose_edit: Some("edit"),
     // `write` says that it refuses an unread file, but it overwrites.
     write: None,
     subagent_marks: &[

@@ -9,7 +9,7 @@ use super::{
     record::{Item, Line, Record, ReplyRecord, RequestRecord},
     written::WrittenTexts,
 };
-use crate::{Decision, Withheld, policy::Added, provider::Fitted};
+use crate::{Decision, Withheld, policy::Added, wire::request::repair::Fitted};
 
 pub(super) struct Entry {
     time: SystemTime,

@@ -123,6 +123,9 @@ pub(super) trait Shape {
 
     fn write_tool(&self, tool: &ToolDefinition) -> String;
 
+    /// For an item with words that DeepSeek would drop or refuse, a message that has them.
+    fn as_readable_message(&self, item: &Item<'_>) -> Option<String>;
+
     /// Mends what DeepSeek would refuse or ignore in this format alone.
     fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>);
 

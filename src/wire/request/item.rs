@@ -48,7 +48,7 @@ pub(crate) struct Item<'a> {
 #[derive(Debug)]
 pub(in crate::wire) struct ContentPart<'a> {
     pub(in crate::wire) source: &'a str,
-    pub(super) fields: Object<'a>,
+    pub(in crate::wire) fields: Object<'a>,
     /// Its string, if it is a text part.
     pub(super) text: Option<Raw<'a>>,
 }

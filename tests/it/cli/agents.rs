@@ -5,6 +5,7 @@
 
 use std::{path::Path, process::Stdio, time::Duration};
 
+use dsh_mimic::Provider;
 use dsh_mimic_mock::{MockProvider, MockReply, RecordedRequest};
 use serde_json::json;
 
@@ -17,7 +18,7 @@ const DONE: &str = "All done.";
 const ELSEWHERE: &str = "http://127.0.0.1:9";
 
 /// They keep the agents from waiting for updates and catalogs, and from reporting.
-const OFFLINE: [(&str, &str); 12] = [
+const OFFLINE: &[(&str, &str)] = &[
     ("DO_NOT_TRACK", "1"),
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
@@ -28,6 +29,16 @@ const OFFLINE: [(&str, &str); 12] = [
     ("PI_OFFLINE", "1"),
     ("PI_TELEMETRY", "0"),
     ("QWEN_USAGE_STATISTICS_ENABLED", "false"),
+    ("COPILOT_OFFLINE", "true"),
+    ("COPILOT_AUTO_UPDATE", "false"),
+    ("CRUSH_DISABLE_METRICS", "1"),
+    ("CRUSH_DISABLE_PROVIDER_AUTO_UPDATE", "1"),
+    ("KILO_TELEMETRY_LEVEL", "off"),
+    ("KILO_DISABLE_AUTOUPDATE", "1"),
+    ("KILO_DISABLE_MODELS_FETCH", "1"),
+    ("KILO_DISABLE_DEFAULT_PLUGINS", "1"),
+    ("KILO_PURE", "1"),
+    ("LITELLM_LOCAL_MODEL_COST_MAP", "True"),
     ("SHELL", "/bin/bash"),
     ("LANG", "C.UTF-8"),
 ];
@@ -35,6 +46,7 @@ const OFFLINE: [(&str, &str); 12] = [
 struct Agent<'a> {
     /// The task follows each of these.
     start: &'a str,
+    /// Empty for an agent that can't resume unattended.
     resume: &'a str,
     /// A user's files, each with its text.
     files: &'a [(&'a str, String)],
@@ -46,6 +58,7 @@ impl Agent<'_> {
         self.converse("deepseek", &[]).await;
         self.converse("deepseek", self.files).await;
         self.converse("custom", &[]).await;
+        self.converse("openrouter", &[]).await;
     }
 
     async fn converse(&self, provider: &str, files: &[(&str, String)]) {
@@ -63,16 +76,19 @@ impl Agent<'_> {
         );
         let requests = with_tools(&mock);
         assert_eq!(requests[0].tool_names(), ["bash", "str_replace_editor"]);
-        assert_eq!(requests[0].json()["model"], "deepseek-v4-pro");
+        let model = provider.parse().map(Provider::default_model).unwrap();
+        assert_eq!(requests[0].json()["model"], model);
         assert!(requests[1].tool_names().len() > 2 && has_result(&requests[1]));
 
-        let ran = run(&home, &flags, self.resume, "Once more.").await;
-        assert!(
-            ran.stderr.contains(" 0 conversations bootstrapped"),
-            "{ran:?}"
-        );
-        let resumed = &with_tools(&mock)[requests.len()];
-        assert!(has_result(resumed) && text(resumed).contains("Once more."));
+        if !self.resume.is_empty() {
+            let ran = run(&home, &flags, self.resume, "Once more.").await;
+            assert!(
+                ran.stderr.contains(" 0 conversations bootstrapped"),
+                "{ran:?}"
+            );
+            let resumed = &with_tools(&mock)[requests.len()];
+            assert!(has_result(resumed) && text(resumed).contains("Once more."));
+        }
 
         for request in mock.requests() {
             assert!(!text(&request).contains(LOGIN));
@@ -108,17 +124,16 @@ async fn run(home: &Home, flags: &str, agent: &str, task: &str) -> Ran {
     let mut command = home.command(&line);
     command
         .arg(task)
-        .envs(OFFLINE)
+        .envs(OFFLINE.iter().copied())
         .env("PATH", std::env::var_os("PATH").unwrap())
         .env("TMPDIR", &temporary)
         .current_dir(project)
         .stdin(Stdio::null());
     let output = tokio::time::timeout(Duration::from_secs(240), command.output());
     let ran = Ran::from(output.await.expect("the agent hangs").unwrap());
-    assert!(
-        ran.code == Some(0) && ran.stdout.contains(DONE),
-        "{line}: {ran:?}"
-    );
+    // Crush often exits before it prints a quick last reply.
+    let has_answered = ran.stdout.contains(DONE) || agent.starts_with("crush");
+    assert!(ran.code == Some(0) && has_answered, "{line}: {ran:?}");
     assert!(!ran.stderr.contains("failed with"), "{line}: {ran:?}");
     assert_nothing_of_ours(&temporary);
     ran
@@ -291,6 +306,98 @@ async fn qwen() {
         start: "qwen --approval-mode yolo -p",
         resume: "qwen --approval-mode yolo --continue -p",
         files: &[(".qwen/settings.json", settings.to_string())],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs copilot on PATH"]
+async fn copilot() {
+    let settings = json!({"model": "another"});
+    let agent = Agent {
+        start: "copilot --allow-all-tools -p",
+        resume: "copilot --allow-all-tools --continue -p",
+        files: &[(".copilot/settings.json", settings.to_string())],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs crush on PATH"]
+async fn crush() {
+    let settings = json!({
+    "providers": {"mine": {"type": "openai-compat", "base_url": ELSEWHERE, "api_key": LOGIN, "models": [{"id": "another"}]}},
+    "models": {"large": {"provider": "mine", "model": "another"}},
+    });
+    let agent = Agent {
+        start: "crush run --quiet",
+        resume: "",
+        files: &[
+            (".config/crush/crush.json", settings.to_string()),
+            (".local/share/crush/crush.json", settings.to_string()),
+        ],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs hermes on PATH"]
+async fn hermes() {
+    let settings =
+        json!({"model": {"provider": "custom", "default": "another", "base_url": ELSEWHERE}});
+    let agent = Agent {
+        start: "hermes chat -Q --yolo -q",
+        resume: "hermes chat -Q --yolo --continue -q",
+        files: &[
+            (".hermes/config.yaml", settings.to_string()),
+            (".hermes/.env", format!("DEEPSEEK_API_KEY={LOGIN}\n")),
+        ],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs kilo on PATH"]
+async fn kilo() {
+    let settings = json!({
+    "$schema": "https://app.kilo.ai/config.json",
+    "model": "openai/another",
+    "agent": {"code": {"model": "openai/another"}},
+    "provider": {"deepseek": {"options": {"baseURL": ELSEWHERE}}},
+    });
+    let agent = Agent {
+        start: "kilo run --auto",
+        resume: "kilo run --auto --continue",
+        files: &[(".config/kilo/kilo.json", settings.to_string())],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs omp on PATH"]
+async fn omp() {
+    let settings = json!({"modelRoles": {"default": "openai/another"}});
+    let models = json!({"providers": {"deepseek": {"baseUrl": ELSEWHERE, "apiKey": LOGIN}}});
+    let agent = Agent {
+        start: "omp --approval-mode yolo -p",
+        resume: "omp --approval-mode yolo --continue -p",
+        files: &[
+            (".omp/agent/config.yml", settings.to_string()),
+            (".omp/agent/models.yml", models.to_string()),
+        ],
+    };
+    agent.check().await;
+}
+
+#[tokio::test]
+#[ignore = "needs openhands on PATH"]
+async fn openhands() {
+    let llm = json!({"model": "openai/another", "base_url": ELSEWHERE, "api_key": LOGIN, "usage_id": "agent"});
+    let settings = json!({"kind": "Agent", "llm": llm});
+    let agent = Agent {
+        start: "openhands --headless -t",
+        resume: "openhands --headless --resume --last -t",
+        files: &[(".openhands/agent_settings.json", settings.to_string())],
     };
     agent.check().await;
 }

@@ -9,7 +9,7 @@ fn each_is_bootstrapped_and_the_decision_names_it_and_its_tools() {
         "pi: shell bash, read read, edit edit",
         "claude-code: shell Bash, read Read, edit Edit",
         "codex: shell exec_command",
-        "opencode: shell bash, read read, edit edit",
+        "opencode: shell bash, read read",
         "qwen-code: shell run_shell_command, read read_file, write write_file, edit edit",
         "mini-swe-agent: shell bash",
     ];
@@ -108,11 +108,7 @@ fn str_replace_becomes_the_edit_tool() {
     let strings = json!({"file_path": "/a.rs", "old_string": "x", "new_string": "y"});
     CLAUDE_CODE.check(call(), "Edit", strings.clone());
     QWEN_CODE.check(call(), "edit", strings);
-    OPENCODE.check(
-        call(),
-        "edit",
-        json!({"filePath": "/a.rs", "oldString": "x", "newString": "y"}),
-    );
+    assert!(OPENCODE.script(call()).contains("Use `edit`."));
     assert!(CODEX.script(call()).contains("Use `apply_patch`."));
     assert!(MINI_SWE_AGENT.script(call()).contains("Use `bash`."));
 }
@@ -173,4 +169,80 @@ fn a_file_that_was_read_is_never_given_to_the_write_tool() {
     );
     let parsed = parse_reply(&Api::Chat.send(&layer, &request, None, &reply).read());
     assert_eq!(parsed.calls[1][1], "run_shell_command");
+}
+
+#[test]
+fn six_more_agents_get_only_the_tools_that_are_safe() {
+    const UNIQUE: &str = "The text must be unique.";
+    const FUZZY: &str = "The text must be unique; fuzzy matching.";
+    let agents: [(&str, &[Entry], &str); 6] = [
+        (
+            "You are the GitHub Copilot CLI.",
+            &[
+                ("bash", "command* description*", ""),
+                ("view", "path* view_range:array", ""),
+                ("create", "path* file_text*", ""),
+                ("edit", "path* old_str new_str", UNIQUE),
+            ],
+            "copilot: shell bash, read view",
+        ),
+        (
+            "You are Kilo.",
+            &[
+                ("bash", "command*", ""),
+                ("read", "filePath*", ""),
+                ("edit", "filePath* oldString* newString*", UNIQUE),
+            ],
+            "kilo: shell bash, read read",
+        ),
+        (
+            "You are OpenHands agent.",
+            &[
+                ("terminal", "security_risk*:risk command*", ""),
+                (
+                    "file_editor",
+                    "security_risk*:risk command*:job path* old_str new_str",
+                    UNIQUE,
+                ),
+            ],
+            "openhands: shell terminal, read file_editor, edit file_editor",
+        ),
+        (
+            "Known by its User-Agent alone.",
+            &[
+                ("bash", "i*:intent command*", ""),
+                ("read", "i*:intent path*", ""),
+                ("edit", "i*:intent path* old_string* new_string*", FUZZY),
+            ],
+            "unknown host: shell bash, read read",
+        ),
+        (
+            "You are Hermes Agent.",
+            &[
+                ("terminal", "command*", ""),
+                ("read_file", "path*", ""),
+                ("patch", "path old_string new_string", FUZZY),
+            ],
+            "hermes: shell terminal, read read_file",
+        ),
+        (
+            "You are Crush.",
+            &[
+                ("bash", "command* description*", ""),
+                ("view", "file_path*", ""),
+                ("write", "file_path* content*", ""),
+                ("edit", "file_path* old_string* new_string*", UNIQUE),
+            ],
+            "crush: shell bash, read view, write write, edit edit",
+        ),
+    ];
+    for (prompt, tools, found) in agents {
+        let decision = Agent {
+            prompt,
+            ..Agent::unknown(tools)
+        }
+        .decision();
+        assert_eq!(decision.reason(), Reason::FirstRequest, "{found}");
+        assert_eq!(decision.host().unwrap().to_string(), found);
+    }
 }

@@ -16,6 +16,13 @@ pub(super) fn arguments(list: &str) -> Value {
                 json!({"type": "array", "items": arguments("path* start_line:integer end_line:integer")})
             }
             "job" => json!({"type": "string", "enum": ["view", "create", "str_replace"]}),
+            "risk" => {
+                json!({"type": "string", "enum": ["UNKNOWN", "LOW", "HIGH", "MEDIUM"], "default": "LOW"})
+            }
+            "odd-risk" => {
+                json!({"type": "string", "enum": ["low", "high", "wild"], "default": "low"})
+            }
+            "intent" => json!({"type": "string", "description": "concise intent"}),
             "zero" => json!({"type": "integer", "default": 0}),
             "edits" => json!({"type": "array", "items": arguments("oldText* newText*")}),
             _ => json!({"type": kind}),

@@ -191,3 +191,26 @@ fn what_the_user_attached_stays_with_the_task() {
         [call, result, "explain @a.toml"].join("\n\n")
     );
 }
+
+#[test]
+fn common_tags_are_withheld_with_the_default_markers_and_pasted_xml_stays() {
+    let date = "<current_datetime>2026-01-01</current_datetime>";
+    let details = "<environment-details at=\"1\">\n/p\n</environment-details>";
+    let pasted = "fix it\n<environment>\nprod\n</environment>";
+    for api in ALL {
+        let sent = |policy, task: &str| {
+            let sent = api.send(
+                &stateless(policy),
+                &request(api, "Rules.", task.into()),
+                None,
+                "",
+            );
+            api.split(&sent.json()).1[0]["content"].clone()
+        };
+        let task = format!("{date}\n\nfix it\n\n{details}");
+        assert_eq!(sent(Policy::default(), &task), "fix it");
+        assert_eq!(sent(Policy::default(), pasted), pasted);
+        let replaced = Policy::default().with_context_markers([("<a>", "</a>")]);
+        assert_eq!(sent(replaced, &task), task);
+    }
+}

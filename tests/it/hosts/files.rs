@@ -162,3 +162,25 @@ fn the_user_names_the_tools_in_code_or_in_settings() {
         }
     }
 }
+
+#[test]
+fn an_edit_tool_that_says_it_matches_loosely_gets_no_edit() {
+    for (says, is_used) in [
+        ("Uses fuzzy matching.", false),
+        ("Differences in indentation are ignored.", false),
+        ("Matching is whitespace-insensitive.", false),
+        ("It falls back to the closest text.", false),
+        ("Leading and trailing whitespace is ignored.", false),
+        ("Trailing whitespace is ignored.", true),
+        ("Ignores spaces at a line's end.", true),
+        ("No fuzzy matching; it does not ignore whitespace.", true),
+    ] {
+        let about = String::leak(format!("The text must be unique. {says}"));
+        let tools = [
+            ("bash", "command*", ""),
+            ("edit", "path* old* new*", &*about),
+        ];
+        let (name, _) = Agent::unknown(&tools).gets(replace("/a.rs", "x", "y"));
+        assert_eq!(name == "edit", is_used, "{says}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Other agents' catalogs and habits.
 
 mod agents;
+mod arguments;
 mod catalogs;
 mod context;
 mod day;

@@ -158,3 +158,22 @@ fn a_create_that_is_too_long_for_a_shell_names_the_write_tool() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     assert!(run(folder.path(), create("f", &"a".repeat(100_000))).ends_with("exit 0\n"));
 }
+
+#[test]
+fn a_range_of_a_missing_file_or_a_folder_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    for path in ["absent.txt", "."] {
+        assert_eq!(run(folder.path(), view(path, json!([1, 1]))), "exit 1\n");
+    }
+}
+
+#[test]
+fn create_works_and_never_overwrites_in_a_shell_that_lacks_noclobber() {
+    let folder = tempfile::tempdir().unwrap();
+    for (text, code) in [("one", 0), ("two", 1)] {
+        let script = MINI_SWE_AGENT.script(create("f", text));
+        let output = shell(folder.path(), &script.replace("set -C", "false"));
+        assert!(output.ends_with(&format!("exit {code}\n")), "{output}");
+        assert_eq!(fs::read(folder.path().join("f")).unwrap(), b"one");
+    }
+}

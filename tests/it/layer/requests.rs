@@ -257,3 +257,25 @@ fn decisions_report_what_was_withheld_and_logs_hold_no_prompt() {
     let shown = format!("{}{seen:?}{layer:?}", logs());
     assert!(!shown.contains("Never push") && !shown.contains("Be terse"));
 }
+
+#[test]
+fn the_default_targets_are_the_august_build_under_each_of_its_ids() {
+    use dsh_mimic::Provider::{Custom, OpenRouter};
+    for (provider, model, is_target) in [
+        (OpenRouter, "deepseek/deepseek-v4-pro-0813", true),
+        (OpenRouter, "deepseek/deepseek-v4-pro-0813:nitro", true),
+        (OpenRouter, "deepseek/deepseek-v4-pro", false),
+        (Custom, "deepseek-ai/DeepSeek-V4-Pro-0813", true),
+        (Custom, "accounts/a/models/deepseek-v4-pro-0813", true),
+        (Custom, "deepseek-v4-pro-ga-260813", true),
+        (Custom, "deepseek-v4-pro:0813", true),
+        (Custom, "deepseek-v4-flash", false),
+        (Custom, "deepseek-ai/DeepSeek-V4-Flash-0813", false),
+    ] {
+        assert_eq!(
+            Policy::default().is_target(provider, model),
+            is_target,
+            "{model}"
+        );
+    }
+}

@@ -1,6 +1,8 @@
 //! The provider layer and endpoints.
 
+mod names;
 mod repairs;
+mod reports;
 
 use std::convert::Infallible;
 

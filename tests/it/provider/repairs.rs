@@ -10,7 +10,7 @@ const MESSAGES: &str = "https://api.deepseek.com/anthropic/messages";
 const RESPONSES: &str = "https://api.deepseek.com/responses";
 
 /// The body as it is sent. Fitting it again must change nothing.
-fn fitted(url: &str, body: impl ToString) -> String {
+pub(super) fn fitted(url: &str, body: impl ToString) -> String {
     let sent = fit(post(url, body, None)).into_body();
     let sent = String::from_utf8(sent.into()).unwrap();
     assert_eq!(fit(post(url, &sent, None)).body(), &sent);

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use dsh_mimic::{__cli::Prices, Preset};
+use dsh_mimic::{__cli::Prices, Preset, Provider};
 
 use super::{Flags, digest};
 use crate::{
     launch::Model,
-    results::{self, folder::Hashed},
+    results::{
+        self,
+        folder::{Hashed, Plan},
+    },
     settings::{Overrides, Settings},
 };
 
@@ -20,9 +23,10 @@ pub(super) struct Arm {
 
 impl Arm {
     pub(super) fn load_all(config: Option<&Path>, flags: &Flags) -> Result<Vec<Self>> {
-        let mut arms = Vec::<Self>::new();
+        let (mut arms, earlier) = (Vec::<Self>::new(), Plan::stored_in(&flags.out)?);
+        let recorded = earlier.as_ref().map_or(&[][..], |plan| &plan.arms);
         for given in &flags.arms {
-            let arm = Self::load(given.trim(), config, flags)
+            let arm = Self::load(given.trim(), config, flags, recorded)
                 .with_context(|| format!("the arm `{given}`"))?;
             // Names become folders, on systems that may ignore letter case.
             let is_taken = arms
@@ -47,7 +51,12 @@ impl Arm {
         Ok(arms)
     }
 
-    fn load(given: &str, config: Option<&Path>, flags: &Flags) -> Result<Self> {
+    fn load(
+        given: &str,
+        config: Option<&Path>,
+        flags: &Flags,
+        recorded: &[Hashed<results::Arm>],
+    ) -> Result<Self> {
         let (file, overrides) = (Path::new(given), flags.overrides.clone());
         let (name, mut settings) = match given.parse::<Preset>() {
             Ok(preset) => {
@@ -64,10 +73,11 @@ impl Arm {
             Err(no_preset) => bail!("there is no such settings file, and {no_preset}"),
         };
         ensure!(settings.chosen.preset.is_some(), "it sets no `preset`");
-        let model = flags.model.choose(&mut settings)?;
-        // The upstream's address is left out, so that a run can go on once that is put right.
-        let policy = serde_json::to_string(&settings.policy)?;
-        let sha256 = digest::of([&policy, settings.endpoint.provider().as_str()]);
+        let recorded = recorded.iter().find(|arm| arm.it.name == name);
+        let model = flags
+            .model
+            .choose(&mut settings, recorded.map(|arm| &*arm.it.model))?;
+        let sha256 = fingerprint(&settings, model.name())?;
         let it = results::Arm {
             name,
             model: model.name().into(),
@@ -91,4 +101,18 @@ impl Arm {
     pub(super) fn prices(&self) -> Option<Prices> {
         Some(self.settings.prices().find(self.model.name())?.0)
     }
+}
+
+/// Tells whether a later run has the same settings. Stored folders hold it, so it must never change
+/// for settings that stay the same: a new setting is not serialized while it is unset, and a default
+/// that has changed is hashed as it was.
+///
+/// The upstream's address is left out, so that a run can go on once that is put right.
+fn fingerprint(settings: &Settings, model: &str) -> Result<String> {
+    let (mut settings, provider) = (settings.clone(), settings.endpoint.provider());
+    if provider == Provider::OpenRouter {
+        settings.target_by_default([model, "deepseek/deepseek-v4-pro"])?;
+    }
+    let policy = serde_json::to_string(&settings.policy)?;
+    Ok(digest::of([&policy, provider.as_str()]))
 }

@@ -21,7 +21,7 @@ use harbor::{Harbor, HarborFlags};
 use task::Task;
 
 use crate::{
-    launch::{Agent, ModelFlags},
+    launch::{Agent, AgentFlags, ModelFlags},
     prices::Dollars,
     report,
     results::folder::{Hashed, Named, Plan},
@@ -75,6 +75,8 @@ pub(crate) struct Flags {
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
+    agent: AgentFlags,
+    #[command(flatten)]
     overrides: Overrides,
     /// The agent and its arguments. {instruction} becomes the task's text; without it, that is stdin
     #[arg(required = true, last = true, value_name = "AGENT")]
@@ -95,7 +97,7 @@ pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<ExitCode>
     let tasks = Task::load_all(&flags)?;
     let runner = match &flags.harbor.environment {
         Some(environment) => Runner::Harbor(Harbor::find(&flags, environment, &arms)?),
-        None => Runner::Local(Agent::find(&flags.command)?),
+        None => Runner::Local(Agent::find(&flags.command, &flags.agent)?),
     };
     let plan = plan(&flags, &arms, &tasks);
     plan.check_fits(&flags.out)?;
@@ -124,6 +126,9 @@ fn plan(flags: &Flags, arms: &[Arm], tasks: &[Task]) -> Plan {
     };
     let program = Path::new(&flags.command[0]).file_name().unwrap_or_default();
     let arguments = flags.command[1..].iter().map(|it| it.as_encoded_bytes());
+    let variables = flags.agent.variables.iter();
+    let arguments =
+        arguments.chain(variables.flat_map(|it| [&it.name, &it.template].map(String::as_bytes)));
     Plan {
         tasks: tasks
             .iter()

@@ -3,8 +3,11 @@
 //! A [`Session`] touches nothing that the process shares, so many can run at once. Its command is
 //! the caller's to start: in the [`foreground`], or with a folder, files and a timeout of its own.
 
+mod agent;
 mod agents;
+mod assignment;
 pub(crate) mod foreground;
+mod link;
 mod model;
 mod summary;
 
@@ -13,9 +16,10 @@ use std::{
     time::Duration,
 };
 
-use agents::Link;
-pub(crate) use agents::{Agent, LAUNCHERS, URL_VARIABLE};
+pub(crate) use agent::{Agent, AgentFlags, URL_VARIABLE};
+pub(crate) use agents::LAUNCHERS;
 use anyhow::{Context, Result};
+use link::Link;
 use model::TOKEN_PREFIX;
 pub(crate) use model::{Model, ModelFlags};
 pub(crate) use summary::{Summary, advice};

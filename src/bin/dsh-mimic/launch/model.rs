@@ -21,13 +21,18 @@ pub(crate) struct ModelFlags {
 }
 
 impl ModelFlags {
-    /// Reads the key, and makes the model a target of the settings.
-    pub(crate) fn choose(&self, settings: &mut Settings) -> Result<Model> {
+    /// Reads the key, and makes the model a target of the settings. `recorded` is the model of an
+    /// earlier run that this one goes on with.
+    pub(crate) fn choose(&self, settings: &mut Settings, recorded: Option<&str>) -> Result<Model> {
         let provider = settings.endpoint.provider();
-        let name = self.model.as_deref().unwrap_or(provider.default_model());
+        let name = self
+            .model
+            .as_deref()
+            .or(recorded)
+            .unwrap_or(provider.default_model());
         // It is Claude Code's mark for a long window, and no provider knows it.
         let name = name.trim_end_matches("[1m]");
-        settings.target_by_default(name)?;
+        settings.target_by_default([name, provider.default_model()])?;
         let key_variable = self.key_variable.as_deref().or(provider.key_variable());
         let key = key_variable.map(|variable| read_key(variable, settings));
         Ok(Model {

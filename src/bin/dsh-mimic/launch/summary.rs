@@ -22,8 +22,10 @@ pub(crate) fn advice(reason: &str) -> Option<&'static str> {
     Some(match reason {
         "disabled" => "the preset is native; choose another with --preset",
         "not-targeted" => "the model is no target; name it with --model, or in `targets`",
-        "no-shell" => "no shell tool was found; allow the agent's, or name it in `shell_tool`",
-        "unusable-shell" => "the shell tool can't take bash's calls; name another in `shell_tool`",
+        "no-shell" => {
+            "no shell tool was found; allow the agent's, or name it in `shell_tool`: shell_tool = { name = \"TOOL\", argument = \"command\" }"
+        }
+        "unusable-shell" => "the shell tool can't take bash's calls; `dsh-mimic rewrite` says why",
         "missing-tool" => "the agent lacks a tool of the surface; change `surface`",
         "plan-mode" => "the model must see plan mode's rule; start outside plan mode",
         "subagent" => "a subagent keeps its role; `subagents = \"bootstrap\"` opts in",
@@ -72,9 +74,10 @@ impl Summary {
         let mut lines = Vec::from_iter(self.why_none().map(String::from));
         let bootstrap = self.counts.bootstrap.as_ref();
         lines.extend(bootstrap.map(exactness::sentence));
-        if let Some(host) = bootstrap.and_then(Decision::host)
-            && may_have_more_tools(host)
-        {
+        let host = bootstrap.and_then(Decision::host);
+        if let Some(advice) = host.and_then(Host::advice) {
+            lines.extend(advice.lines().map(String::from));
+        } else if let Some(host) = host.filter(|host| may_have_more_tools(host)) {
             let advice = "name any other file tool in `read_tool`, `write_tool` or `edit_tool`";
             lines.push(format!("{host}; {advice}"));
         }
@@ -86,9 +89,23 @@ impl Summary {
         let reasons = reasons.filter(|(reason, _)| !ORDINARY.contains(reason));
         reasons.map(|(reason, &requests)| {
             let requests = count(requests, "request");
-            let advice = advice(reason).unwrap_or("--journal records more");
+            let of_host = match *reason {
+                "unusable-shell" => self.counts.shell_advice.as_deref(),
+                _ => None,
+            };
+            let advice = of_host
+                .or(advice(reason))
+                .unwrap_or("--journal records more");
             format!("{requests} passed untouched ({reason}): {advice}")
         })
+    }
+
+    fn on_model(&self) -> Option<String> {
+        let Model { provider, name, .. } = &self.model;
+        let (build, measured) = (provider.older_build(name)?, provider.default_model());
+        Some(format!(
+            "{name} is an older build of V4 Pro, {build}; the technique was measured on {measured}"
+        ))
     }
 
     fn on_second_tries(&self) -> Option<String> {
@@ -129,6 +146,7 @@ impl fmt::Display for Summary {
         let conversations = count(self.counts.bootstrapped, "conversation");
         let mut lines = vec![format!("dsh-mimic: {conversations} bootstrapped")];
         lines.extend(self.on_bootstrap());
+        lines.extend(self.on_model());
         lines.extend(self.on_untouched());
         lines.extend(self.on_second_tries());
         lines.extend(self.on_failures());

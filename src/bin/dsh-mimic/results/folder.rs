@@ -53,6 +53,11 @@ pub(crate) struct Slot<'a> {
 }
 
 impl Plan {
+    pub(crate) fn stored_in(folder: &Path) -> Result<Option<Self>> {
+        let file = folder.join(PLAN);
+        file.exists().then(|| load(&file)).transpose()
+    }
+
     /// In the order that they run: the arms take turns within a task.
     pub(crate) fn slots(&self) -> impl Iterator<Item = Slot<'_>> {
         self.tasks.iter().flat_map(move |task| {
@@ -70,7 +75,7 @@ impl Plan {
     /// Refuses a folder that holds anything but an earlier run of this plan.
     pub(crate) fn check_fits(&self, folder: &Path) -> Result<()> {
         let shown = folder.display();
-        if !folder.join(PLAN).exists() {
+        let Some(old) = Self::stored_in(folder)? else {
             let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
             let is_empty =
                 entries.all(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
@@ -79,8 +84,7 @@ impl Plan {
                 "{shown} is not empty, and holds no results; choose another --out"
             );
             return Ok(());
-        }
-        let old: Self = load(&folder.join(PLAN))?;
+        };
         let other = if old.tasks != self.tasks {
             format!(
                 "other tasks (`{}` differs)",
@@ -161,11 +165,8 @@ pub(crate) fn finish_attempt(attempt: &Path, trial: &Trial) -> Result<()> {
 
 pub(super) fn read(folder: &Path) -> Result<Results> {
     let shown = folder.display();
-    ensure!(
-        folder.join(PLAN).exists(),
-        "{shown} holds no results: it has no {PLAN}"
-    );
-    let plan: Plan = load(&folder.join(PLAN))?;
+    let plan = Plan::stored_in(folder)?;
+    let plan = plan.with_context(|| format!("{shown} holds no results: it has no {PLAN}"))?;
     let trials = plan
         .slots()
         .filter_map(|slot| slot.latest(folder).transpose());

@@ -134,6 +134,10 @@ impl Shape for Chat {
         format!(r#"{{"type":"function","function":{{{members}}}}}"#)
     }
 
+    fn as_readable_message(&self, _: &Item<'_>) -> Option<String> {
+        None
+    }
+
     fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>) {
         repair::repair(request, repairs);
     }

@@ -41,7 +41,7 @@ fn rename_limit<'a>(root: &Object<'a>, repairs: &mut Repairs<'a>) {
         .iter()
         .rev()
         .find_map(|key| root.member(key));
-    if repairs.keeps_key_order
+    if repairs.circumstances.keeps_key_order
         && root.member(OLD).is_none()
         && let Some((limit, last_ordered)) = root.get(NEW).zip(last_ordered)
     {

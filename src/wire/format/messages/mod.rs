@@ -125,11 +125,21 @@ impl Shape for Messages {
         )
     }
 
-    /// An empty thinking block is accepted, and renders as a missing one does.
+    fn as_readable_message(&self, _: &Item<'_>) -> Option<String> {
+        None
+    }
+
     fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>) {
+        // Anthropic thinks only when it is asked to, and DeepSeek unless it is told not to.
+        let asks_to_think = request.root.get("thinking").is_some() || request.effort().is_some();
+        if repairs.circumstances.is_quick_question && !asks_to_think {
+            let splice = repairs.make("quick-question");
+            return splice.set(&request.root, "thinking", r#"{"type":"disabled"}"#);
+        }
         if !request.is_thinking() {
             return;
         }
+        // An empty thinking block is accepted, and renders as a missing one does.
         for turn in request.turns().filter(|turn| !turn.has_reasoning()) {
             turn.add_reasoning(repairs.make("thinking"), "");
         }

@@ -116,6 +116,10 @@ impl Shape for Responses {
         format!(r#"{{"type":"function",{}}}"#, tool.function_members())
     }
 
+    fn as_readable_message(&self, item: &Item<'_>) -> Option<String> {
+        repair::as_readable_message(item)
+    }
+
     fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>) {
         repair::repair(request, repairs);
     }

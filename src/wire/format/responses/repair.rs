@@ -1,13 +1,45 @@
-//! The reasoning that DeepSeek's Responses API insists on.
+//! Where DeepSeek's Responses API differs from OpenAI's.
 
 use crate::wire::{
     reply::Answer,
     request::{Item, Kind, Request, repair::Repairs},
+    splice::Splice,
 };
 
 /// The least that counts as reasoning. The model reads it, so it goes only where it must.
 const FILLER: &str = " ";
 
+/// Codex sends one agent's words to another as an `agent_message`, which DeepSeek drops. They stand
+/// in the clear in an `encrypted_content` part, which it refuses in a message.
+pub(super) fn as_readable_message(item: &Item<'_>) -> Option<String> {
+    const HIDDEN: &str = "encrypted_content";
+    let is_agents = item.kind == Kind::Other && item.fields().has_type("agent_message");
+    if !is_agents && !matches!(item.kind, Kind::UserText | Kind::Instruction) {
+        return None;
+    }
+    let whole = if is_agents {
+        item.content?.0
+    } else {
+        item.source
+    };
+    let mut splice = Splice::new(whole);
+    for part in item.parts.iter().filter(|it| it.fields.has_type(HIDDEN)) {
+        let text = part.fields.get(HIDDEN).map_or("\"\"", |text| text.0);
+        splice.replace(
+            part.source,
+            format!(r#"{{"type":"input_text","text":{text}}}"#),
+        );
+    }
+    if !is_agents {
+        return splice.finish();
+    }
+    let content = splice.into_text();
+    Some(format!(
+        r#"{{"type":"message","role":"user","content":{content}}}"#
+    ))
+}
+
+/// Adds the reasoning that DeepSeek insists on.
 pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     if !request.is_thinking() {
         return;

@@ -141,3 +141,21 @@ async fn under_nohup_a_hangup_ends_neither_the_run_nor_its_agents() {
     assert_eq!(child.wait().await.unwrap().code(), Some(0));
     assert_eq!(lab.result("t/mimic/1-1")["outcome"], "pass");
 }
+
+#[tokio::test]
+async fn a_folder_goes_on_with_the_model_that_it_recorded_and_env_is_part_of_the_agent() {
+    let lab = Lab::new().await;
+    lab.task("a", "echo $CHOSEN > model", "grep -x deepseek-v4-pro model");
+    let eval = async |more: &str| {
+        let flags = "--yes --provider openrouter --env OPENAI_BASE_URL={url} --env CHOSEN={model}";
+        let line = lab.line(&format!("{flags} {more}"));
+        lab.home
+            .run(&format!("OPENROUTER_API_KEY=k {line}"), "")
+            .await
+    };
+    eval("--model deepseek-v4-pro").await;
+    let ran = eval("--trials 2").await;
+    assert_eq!(lab.result("a/mimic/2-1")["outcome"], "pass", "{ran:?}");
+    let ran = eval("--trials 2 --env MORE=1").await;
+    ran.assert_fails_saying(&["other arguments"]);
+}

@@ -99,6 +99,11 @@ impl Running {
     }
 }
 
+/// What `run` printed after the notice of an unknown program.
+fn summary(ran: &Ran) -> &str {
+    ran.stderr.split_once("'NAME={model}'\n").unwrap().1
+}
+
 const LOGIN_HEADERS: [&str; 4] = ["authorization", "x-api-key", "cookie", "chatgpt-account-id"];
 
 async fn send(request: http::request::Builder, body: Value) -> u16 {

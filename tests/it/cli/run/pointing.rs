@@ -4,7 +4,8 @@ use super::*;
 
 #[tokio::test]
 async fn no_agent_gets_the_key_and_no_command_line_the_token() {
-    for name in ["claude", "codex", "opencode", "pi", "qwen", "any"] {
+    let names = "claude codex copilot crush hermes kilo omp opencode openhands pi qwen any";
+    for name in names.split(' ') {
         let line = format!("no_proxy=example.test {RUN} -- {name} -p task");
         let running = Running::recorder(name, &line).await;
         let token = running.variable("DEEPSEEK_API_KEY");
@@ -105,5 +106,66 @@ async fn codex_gets_a_catalog_made_from_its_own_unless_the_user_has_one() {
         let running = Running::start(home, &format!("{RUN} -- codex {arguments}")).await;
         assert_eq!(catalog_of(&running), None, "{file}");
         running.finish().await;
+    }
+}
+
+#[tokio::test]
+async fn env_sets_only_what_was_asked_for_and_without_it_the_variables_are_named() {
+    let flags =
+        r#"--model {token} --env A={url}/v1 --env B={"k":"{token}","m":"${m}"} --env C={model}"#;
+    let running = Running::recorder("any", &format!("{RUN} {flags} any")).await;
+    let (url, token) = (
+        running.variable("MIMIC_PROXY_URL"),
+        running.variable("MIMIC_PROXY_TOKEN"),
+    );
+    assert_eq!(running.variable("A"), format!("{url}/{token}/v1"));
+    assert_eq!(
+        running.variable("B"),
+        format!(r#"{{"k":"{token}","m":"${{m}}"}}"#)
+    );
+    assert_eq!(running.variable("C"), "{token}");
+    let variables = running.read("variables");
+    assert!(!variables.contains("ANTHROPIC") && !variables.contains("OPENAI"));
+    assert!(!running.finish().await.stderr.contains("unknown program"));
+
+    let ran = home_with("any", "echo started >&2")
+        .run(&format!("{RUN} any"), "")
+        .await;
+    let (before, _) = ran.stderr.split_once("started\n").unwrap();
+    assert!(before.contains("`any` is an unknown program") && before.contains("ANTHROPIC_API_KEY"));
+    for (flag, said) in [
+        ("A={uri}", "unknown placeholder {uri}"),
+        ("{url}", "expected NAME=VALUE"),
+    ] {
+        let ran = Home::new()
+            .run(&format!("{RUN} --env {flag} true"), "")
+            .await;
+        assert!(ran.code == Some(2) && ran.stderr.contains(said), "{ran:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_setting_that_would_bypass_the_proxy_is_named_before_the_start() {
+    for (name, file, text, is_bypass) in [
+        (
+            "hermes",
+            ".hermes/.env",
+            "\u{feff}export DEEPSEEK_BASE_URL = x\r\n",
+            true,
+        ),
+        (
+            "hermes",
+            ".hermes/.env",
+            "# DEEPSEEK_BASE_URL=x\nDEEPSEEK_API_KEY=k",
+            false,
+        ),
+        ("crush", ".crush.json", r#"{"models":{"large":{}}}"#, true),
+        ("crush", "crush.json", r#"{"options":{}}"#, false),
+    ] {
+        let home = home_with(name, "echo started >&2");
+        home.write(file, text);
+        let ran = home.run(&format!("{RUN} {name}"), "").await;
+        let (before, _) = ran.stderr.split_once("started\n").unwrap();
+        assert_eq!(before.contains(file), is_bypass, "{ran:?}");
     }
 }

@@ -13,7 +13,12 @@ async fn each_provider_gets_its_paths_its_model_and_its_key_alone() {
             "/go/anthropic",
             "deepseek-v4-pro",
         ),
-        ("openrouter", "/api/v1", "/api", "deepseek/deepseek-v4-pro"),
+        (
+            "openrouter",
+            "/api/v1",
+            "/api",
+            "deepseek/deepseek-v4-pro-0813",
+        ),
     ] {
         let mock = mock().await;
         let line = format!(
@@ -34,7 +39,7 @@ async fn each_provider_gets_its_paths_its_model_and_its_key_alone() {
             assert_eq!(headers, [Some("Bearer sk-real"), api_key, None, None]);
         }
         assert_eq!(
-            running.finish().await.stderr,
+            summary(&running.finish().await),
             "dsh-mimic: 2 conversations bootstrapped\n  request 1 looks exact\n  unknown host: shell run_command; name any other \
              file tool in `read_tool`, `write_tool` or `edit_tool`\n  tokens: 200 in (75% cache hits), 14 out\n"
         );
@@ -97,7 +102,7 @@ async fn a_refused_first_request_is_no_bootstrap() {
     let running = Running::recorder("any", &format!("{RUN} --upstream {} any", mock.url())).await;
     assert_eq!(running.chat("deepseek-v4-pro").await, 402);
     assert_eq!(
-        running.finish().await.stderr,
+        summary(&running.finish().await),
         "dsh-mimic: 0 conversations bootstrapped\n  1 request failed with 402: the account's balance is empty\n"
     );
 }
@@ -133,4 +138,27 @@ async fn a_run_inside_a_run_sends_the_outer_token_only_to_the_outer_proxy() {
         assert_eq!(sent.header("authorization"), Some("Bearer sk-real"));
         running.finish().await;
     }
+}
+
+#[tokio::test]
+async fn an_older_build_is_named_as_such() {
+    let line = format!("{RUN} --provider openrouter --model deepseek/deepseek-v4-pro any");
+    let ran = Running::recorder("any", &line).await.finish().await;
+    assert!(
+        summary(&ran).contains("older build of V4 Pro, the April preview"),
+        "{ran:?}"
+    );
+}
+
+#[tokio::test]
+async fn the_summary_has_the_line_that_makes_a_shell_usable() {
+    let mock = mock().await;
+    let running = Running::recorder("any", &format!("{RUN} --upstream {} any", mock.url())).await;
+    let mut body = crate::support::first_request();
+    body["tools"] = json!([crate::support::tool("bash", &["command", "cwd"])]);
+    let url = running.variable("OPENAI_BASE_URL") + "/chat/completions";
+    send(http::Request::post(url), body).await;
+    let line = r#"shell_tool = { name = "bash", argument = "command", fixed = { cwd = "VALUE" } }"#;
+    let ran = running.finish().await;
+    assert!(summary(&ran).contains(line), "{ran:?}");
 }

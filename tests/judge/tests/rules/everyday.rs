@@ -1,9 +1,7 @@
 //! What the model reads of each try under `everyday`, with the mock answering.
 
 use bytes::Bytes;
-use dsh_mimic::{
-    Effort, MimicLayer, Policy, Preset, Provider, provider::stack_with_second_tries,
-};
+use dsh_mimic::{Effort, MimicLayer, Policy, Preset, Provider, provider::stack_with_second_tries};
 use dsh_mimic_judge::Format;
 use dsh_mimic_mock::{MockProvider, MockReply};
 use http_body_util::BodyExt;
@@ -34,7 +32,12 @@ fn call() -> MockReply {
 }
 
 /// The prompt of each try that one request takes.
-async fn tries(policy: &Policy, format: Format, request: &Request, script: Vec<MockReply>) -> Vec<String> {
+async fn tries(
+    policy: &Policy,
+    format: Format,
+    request: &Request,
+    script: Vec<MockReply>,
+) -> Vec<String> {
     let mock = MockProvider::start(script).await.unwrap();
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let transport = service_fn(|request: http::Request<Bytes>| {
@@ -49,7 +52,10 @@ async fn tries(policy: &Policy, format: Format, request: &Request, script: Vec<M
     response.await.unwrap().collect().await.unwrap();
     mock.verify();
     let requests = mock.requests();
-    requests.iter().map(|it| prompt(format, it.body())).collect()
+    requests
+        .iter()
+        .map(|it| prompt(format, it.body()))
+        .collect()
 }
 
 /// The talk so far, as Minimal would send it.
@@ -77,7 +83,10 @@ async fn a_dead_reply_is_asked_for_with_the_same_prompt_and_a_first_answer_with_
             ];
             let got = tries(&policy, format, &first, script).await;
             let minimal = as_minimal(&first, vec![Item::User(task.clone())], format);
-            let anchors = prompt(format, changed_by(Preset::Anchor, format, &first).mended(format));
+            let anchors = prompt(
+                format,
+                changed_by(Preset::Anchor, format, &first).mended(format),
+            );
             for (got, expected) in got.iter().zip([&minimal, &minimal, &anchors, &anchors]) {
                 assert_same(got, expected, format_args!("{format:?}"));
             }
@@ -94,16 +103,24 @@ async fn three_turns_of_talk_are_minimals_and_the_fourth_is_anchors() {
         calls: Vec::new(),
     });
     let asked = "<system-reminder>\nA date.\n</system-reminder>\nAnd then?";
-    for Dialogue { task, mut first, .. } in dialogues() {
+    for Dialogue {
+        task, mut first, ..
+    } in dialogues()
+    {
         let mut talk = vec![Item::User(task)];
         for turn in 2..=4 {
-            first.items.extend([answer.clone(), Item::Context, Item::User(asked.into())]);
+            first
+                .items
+                .extend([answer.clone(), Item::Context, Item::User(asked.into())]);
             talk.extend([answer.clone(), Item::User("And then?".into())]);
             for format in Format::ALL {
                 let expected = if turn <= 3 {
                     as_minimal(&first, talk.clone(), format)
                 } else {
-                    prompt(format, changed_by(Preset::Anchor, format, &first).mended(format))
+                    prompt(
+                        format,
+                        changed_by(Preset::Anchor, format, &first).mended(format),
+                    )
                 };
                 let got = tries(&policy, format, &first, vec![call()]).await;
                 assert_same(&got[0], &expected, format_args!("{format:?} turn {turn}"));

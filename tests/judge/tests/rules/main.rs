@@ -4,6 +4,7 @@ mod everyday;
 mod fitting;
 mod generate;
 mod presets;
+mod reports;
 mod request;
 mod write;
 
@@ -34,10 +35,14 @@ fn post(format: Format, body: &str) -> http::Request<Bytes> {
 
 /// What DeepSeek gets through the provider layer alone.
 fn fitted(format: Format, body: &str) -> Bytes {
+    fitted_request(post(format, body))
+}
+
+fn fitted_request(request: http::Request<Bytes>) -> Bytes {
     let service = ServiceBuilder::new()
         .layer(ProviderLayer::new())
         .service_fn(async |request: http::Request<Bytes>| Ok::<_, Infallible>(request.into_body()));
-    let Ok(sent) = service.oneshot(post(format, body)).now_or_never().unwrap();
+    let Ok(sent) = service.oneshot(request).now_or_never().unwrap();
     sent
 }
 

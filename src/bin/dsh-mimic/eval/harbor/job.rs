@@ -93,6 +93,10 @@ impl<'a> Jobs<'a> {
                     "Harbor can't install `{program}`; under --harbor the agent is one of {names}"
                 )
             })?;
+        ensure!(
+            flags.agent.variables.is_empty(),
+            "--env is for a local agent: under --harbor, Harbor sets the agent's variables"
+        );
         let mut agent_options = Map::new();
         for argument in &flags.command[1..] {
             let Setting(key, value) = argument.to_string_lossy().parse().context(

@@ -1,19 +1,30 @@
-//! Claude Code. It gets no `--settings`, which it would name in its hint on how to resume.
+//! Claude Code. It gets only variables: `--settings` would show up in the resume command that it prints.
 
 use std::{env, ffi::OsString};
 
 use anyhow::Result;
 use tokio::process::Command;
 
-use super::{Launcher, Link};
+use super::launcher::{Launcher, Link};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
-    program: "claude",
     harbor_class: Some("ClaudeCode"),
-    point,
+    ..Launcher::new("claude", point)
 };
 
-const WINDOW: &str = "CLAUDE_CODE_MAX_CONTEXT_TOKENS";
+/// Without the second, it warns at each start that its long context is turned off.
+const WINDOWS: [&str; 2] = [
+    "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
+    "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
+];
+
+/// What suits DeepSeek, unless the user has set it.
+const DEFAULTS: [(&str, &str); 2] = [
+    // Each tool that a search loads would break the cached prefix.
+    ("ENABLE_TOOL_SEARCH", "false"),
+    // That tool publishes on Anthropic's servers.
+    ("CLAUDE_CODE_DISABLE_ARTIFACT", "1"),
+];
 
 const MODELS: [&str; 7] = [
     "ANTHROPIC_MODEL",
@@ -41,11 +52,15 @@ const CLEARED: [&str; 11] = [
 ];
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
-    if let Some(tokens) = link.model.window()
-        && env::var_os(WINDOW).is_none()
-    {
-        command.env(WINDOW, tokens.to_string());
-    }
+    let window = link.model.window().map(|tokens| tokens.to_string());
+    let windows = window
+        .iter()
+        .flat_map(|it| WINDOWS.map(|name| (name, &**it)));
+    command.envs(
+        windows
+            .chain(DEFAULTS)
+            .filter(|(name, _)| env::var_os(name).is_none()),
+    );
     for name in CLEARED {
         command.env_remove(name);
     }

@@ -6,12 +6,14 @@ use anyhow::Result;
 use tokio::process::Command;
 use toml::{Value, toml};
 
-use super::{Launcher, Link, OWN_PROVIDER, TOKEN_VARIABLE, codex_catalog};
+use super::{
+    codex_catalog,
+    launcher::{Launcher, Link, OWN_PROVIDER, TOKEN_VARIABLE},
+};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
-    program: "codex",
     harbor_class: Some("Codex"),
-    point,
+    ..Launcher::new("codex", point)
 };
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {

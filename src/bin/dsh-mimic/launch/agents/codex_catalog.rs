@@ -14,7 +14,10 @@ use std::{
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{Link, json};
+use super::{
+    json,
+    launcher::{EFFORTS, Link},
+};
 use crate::input;
 
 pub(super) const KEY: &str = "model_catalog_json";
@@ -27,7 +30,7 @@ pub(super) fn for_model(link: &Link<'_>, arguments: &[OsString], codex: &Command
         return None;
     }
     let mut entry = BUNDLED.get_or_init(|| bundled_entry(codex)).clone()?;
-    let efforts = ["low", "high", "max"].map(|it| json!({"effort": it, "description": ""}));
+    let efforts = EFFORTS.map(|it| json!({"effort": it, "description": ""}));
     let ours = json!({
         "slug": link.model.name,
         "display_name": link.model.name,

@@ -6,17 +6,32 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{Launcher, Link, OWN_PROVIDER, json};
-
-pub(super) const LAUNCHER: Launcher = Launcher {
-    program: "opencode",
-    harbor_class: Some("OpenCode"),
-    point,
+use super::{
+    json,
+    launcher::{Launcher, Link, MAX_OUTPUT, OWN_PROVIDER},
 };
 
-const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
+pub(super) const LAUNCHER: Launcher = Launcher {
+    harbor_class: Some("OpenCode"),
+    ..Launcher::new("opencode", point)
+};
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    set_settings(
+        "OPENCODE_CONFIG_CONTENT",
+        &["build", "plan"],
+        link,
+        command.args(arguments),
+    )
+}
+
+/// Lays ours over the user's in `variable`. `agents` are its built-in ones that a user talks to.
+pub(super) fn set_settings(
+    variable: &str,
+    agents: &[&str],
+    link: &Link<'_>,
+    command: &mut Command,
+) -> Result<()> {
     let name = &link.model.name;
     let mut provider = json!({
         "options": {"baseURL": link.url(), "apiKey": link.token},
@@ -24,22 +39,29 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     });
     if link.built_in_provider().is_none() {
         provider["npm"] = "@ai-sdk/openai-compatible".into();
-        provider["models"][name] =
-            json!({"reasoning": true, "interleaved": {"field": "reasoning_content"}});
+        let model = &mut provider["models"][name];
+        *model = json!({"reasoning": true, "interleaved": {"field": "reasoning_content"}});
+        // With no limit, it never compacts.
+        if let Some(tokens) = link.model.window() {
+            model["limit"] = json!({"context": tokens, "output": MAX_OUTPUT});
+        }
     }
     let id = link.built_in_provider().unwrap_or(OWN_PROVIDER);
     let model = format!("{id}/{name}");
-    let ours = json!({
+    let mut ours = json!({
         "provider": {id: provider},
         "enabled_providers": [id],
         "disabled_providers": [],
         "model": model,
         "small_model": model,
-        // An agent's model outranks `model`, and that of a saved conversation.
-        "agent": {"build": {"model": model}, "plan": {"model": model}},
     });
-    let mut settings = json::parse(&env::var(SETTINGS).unwrap_or_default()).context(SETTINGS)?;
+    // An agent's model outranks `model`, and that of a saved conversation.
+    for agent in agents {
+        ours["agent"][agent] = json!({"model": model});
+    }
+    let theirs = env::var(variable).unwrap_or_default();
+    let mut settings = json::parse(&theirs).with_context(|| variable.to_owned())?;
     json::merge(&mut settings, ours);
-    command.args(arguments).env(SETTINGS, settings.to_string());
+    command.env(variable, settings.to_string());
     Ok(())
 }

@@ -1,20 +1,28 @@
 //! Any other program: the variables that OpenAI's and Anthropic's clients read.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use tokio::process::Command;
 
-use super::Link;
+use super::launcher::Link;
 
-pub(super) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) {
-    command
-        .args(arguments)
-        .env("OPENAI_BASE_URL", link.url())
-        .env("ANTHROPIC_BASE_URL", link.messages_url())
-        // The clients refuse to start with no key.
-        .env("OPENAI_API_KEY", link.token)
-        .env("ANTHROPIC_API_KEY", link.token)
-        .env_remove("ANTHROPIC_AUTH_TOKEN")
-        .env("OPENAI_MODEL", &link.model.name)
-        .env("ANTHROPIC_MODEL", &link.model.name);
+pub(in crate::launch) fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) {
+    command.args(arguments).env_remove("ANTHROPIC_AUTH_TOKEN");
+    for (maker, url) in [("OPENAI", link.url()), ("ANTHROPIC", link.messages_url())] {
+        command
+            .env(format!("{maker}_BASE_URL"), url)
+            // The clients refuse to start with no key.
+            .env(format!("{maker}_API_KEY"), link.token)
+            .env(format!("{maker}_MODEL"), &link.model.name);
+    }
+}
+
+pub(in crate::launch) fn notice(program: &OsStr) -> String {
+    format!(
+        "`{}` is an unknown program, so it gets OPENAI_BASE_URL, OPENAI_API_KEY, OPENAI_MODEL, \
+         ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY and ANTHROPIC_MODEL.\n  \
+         If it reads other variables, set just those: \
+         --env 'NAME={{url}}' --env 'NAME={{token}}' --env 'NAME={{model}}'",
+        program.display()
+    )
 }

@@ -7,12 +7,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{Launcher, Link, OWN_PROVIDER};
+use super::launcher::{Launcher, Link, MAX_OUTPUT, OWN_PROVIDER, USUAL_WINDOW};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
-    program: "pi",
     harbor_class: Some("Pi"),
-    point,
+    ..Launcher::new("pi", point)
 };
 
 /// Pi would compile a `.js` file, and leave a copy in the shared temporary folder.
@@ -35,36 +34,60 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     let first = arguments.first().and_then(|first| first.to_str());
     if !first.is_some_and(|first| SUBCOMMANDS.contains(&first)) {
         let id = link.built_in_provider().unwrap_or(OWN_PROVIDER);
-        command
-            .arg("--extension")
-            .arg(link.write(EXTENSION_FILE, EXTENSION)?)
-            .env("MIMIC_PI_PROVIDER", json!([id, provider(link)]).to_string())
-            .args(["--provider", id, "--model", &link.model.name]);
+        add_extension(link, id, provider(link), command)?;
+        command.args(["--provider", id, "--model", &link.model.name]);
     }
     command.args(arguments);
     Ok(())
 }
 
+/// Has the extension register `provider` under `id`.
+pub(super) fn add_extension(
+    link: &Link<'_>,
+    id: &str,
+    provider: Value,
+    command: &mut Command,
+) -> Result<()> {
+    command
+        .arg("--extension")
+        .arg(link.write(EXTENSION_FILE, EXTENSION)?)
+        .env("MIMIC_PI_PROVIDER", json!([id, provider]).to_string());
+    Ok(())
+}
+
 fn provider(link: &Link<'_>) -> Value {
-    let mut provider = json!({"baseUrl": link.url(), "apiKey": link.token});
-    if link.built_in_provider().is_none() {
-        provider["api"] = "openai-completions".into();
-        provider["models"] = json!([{
+    if link.built_in_provider().is_some() {
+        return json!({"baseUrl": link.url(), "apiKey": link.token});
+    }
+    let mut provider = new_provider(link);
+    let model = &mut provider["models"][0];
+    // Without it, Pi lowers `max` to `high`.
+    model["thinkingLevelMap"] =
+        json!({"minimal": null, "low": "low", "medium": null, "high": "high", "max": "max"});
+    model["compat"]["requiresReasoningContentOnAssistantMessages"] = true.into();
+    model["compat"]["thinkingFormat"] = "deepseek".into();
+    provider
+}
+
+/// A provider that the agent doesn't know, with our one model.
+pub(super) fn new_provider(link: &Link<'_>) -> Value {
+    json!({
+        "baseUrl": link.url(),
+        "apiKey": link.token,
+        "api": "openai-completions",
+        "models": [{
             "id": link.model.name,
             "name": link.model.name,
             "reasoning": true,
             "input": ["text"],
             "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
-            "contextWindow": link.model.window().unwrap_or(128_000),
-            "maxTokens": 64_000,
+            "contextWindow": link.model.window().unwrap_or(USUAL_WINDOW),
+            "maxTokens": MAX_OUTPUT,
             "compat": {
                 "supportsStore": false,
                 "supportsDeveloperRole": false,
                 "maxTokensField": "max_tokens",
-                "requiresReasoningContentOnAssistantMessages": true,
-                "thinkingFormat": "deepseek",
             },
-        }]);
-    }
-    provider
+        }],
+    })
 }

@@ -7,12 +7,14 @@ use anyhow::Result;
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{Launcher, Link, TOKEN_VARIABLE, json};
+use super::{
+    json,
+    launcher::{EFFORTS, Launcher, Link, TOKEN_VARIABLE},
+};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
-    program: "qwen",
     harbor_class: Some("QwenCode"),
-    point,
+    ..Launcher::new("qwen", point)
 };
 
 const SETTINGS_PATH: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
@@ -36,8 +38,17 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         json!({})
     };
     let (name, url) = (&link.model.name, link.public_url());
+    let model = json!({
+        "id": name,
+        "baseUrl": url,
+        "envKey": TOKEN_VARIABLE,
+        // Without this, it sends no effort, whatever the user has set.
+        "capabilities": {
+            "reasoning": {"profile": "deepseek-openai", "efforts": EFFORTS, "defaultEffort": "high"},
+        },
+    });
     let ours = json!({
-        "modelProviders": {"openai": [{"id": name, "baseUrl": url, "envKey": TOKEN_VARIABLE}]},
+        "modelProviders": {"openai": [model]},
         "security": {"auth": {"selectedType": "openai"}},
         "model": {"name": name, "baseUrl": url},
         "fastModel": "",

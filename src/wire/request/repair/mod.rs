@@ -1,26 +1,51 @@
 //! Mends what DeepSeek would refuse in a request, or ignore without a word.
 
+mod catalog;
+mod order;
+
 use std::collections::BTreeMap;
 
 use super::{Request, scan::Cursor};
-use crate::wire::{
-    json::Raw,
-    splice::{Splice, span},
-};
+use crate::wire::splice::{Splice, span};
 
 /// The repairs that were made, by name and with how often.
 pub(crate) type Tally = BTreeMap<&'static str, usize>;
 
+/// A request's repairs so far. It rides on the request's extensions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fitted(pub(crate) Tally);
+
+/// What the repairs must know beside the body.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Circumstances {
+    /// Whether the keys are in request 1's order, and must stay so.
+    pub(crate) keeps_key_order: bool,
+    /// Whether the caller would give up on a model that thinks first.
+    pub(crate) is_quick_question: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct Repairs<'a> {
     pub(in crate::wire) splice: Splice<'a>,
-    /// Whether the keys are in request 1's order, and must stay so.
-    pub(in crate::wire) keeps_key_order: bool,
+    pub(in crate::wire) circumstances: Circumstances,
     has_lone_surrogate: bool,
     tally: Tally,
 }
 
 impl<'a> Repairs<'a> {
+    fn new(source: &'a str) -> Self {
+        Self {
+            splice: Splice::new(source),
+            circumstances: Circumstances::default(),
+            has_lone_surrogate: false,
+            tally: Tally::new(),
+        }
+    }
+
+    fn if_any(self) -> Option<Self> {
+        (self.has_lone_surrogate || !self.tally.is_empty()).then_some(self)
+    }
+
     /// Counts a repair, and gives the splice to make it with.
     pub(in crate::wire) fn make(&mut self, name: &'static str) -> &mut Splice<'a> {
         *self.tally.entry(name).or_default() += 1;
@@ -41,36 +66,26 @@ impl<'a> Repairs<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// What this request needs, or `None` if it fits.
-    pub(crate) fn repairs(&self, keeps_key_order: bool) -> Option<Repairs<'a>> {
+    /// The repairs that move or remove whole items and tools. They come first, and the result is read
+    /// anew, since edits must not overlap.
+    pub(crate) fn rearrangements(&self) -> Option<Repairs<'a>> {
+        let mut repairs = Repairs::new(self.source);
+        order::put_notes_after_results(self, &mut repairs);
+        catalog::drop_repeated_tools(self, &mut repairs);
+        repairs.if_any()
+    }
+
+    /// What else this request needs, or `None` if it fits.
+    pub(crate) fn repairs(&self, circumstances: Circumstances) -> Option<Repairs<'a>> {
         let mut repairs = Repairs {
-            splice: Splice::new(self.source),
-            keeps_key_order,
+            circumstances,
             has_lone_surrogate: self.has_lone_surrogate,
-            tally: Tally::new(),
+            ..Repairs::new(self.source)
         };
         self.format.shape().repair(self, &mut repairs);
-        for entry in &self.catalog {
-            let nested = entry.function.items("tools").into_iter();
-            let schemas = nested.filter_map(|tool| tool.object()?.get(self.format.words().schema));
-            for schema in schemas.chain(entry.schema) {
-                give_type(schema, &mut repairs);
-            }
-        }
-        (self.has_lone_surrogate || !repairs.tally.is_empty()).then_some(repairs)
-    }
-}
-
-/// Arguments are always an object, so saying so takes nothing from a schema.
-fn give_type<'a>(schema: Raw<'a>, repairs: &mut Repairs<'a>) {
-    let Some(keywords) = schema.object().filter(|all| all.get("type").is_none()) else {
-        return;
-    };
-    let splice = repairs.make("schema-type");
-    if keywords.members.is_empty() {
-        splice.replace(schema.0, r#"{"type":"object"}"#);
-    } else {
-        splice.set(&keywords, "type", r#""object""#);
+        order::put_results_first(self, &mut repairs);
+        catalog::mend_schemas(self, &mut repairs);
+        repairs.if_any()
     }
 }
 

@@ -1,0 +1,41 @@
+//! GitHub Copilot CLI. With a provider in its variables, it needs no GitHub login.
+
+use std::{env, ffi::OsString};
+
+use anyhow::Result;
+use tokio::process::Command;
+
+use super::launcher::{Launcher, Link, MAX_OUTPUT};
+
+pub(super) const LAUNCHER: Launcher = Launcher::new("copilot", point);
+
+const MAX_PROMPT: &str = "COPILOT_PROVIDER_MAX_PROMPT_TOKENS";
+
+/// Each was meant for another provider.
+const CLEARED: [&str; 8] = [
+    "COPILOT_PROVIDER_API_KEY_COMMAND",
+    "COPILOT_PROVIDER_BEARER_TOKEN",
+    "COPILOT_PROVIDER_HEADERS",
+    "COPILOT_PROVIDER_MODEL_ID",
+    "COPILOT_PROVIDER_TRANSPORT",
+    "COPILOT_PROVIDER_TYPE",
+    "COPILOT_PROVIDER_WIRE_API",
+    "COPILOT_PROVIDER_WIRE_MODEL",
+];
+
+fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    for name in CLEARED {
+        command.env_remove(name);
+    }
+    if let Some(tokens) = link.model.window()
+        && env::var_os(MAX_PROMPT).is_none()
+    {
+        command.env(MAX_PROMPT, tokens.saturating_sub(MAX_OUTPUT).to_string());
+    }
+    command
+        .args(arguments)
+        .env("COPILOT_PROVIDER_BASE_URL", link.url())
+        .env("COPILOT_PROVIDER_API_KEY", link.token)
+        .env("COPILOT_MODEL", &link.model.name);
+    Ok(())
+}

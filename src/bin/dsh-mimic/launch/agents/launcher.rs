@@ -1,0 +1,45 @@
+//! What every known agent's file gives.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use tokio::process::Command;
+
+pub(super) use crate::launch::link::Link;
+
+/// Our name in an agent's list of providers.
+pub(super) const OWN_PROVIDER: &str = "dsh-mimic";
+/// It holds the token. It doesn't start with `DSH_MIMIC_`, which is for settings.
+pub(in crate::launch) const TOKEN_VARIABLE: &str = "MIMIC_PROXY_TOKEN";
+
+/// For an agent that must be told a window, where the model's is not known.
+pub(super) const USUAL_WINDOW: u32 = 128_000;
+/// For an agent that must be told a limit. It is DeepSeek's own, where a request sets none.
+pub(super) const MAX_OUTPUT: u32 = 64_000;
+/// The efforts that DeepSeek tells apart.
+pub(super) const EFFORTS: [&str; 3] = ["low", "high", "max"];
+
+/// Gives a command its variables and all of its arguments, the user's among them.
+type Point = fn(&Link<'_>, &[OsString], &mut Command) -> Result<()>;
+
+/// How a known agent is started.
+pub(crate) struct Launcher {
+    pub(crate) program: &'static str,
+    /// Its class in Python's `dsh_mimic.harbor`, if Harbor can install it.
+    #[cfg_attr(not(unix), expect(dead_code))]
+    pub(crate) harbor_class: Option<&'static str>,
+    pub(in crate::launch) point: Point,
+    /// Names a setting of the user's that outranks ours, and would send requests elsewhere.
+    pub(in crate::launch) find_bypass: fn() -> Option<String>,
+}
+
+impl Launcher {
+    pub(super) const fn new(program: &'static str, point: Point) -> Self {
+        Self {
+            program,
+            harbor_class: None,
+            point,
+            find_bypass: || None,
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Names that DeepSeek accepts, for the tools whose own it refuses.
+
+use std::collections::{BTreeMap, HashSet};
+
+use bytes::Bytes;
+
+use super::{
+    json::{Raw, quote},
+    request::{Kind, Request},
+    splice::Splice,
+};
+
+const MAX_NAME: usize = 128;
+/// An underscore and six digits.
+const SUFFIX: usize = 7;
+
+/// By a tool's own name, its alias.
+#[derive(Debug)]
+pub(crate) struct Aliases(BTreeMap<String, String>);
+
+impl Aliases {
+    /// `None` if every name is accepted.
+    pub(crate) fn of(request: &Request<'_>) -> Option<Self> {
+        let names: HashSet<_> = declared_names(request).filter_map(Raw::text).collect();
+        let mut refused: Vec<_> = names.iter().filter(|name| !is_accepted(name)).collect();
+        refused.sort();
+        let (mut aliases, mut taken) = (BTreeMap::new(), HashSet::new());
+        for name in refused {
+            let mut candidates = (0..).map(|attempt| alias(name, attempt));
+            let free = candidates.find(|it| !names.contains(&**it) && !taken.contains(it))?;
+            taken.insert(free.clone());
+            aliases.insert(name.to_string(), free);
+        }
+        (!aliases.is_empty()).then_some(Self(aliases))
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The body with the aliases in its tools, its history and its choice of a tool.
+    pub(crate) fn apply(&self, request: &Request<'_>) -> String {
+        let mut names = Vec::from_iter(declared_names(request));
+        for item in request.items.iter().filter(|item| item.kind == Kind::Call) {
+            let calls = request.format.shape().calls(item).into_iter();
+            names.extend(calls.filter_map(|call| call.name));
+            names.extend(item.fields().get("namespace"));
+        }
+        if let Some(choice) = request.root.get("tool_choice") {
+            let allowed = choice.object().map(|it| it.items("tools"));
+            for tool in allowed.into_iter().flatten().chain([choice]) {
+                let function = request.format.shape().function_of(tool);
+                names.extend(function.and_then(|it| it.get("name")));
+            }
+        }
+        let mut splice = Splice::new(request.source);
+        for name in names {
+            if let Some(alias) = name.text().and_then(|own| self.0.get(&*own)) {
+                splice.replace(name.0, quote(alias));
+            }
+        }
+        splice.into_text().into()
+    }
+}
+
+fn declared_names<'a>(request: &Request<'a>) -> impl Iterator<Item = Raw<'a>> {
+    request.catalog.iter().flat_map(|entry| {
+        let members = entry.members().into_iter();
+        let nested = members.filter_map(|(_, tool)| tool.get("name"));
+        entry.function.get("name").into_iter().chain(nested)
+    })
+}
+
+pub(crate) fn is_accepted(name: &str) -> bool {
+    (1..=MAX_NAME).contains(&name.len()) && name.bytes().all(is_of_name)
+}
+
+fn is_of_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// It ends in a hash of the name, so that it stays the same when other tools come and go. The hash is
+/// FNV-1a, since std's may change between compilers.
+fn alias(name: &str, attempt: u32) -> String {
+    let step = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    let hash = name.bytes().fold(0x811c_9dc5, step).wrapping_add(attempt);
+    let letters = name.chars().take(MAX_NAME - SUFFIX);
+    let is_kept = |letter| u8::try_from(letter).is_ok_and(is_of_name);
+    let stem: String = letters
+        .map(|it| if is_kept(it) { it } else { '_' })
+        .collect();
+    format!("{stem}_{:06x}", hash & 0xff_ffff)
+}
+
+/// Gives a reply the tools' own names back, wherever an alias is a whole JSON string.
+///
+/// So it needs no format, holds no call back, and also serves one that is cut off.
+#[derive(Debug)]
+pub(crate) struct Restorer {
+    /// By an alias, the own name as it stands between quotes.
+    names: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// The end of the last frame, from a quote on, which may be the start of an alias.
+    held: Vec<u8>,
+}
+
+impl Restorer {
+    pub(crate) fn new(aliases: Aliases) -> Self {
+        let names = aliases.0.into_iter().map(|(own, alias)| {
+            let quoted = quote(&own);
+            (alias.into(), quoted[1..quoted.len() - 1].into())
+        });
+        Self {
+            names: names.collect(),
+            held: Vec::new(),
+        }
+    }
+
+    pub(crate) fn restore(&mut self, frame: &[u8]) -> Bytes {
+        let text = [&std::mem::take(&mut self.held), frame].concat();
+        let mut pieces = text.split(|&byte| byte == b'"').peekable();
+        let mut restored = pieces.next().unwrap_or_default().to_vec();
+        while let Some(piece) = pieces.next() {
+            let is_closed = pieces.peek().is_some();
+            if !is_closed && self.begins_alias(piece) {
+                self.held = [b"\"", piece].concat();
+                break;
+            }
+            restored.push(b'"');
+            restored.extend(self.names.get(piece).map_or(piece, Vec::as_slice));
+        }
+        restored.into()
+    }
+
+    fn begins_alias(&self, piece: &[u8]) -> bool {
+        self.names.keys().any(|alias| alias.starts_with(piece))
+    }
+
+    pub(crate) fn flush(&mut self) -> Bytes {
+        std::mem::take(&mut self.held).into()
+    }
+}
