@@ -1,43 +1,51 @@
-//! A bot with a typed tool, approval and saving. A mock scripts the model's replies.
+//! An on-call bot with a shell, a typed tool, a review and saving. A mock scripts the model's replies.
 
 use dsh_mimic::{
     MimicLayer, Policy, Preset, ToolCall,
-    agent::{Agent, drop_old_turns},
+    agent::{Agent, drop_old_turns, per_chat},
     client::{Chat, Client, Options},
     provider::Endpoint,
-    tools::{self, Approval, Toolbox},
+    tools::{self, Approval, LocalWorkspace, Shell, Toolbox},
 };
 use dsh_mimic_mock::{MockProvider, MockReply};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
-struct Refund {
-    /// The order's number.
-    order: u32,
+struct Page {
+    /// The team to wake up.
+    team: String,
 }
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let (mock, store) = (scripted_model().await?, tempfile::tempdir()?);
+    let (mock, logs, store) = (
+        scripted_model().await?,
+        tempfile::tempdir()?,
+        tempfile::tempdir()?,
+    );
+    std::fs::write(logs.path().join("app.log"), "ERROR database is full\n")?;
 
-    // The bot has no shell. With `any_catalog` it is bootstrapped all the same.
-    let layer = MimicLayer::new(Policy::new(Preset::Anchor).with_any_catalog(true));
+    // Its work is in a shell, so it has a use for the bootstrap. `everyday` keeps its prompt.
+    let layer = MimicLayer::new(Policy::new(Preset::Everyday));
     let client = Client::builder(Endpoint::at(mock.url())?).with_mimic(layer);
-    let refund = tools::from_fn("refund", "Refunds an order.", async |it: Refund| {
-        format!("Order {} is refunded.", it.order)
+    let workspace = LocalWorkspace::open(logs.path())?;
+    let page = tools::from_fn("page", "Wakes a team up.", async |it: Page| {
+        format!("The {} team is paged.", it.team)
     });
     let review = async |call: ToolCall| match serde_json::from_str(call.arguments()) {
-        Ok(Refund { order: 13 }) => Approval::Deny("That order is under dispute.".into()),
-        Ok(_) => Approval::Allow,
-        Err(error) => Approval::Deny(error.to_string()),
+        Ok(Page { team }) if team == "everyone" => Approval::Deny("Page one team.".into()),
+        _ => Approval::Allow,
     };
-    let toolbox = Toolbox::new().with_tool(refund)?.with_review(review);
+    let toolbox = Toolbox::new()
+        .with_tool(per_chat(100, move || Shell::new(workspace.clone())))?
+        .with_tool(page)?
+        .with_review(review);
     let agent = Agent::new(client.build()?, Options::new("deepseek-v4-pro"), toolbox)
-        .with_instructions("You handle refunds.")
+        .with_system_prompt("You look into incidents. The logs are in your working folder.")
         .with_shortener(drop_old_turns);
 
-    // Nothing stays in memory between messages, so the process could restart at any point.
+    // The chat is on disk between messages, so the process could restart at any point.
     let file = store.path().join("room-1.json");
-    for text in ["Refund order 7.", "And order 13."] {
+    for text in ["Why is the site down?", "Get someone on it."] {
         let mut chat = Chat::open(&file).await?;
         let task = agent
             .run(&mut chat, text)
@@ -48,14 +56,12 @@ async fn main() -> anyhow::Result<()> {
 }
 
 async fn scripted_model() -> std::io::Result<MockProvider> {
-    println!("The model's replies are scripted by a mock.");
+    println!("The model's replies are scripted by a mock. The shell really runs.");
     MockProvider::start([
-        // Request 1 offers only Minimal's tools. The toolbox answers with the names of its own.
-        MockReply::tool_call("bash", r#"{"command":"ls"}"#),
-        MockReply::tool_call("refund", r#"{"order":7}"#),
-        MockReply::text("Order 7 is refunded."),
-        MockReply::tool_call("refund", r#"{"order":13}"#),
-        MockReply::text("Order 13 is under dispute, so I can't refund it."),
+        MockReply::tool_call("bash", r#"{"command":"grep ERROR app.log"}"#),
+        MockReply::text("The database is full."),
+        MockReply::tool_call("page", r#"{"team":"database"}"#),
+        MockReply::text("I paged the database team."),
     ])
     .await
 }

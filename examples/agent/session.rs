@@ -31,7 +31,7 @@ impl Session {
             .with_layer(MapRequestLayer::new(console::show_request))
             .build()?;
         let agent = Agent::new(client, Options::new(model), toolbox)
-            .with_instructions(RULES)
+            .with_system_prompt(RULES)
             .with_max_steps(40)
             .with_shortener(drop_old_turns);
         Ok(Self {

@@ -1,20 +1,22 @@
-use std::{fmt, sync::Arc};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 use futures_util::FutureExt;
 
-use super::{Task, shorten::Shortener};
+use super::{Task, held_chat::HeldChat, prompt::Prompt, shorten::Shortener};
 use crate::{
     client::{Chat, Client, Message, Options},
     tools::Toolbox,
 };
 
 /// A model and its tools. It holds no conversation, so one agent can serve many chats at once.
+///
+/// Those chats share its tools, and so one shell, unless you add that with [`per_chat`](super::per_chat).
 #[derive(Clone)]
 pub struct Agent {
     pub(super) client: Client,
     pub(super) options: Options,
     pub(super) toolbox: Toolbox,
-    pub(super) instructions: Option<String>,
+    pub(super) prompt: Prompt,
     pub(super) max_steps: usize,
     pub(super) shortener: Option<Shortener>,
 }
@@ -26,15 +28,25 @@ impl Agent {
             client,
             options: options.with_tools(toolbox.catalog()),
             toolbox,
-            instructions: None,
+            prompt: Prompt::default(),
             max_steps: 100,
             shortener: None,
         }
     }
 
-    /// The system prompt that an empty chat starts with.
+    /// The system prompt of every request. It goes before the chat's own messages, and is not saved
+    /// with them, so a new text reaches old chats too.
+    ///
+    /// A preset such as the default one withholds it from the model. That is logged once, as a warning.
+    pub fn with_system_prompt(mut self, prompt: impl Into<String>) -> Self {
+        self.prompt.standing = Some(Message::system(prompt));
+        self
+    }
+
+    /// A system message that an empty chat starts with, and then keeps as its own. Other chats don't get
+    /// it, so prefer [`with_system_prompt`](Self::with_system_prompt).
     pub fn with_instructions(mut self, instructions: impl Into<String>) -> Self {
-        self.instructions = Some(instructions.into());
+        self.prompt.opening = Some(Message::system(instructions));
         self
     }
 
@@ -62,17 +74,37 @@ impl Agent {
 
     /// A task that starts with `input`: text, or a [`Message`] with an image.
     pub fn run<'a>(&'a self, chat: &'a mut Chat, input: impl Into<Message>) -> Task<'a> {
-        Task::new(self, chat, vec![input.into()])
+        Task::new(
+            Cow::Borrowed(self),
+            HeldChat::Borrowed(chat),
+            Some(input.into()),
+        )
     }
 
     /// A task that goes on where a chat stopped, by a crash, an error, a limit or a cancel.
     ///
-    /// If the model had finished, or had not begun, it ends at once and sends nothing. A message
-    /// that came back as `unsent` is not in the chat: give it to [`run`](Self::run) again.
+    /// If the model had finished, or had not begun, it ends at once and sends nothing. So it does at a
+    /// waiting call, unless it has [the decision](Task::with_approval). A message that came back as
+    /// `unsent` is not in the chat: give it to [`run`](Self::run) again.
     ///
     /// The task saves only what it adds, so after a failed save, save the chat yourself.
     pub fn resume<'a>(&'a self, chat: &'a mut Chat) -> Task<'a> {
-        Task::new(self, chat, Vec::new())
+        Task::new(Cow::Borrowed(self), HeldChat::Borrowed(chat), None)
+    }
+
+    /// [`run`](Self::run) as a task that borrows nothing, so that it can be spawned. Its outcome or its
+    /// error gives the chat back.
+    pub fn run_owned(&self, chat: Chat, input: impl Into<Message>) -> Task<'static> {
+        Task::new(
+            Cow::Owned(self.clone()),
+            HeldChat::Owned(chat),
+            Some(input.into()),
+        )
+    }
+
+    /// [`resume`](Self::resume) in the same way.
+    pub fn resume_owned(&self, chat: Chat) -> Task<'static> {
+        Task::new(Cow::Owned(self.clone()), HeldChat::Owned(chat), None)
     }
 }
 

@@ -34,7 +34,7 @@ impl Control {
     }
 
     /// Adds a message to the task's next request, after the results of the calls under way. A task
-    /// that would have finished goes on to answer it.
+    /// that would have finished goes on to answer it. It is saved with the next reply or result.
     ///
     /// Gives `false` if the task has ended. A message that it took and could not send is in its
     /// outcome or its error, as `unsent`.

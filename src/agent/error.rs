@@ -5,9 +5,9 @@ use std::fmt;
 use tower::BoxError;
 
 use super::outcome::Progress;
-use crate::client::{self, Message, Usage};
+use crate::client::{self, Chat, Message, Usage};
 
-/// A request or a save failed. The chat holds all that was done, and can be resumed.
+/// A request or a save failed, or an approval was for a call that does not wait. The chat holds all that was done, and can be resumed.
 #[derive(Debug)]
 pub struct Error {
     cause: Cause,
@@ -18,6 +18,19 @@ pub struct Error {
 pub(super) enum Cause {
     Request(client::Error),
     Save(BoxError),
+    /// With the id of the call.
+    NotWaiting(String),
+}
+
+impl Cause {
+    /// For a span, so it holds nothing that anyone wrote.
+    pub(super) fn kind(&self) -> String {
+        match self {
+            Self::Request(error) => format!("{:?}", error.kind()),
+            Self::Save(_) => "Save".into(),
+            Self::NotWaiting(_) => "NotWaiting".into(),
+        }
+    }
 }
 
 impl Error {
@@ -26,11 +39,11 @@ impl Error {
         Self { cause, progress }
     }
 
-    /// The client's error, unless it was a save that failed.
+    /// The client's error, if it was a request that failed.
     pub fn request_error(&self) -> Option<&client::Error> {
         match &self.cause {
             Cause::Request(error) => Some(error),
-            Cause::Save(_) => None,
+            Cause::Save(_) | Cause::NotWaiting(_) => None,
         }
     }
 
@@ -43,6 +56,11 @@ impl Error {
     pub fn unsent(&self) -> &[Message] {
         &self.progress.unsent
     }
+
+    /// The chat, if the task owned it.
+    pub fn into_chat(self) -> Option<Chat> {
+        Some(self.progress.chat?.0)
+    }
 }
 
 impl fmt::Display for Error {
@@ -50,6 +68,7 @@ impl fmt::Display for Error {
         match &self.cause {
             Cause::Request(error) => error.fmt(f),
             Cause::Save(error) => write!(f, "the chat was not saved: {error}"),
+            Cause::NotWaiting(id) => write!(f, "the call {id} does not wait for approval"),
         }
     }
 }
@@ -59,6 +78,7 @@ impl std::error::Error for Error {
         match &self.cause {
             Cause::Request(error) => error.source(),
             Cause::Save(error) => error.source(),
+            Cause::NotWaiting(_) => None,
         }
     }
 }

@@ -7,11 +7,12 @@ use std::{
 };
 
 use futures_util::{Stream, StreamExt, stream::BoxStream};
+use tokio::sync::mpsc;
 
 use super::{Error, Outcome};
 use crate::{ToolCall, client, tools::Output};
 
-/// One step of a task.
+/// One step of a task. It serializes, for a web page.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
@@ -26,6 +27,9 @@ pub enum Event {
     Shortened,
     /// The last event.
     Done(Box<Outcome>),
+    /// The reasoning and text shown of this reply are void, and a retry follows. Only a task
+    /// [that asked for it](super::Task::with_retractions) has this event.
+    Retracted,
 }
 
 /// The events of one task. It ends after [`Event::Done`] or one error.
@@ -45,5 +49,20 @@ impl Stream for Events<'_> {
 impl fmt::Debug for Events<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Events").finish_non_exhaustive()
+    }
+}
+
+/// Where a task's events go, if anyone reads them.
+#[derive(Default)]
+pub(super) struct Audience(pub(super) Option<mpsc::Sender<Result<Event, Error>>>);
+
+impl Audience {
+    /// Waits until the caller has taken the event, so that the task never runs ahead of it.
+    pub(super) async fn tell(&self, event: Event) {
+        if let Some(events) = &self.0
+            && events.send(Ok(event)).await.is_ok()
+        {
+            drop(events.reserve().await);
+        }
     }
 }

@@ -5,10 +5,13 @@
 //!
 //! # Hazards
 //!
-//! - The default policy withholds the instructions from DeepSeek V4 Pro. Enforce rules with
+//! - The default policy withholds the system prompt from DeepSeek V4 Pro. Enforce rules with
 //!   [`Toolbox::with_review`](crate::tools::Toolbox::with_review).
 //! - The loop never runs a call twice, but the model may ask again for one that was interrupted.
-//! - Dropping a task stops it at once, with no last save. [`Control::cancel`] saves.
+//! - Dropping a task stops it at once, with no last save. Its message stays in the chat, and
+//!   [`Agent::resume`] goes on with it. [`Control::cancel`] saves, and gives the message back.
+//! - All chats share an agent's tools. Give each its own shell with [`per_chat`].
+//! - Run one task at a time on a saved chat, or the later save undoes the earlier.
 //!
 //! # Example
 //!
@@ -32,18 +35,26 @@
     reason = "the module is named for its main type"
 )]
 mod agent;
+mod context;
 mod control;
 mod error;
 mod event;
+mod held_chat;
+mod json;
 mod outcome;
+mod per_chat;
+mod prompt;
 mod run;
 mod shorten;
+mod spans;
 mod task;
 
 pub use agent::Agent;
+pub use context::CallContext;
 pub use control::Control;
 pub use error::Error;
 pub use event::{Event, Events};
 pub use outcome::{End, Outcome};
+pub use per_chat::per_chat;
 pub use shorten::drop_old_turns;
 pub use task::Task;

@@ -1,6 +1,10 @@
 //! How a task ended.
 
-use crate::client::{Message, Reply, Usage};
+use super::held_chat::ReturnedChat;
+use crate::{
+    ToolCall,
+    client::{Chat, Message, Reply, Usage},
+};
 
 /// Why a task stopped. After any of them the chat can go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +18,10 @@ pub enum End {
     StepLimit,
     /// [`Control::cancel`](super::Control::cancel) was called.
     Cancelled,
+    /// The review left a call for a person to decide. [`Outcome::waiting_call`] has it.
+    Waiting,
+    /// The task's budget is spent, with more to do.
+    Budget,
 }
 
 /// What a task came to.
@@ -21,6 +29,7 @@ pub enum End {
 pub struct Outcome {
     pub(super) end: End,
     pub(super) text: String,
+    pub(super) waiting_call: Option<ToolCall>,
     pub(super) progress: Progress,
 }
 
@@ -30,8 +39,9 @@ pub(super) struct Progress {
     pub(super) reply: Option<Reply>,
     pub(super) steps: usize,
     pub(super) billed: Usage,
-    /// The input and the steering that have not been answered yet.
+    /// The input and the steering that got no reply.
     pub(super) unsent: Vec<Message>,
+    pub(super) chat: Option<ReturnedChat>,
 }
 
 impl Outcome {
@@ -63,5 +73,15 @@ impl Outcome {
     /// Your messages that got no reply, and so are not in the chat.
     pub fn unsent(&self) -> &[Message] {
         &self.progress.unsent
+    }
+
+    /// The call that waits for approval.
+    pub fn waiting_call(&self) -> Option<&ToolCall> {
+        self.waiting_call.as_ref()
+    }
+
+    /// The chat, if the task owned it.
+    pub fn into_chat(self) -> Option<Chat> {
+        Some(self.progress.chat?.0)
     }
 }

@@ -103,6 +103,7 @@ impl ClientBuilder {
             .rfold(transport, |inner, wrap| wrap(inner));
         Ok(Client {
             endpoint: self.endpoint,
+            policy: self.mimic.policy.clone(),
             service: stack_with_second_tries(&self.mimic, inner),
             retry: self.retry,
             first_output_timeout: self.first_output_timeout,

@@ -5,7 +5,10 @@ use std::borrow::Cow;
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
-use super::{Client, Delivery, Error, Event, Message, Options, Reply, ReplyStream, Role, history};
+use super::{
+    Client, Delivery, Error, Event, Handling, Message, Options, Reply, ReplyStream, Role, history,
+    open_task::OpenTask,
+};
 use crate::{
     Conversation, ToolCall,
     conversation::saved::{self, Schema},
@@ -23,6 +26,11 @@ pub struct Chat {
     schema: Schema,
     conversation: Conversation,
     messages: Vec<Message>,
+    #[serde(default, skip_serializing_if = "OpenTask::is_empty")]
+    task: OpenTask,
+    /// Set for the one save that ends a call's wait, to that call's id.
+    #[serde(skip)]
+    pub(crate) decided_call: Option<String>,
 }
 
 impl Chat {
@@ -37,6 +45,8 @@ impl Chat {
             schema: Schema,
             conversation,
             messages,
+            task: OpenTask::default(),
+            decided_call: None,
         }
     }
 
@@ -52,6 +62,8 @@ impl Chat {
 
     /// The history, to add a system prompt to it or to compact it.
     pub fn messages_mut(&mut self) -> &mut Vec<Message> {
+        // There is no telling which they are afterwards, so they become history.
+        self.task.unsent = 0;
         &mut self.messages
     }
 
@@ -60,6 +72,14 @@ impl Chat {
     pub fn unanswered_calls(&self) -> Vec<&ToolCall> {
         let unanswered = history::Pairing::of(&self.messages).unanswered;
         unanswered.into_iter().map(|(_, call)| call).collect()
+    }
+
+    /// The call that waits for a person's approval, if an agent's task ended at one.
+    pub fn waiting_call(&self) -> Option<&ToolCall> {
+        let id = self.task.waiting.as_deref()?;
+        self.unanswered_calls()
+            .into_iter()
+            .rfind(|call| call.id() == id)
     }
 
     /// How many times the user has spoken. Each turn runs up to the next.
@@ -76,6 +96,7 @@ impl Chat {
             return Vec::new();
         };
         let dropped = self.messages.split_off(end);
+        self.task = OpenTask::default();
         let has_reply = self.messages.iter().any(|it| it.role() == Role::Assistant);
         if !has_reply && !self.conversation.is_exempt() {
             self.conversation.reset();
@@ -86,7 +107,14 @@ impl Chat {
     /// A copy with a conversation of its own, in the same stage. Neither affects the other.
     #[must_use]
     pub fn fork(&self) -> Self {
-        Self::from_parts(self.conversation.branch(), self.messages.clone())
+        self.copy_on(self.conversation.branch())
+    }
+
+    pub(crate) fn copy_on(&self, conversation: Conversation) -> Self {
+        Self {
+            task: self.task.clone(),
+            ..Self::from_parts(conversation, self.messages.clone())
+        }
     }
 
     /// Drops the oldest messages until at most `limit` follow the system prompt, and gives them.
@@ -108,7 +136,7 @@ impl Chat {
         options: &Options,
         input: &[Message],
     ) -> Result<Reply, Error> {
-        self.turn(client, options, input.to_vec(), Delivery::Whole)
+        self.turn(client, options, input.to_vec(), Delivery::Whole.into())
             .reply()
             .await
     }
@@ -120,7 +148,7 @@ impl Chat {
         options: &Options,
         input: &[Message],
     ) -> ReplyStream<'_> {
-        self.turn(client, options, input.to_vec(), Delivery::Streamed)
+        self.turn(client, options, input.to_vec(), Delivery::Streamed.into())
     }
 
     pub(crate) fn turn(
@@ -128,13 +156,13 @@ impl Chat {
         client: &Client,
         options: &Options,
         input: Vec<Message>,
-        delivery: Delivery,
+        handling: Handling,
     ) -> ReplyStream<'_> {
         // The layers move a copy of the handle, so a turn that fails has nothing to undo.
         let (fork, ticket) = self.conversation.fork();
         let messages = self.messages.iter().chain(&input).map(Cow::Borrowed);
         let messages = history::mended(messages.collect());
-        let events = client.exchange(options, messages.iter().map(AsRef::as_ref), &fork, delivery);
+        let events = client.exchange(options, messages.iter().map(AsRef::as_ref), &fork, handling);
         let mut uncommitted = Some((input, ticket));
         ReplyStream::new(events.inspect_ok(move |event| {
             if let Event::Done(reply) = event
@@ -144,9 +172,42 @@ impl Chat {
                 let sent = history::mended(sent.collect());
                 self.messages.extend(sent.into_iter().map(Cow::into_owned));
                 self.messages.push(reply.to_message());
+                self.task = OpenTask::default();
                 ticket.adopt(&fork);
             }
         }))
+    }
+}
+
+/// For an agent's task.
+impl Chat {
+    /// The history, and then the messages that were accepted and have had no reply.
+    pub(crate) fn split_at_unsent(&self) -> (&[Message], &[Message]) {
+        self.messages.split_at(self.first_unsent())
+    }
+
+    fn first_unsent(&self) -> usize {
+        self.messages.len().saturating_sub(self.task.unsent)
+    }
+
+    pub(crate) fn accept(&mut self, message: Message) {
+        self.task.unsent = self.split_at_unsent().1.len() + 1;
+        self.messages.push(message);
+    }
+
+    pub(crate) fn take_unsent(&mut self) -> Vec<Message> {
+        let unsent = self.messages.split_off(self.first_unsent());
+        self.task.unsent = 0;
+        unsent
+    }
+
+    pub(crate) fn add_result(&mut self, result: Message) {
+        self.messages.insert(self.first_unsent(), result);
+    }
+
+    /// Gives the id of the call that waited until now.
+    pub(crate) fn set_waiting(&mut self, id: Option<String>) -> Option<String> {
+        std::mem::replace(&mut self.task.waiting, id)
     }
 }
 

@@ -1,23 +1,25 @@
-use std::{fmt, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::stream;
 
 use super::{
-    ClientBuilder, Delivery, Error, ErrorKind, HttpService, Message, Options, Reply, ReplyStream,
-    Retry, draft::Shown, exchange::Exchange,
+    ClientBuilder, Delivery, Error, ErrorKind, Handling, HttpService, Message, Options, Reply,
+    ReplyStream, Retry, draft::Shown, exchange::Exchange,
 };
 use crate::{
-    Conversation,
+    Conversation, Policy,
     layer::Mimic,
     provider::{Endpoint, Fit},
     second_try::SecondTry,
+    wire::aliases::AtAnyProvider,
 };
 
 /// A chat completions client for one endpoint. Clones share their connections.
 #[derive(Clone)]
 pub struct Client {
-    pub(super) endpoint: Endpoint,
+    pub(crate) endpoint: Endpoint,
+    pub(crate) policy: Arc<Policy>,
     pub(super) service: SecondTry<Mimic<Fit<HttpService>>>,
     pub(super) retry: Retry,
     pub(super) first_output_timeout: Duration,
@@ -41,7 +43,7 @@ impl Client {
         messages: &[Message],
         conversation: &Conversation,
     ) -> Result<Reply, Error> {
-        self.exchange(options, messages, conversation, Delivery::Whole)
+        self.exchange(options, messages, conversation, Delivery::Whole.into())
             .reply()
             .await
     }
@@ -53,7 +55,7 @@ impl Client {
         messages: &[Message],
         conversation: &Conversation,
     ) -> ReplyStream<'static> {
-        self.exchange(options, messages, conversation, Delivery::Streamed)
+        self.exchange(options, messages, conversation, Delivery::Streamed.into())
     }
 
     pub(super) fn exchange<'m>(
@@ -61,20 +63,26 @@ impl Client {
         options: &Options,
         messages: impl IntoIterator<Item = &'m Message>,
         conversation: &Conversation,
-        delivery: Delivery,
+        handling: Handling,
     ) -> ReplyStream<'static> {
-        let messages: Vec<_> = messages.into_iter().collect();
+        let (delivery, prompt) = (handling.delivery, handling.prompt.as_ref());
+        let mut messages: Vec<&Message> = messages.into_iter().collect();
+        if let Some(prompt) = prompt.filter(|prompt| messages.first() != Some(prompt)) {
+            messages.insert(0, prompt);
+        }
         let is_streamed = delivery != Delivery::Whole;
         let body = options.body(&messages, self.endpoint.provider(), is_streamed);
         let shown = match delivery {
             Delivery::Whole | Delivery::Gathered => Shown::Nothing,
-            Delivery::Streamed if options.shows_call_pieces() => Shown::ProseAndCalls,
-            Delivery::Streamed => Shown::Prose,
+            Delivery::Streamed | Delivery::Retractable if options.shows_call_pieces() => {
+                Shown::ProseAndCalls
+            }
+            Delivery::Streamed | Delivery::Retractable => Shown::Prose,
         };
         match body.and_then(|body| self.request(body, options, conversation)) {
-            Ok(request) => {
-                ReplyStream::new(Exchange::new(self.clone(), request, shown).into_stream())
-            }
+            Ok(request) => ReplyStream::new(
+                Exchange::new(self.clone(), request, shown, handling).into_stream(),
+            ),
             Err(error) => ReplyStream::new(stream::iter([Err(error)])),
         }
     }
@@ -88,7 +96,8 @@ impl Client {
         let request = self
             .endpoint
             .post("chat/completions")
-            .extension(conversation.clone());
+            .extension(conversation.clone())
+            .extension(AtAnyProvider);
         let mut request = request
             .body(body)
             .map_err(|cause| Error::caused_by(ErrorKind::Setup, "the URL can't be used", cause))?;

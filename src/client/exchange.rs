@@ -6,25 +6,17 @@ use bytes::Bytes;
 use futures_util::{Stream, stream};
 use tokio::time::{Sleep, sleep};
 
-use super::{Client, Error, Event, Usage, attempt::Attempt, draft::Shown, retry::Schedule};
-use crate::second_try::TryRecord;
-
-/// How a reply is asked for, and how much of it the caller sees before its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Delivery {
-    /// Not streamed.
-    Whole,
-    /// Streamed, with every piece handed on.
-    Streamed,
-    /// Streamed, but only retries, whole calls and the reply are handed on, so that a cut stream
-    /// can still be retried.
-    Gathered,
-}
+use super::{
+    Client, Delivery, Error, ErrorKind, Event, Handling, Usage, attempt::Attempt, draft::Shown,
+    retry::Schedule,
+};
+use crate::{second_try::TryRecord, wire::reply::holds_unparsed_call};
 
 pub(super) struct Exchange {
     client: Client,
     request: http::Request<Bytes>,
     shown: Shown,
+    handling: Handling,
     schedule: Schedule,
     state: State,
     /// Read, and not yet handed on. They go before the state's own outcome.
@@ -51,12 +43,18 @@ enum State {
 }
 
 impl Exchange {
-    pub(super) fn new(client: Client, request: http::Request<Bytes>, shown: Shown) -> Self {
+    pub(super) fn new(
+        client: Client,
+        request: http::Request<Bytes>,
+        shown: Shown,
+        handling: Handling,
+    ) -> Self {
         Self {
             schedule: client.retry.schedule(),
             client,
             request,
             shown,
+            handling,
             state: State::Unsent,
             events: VecDeque::new(),
             has_delivered: false,
@@ -95,6 +93,7 @@ impl Exchange {
     }
 
     async fn start(&mut self) -> Result<State, Error> {
+        self.tries.lock().budget = self.handling.budget.clone();
         let (request, tries) = (self.request.clone(), self.tries.clone());
         let attempt = Attempt::start(&self.client, request, self.shown, tries).await?;
         Ok(State::Reading(Box::new(attempt)))
@@ -104,6 +103,15 @@ impl Exchange {
         let Some(reply) = attempt.read(&mut self.events).await? else {
             return Ok(State::Reading(attempt));
         };
+        let is_answer = reply.tool_calls().is_empty();
+        if self.handling.refuses_markup && is_answer && holds_unparsed_call(reply.text()) {
+            let message = "the model wrote a call as raw markup, which is never run";
+            return Err(Error::new(ErrorKind::EmptyReply, message)
+                .with_can_pass(false)
+                .with_text(reply.text().into())
+                .with_billed(reply.usage()));
+        }
+        self.handling.budget.add(reply.usage());
         self.events
             .extend(reply.tool_calls().iter().cloned().map(Event::ToolCall));
         let tries = self.tries.lock();
@@ -112,15 +120,17 @@ impl Exchange {
         Ok(State::Over)
     }
 
-    /// Plans another attempt, unless the caller has already seen some of this one's prose, or it
-    /// has had second tries, which retries must not multiply.
+    /// Plans another attempt, unless the caller has already seen some of this one's prose for good,
+    /// the budget is spent, or it has had second tries, which retries must not multiply.
     fn recover(&mut self, error: Error) -> State {
         let tries = mem::take(&mut *self.tries.lock());
+        self.handling.budget.add(error.billed());
         self.wasted += error.billed() + tries.wasted;
         let error = error
             .with_billed(self.wasted)
             .for_caller(&self.client.endpoint);
-        if self.has_delivered || tries.discarded > 0 {
+        let is_shown = self.has_delivered && self.handling.delivery != Delivery::Retractable;
+        if is_shown || tries.discarded > 0 || !self.handling.budget.has_room() {
             return State::Failed(error);
         }
         let Some(delay) = self.schedule.delay_after(&error) else {

@@ -13,7 +13,7 @@ use crate::{
 /// The model, tools and settings of a request. What is not set is not sent.
 #[derive(Clone, Debug)]
 pub struct Options {
-    model: String,
+    pub(crate) model: String,
     tools: Vec<ToolDefinition>,
     thinking: Option<bool>,
     effort: Option<Effort>,

@@ -1,6 +1,7 @@
 //! A chat in a file.
 
 use std::{
+    fs::{self, File},
     io::{self, Write},
     path::{self, Path},
 };
@@ -33,25 +34,60 @@ impl Chat {
     /// # Errors
     ///
     /// The file can't be written. The error names it.
+    ///
+    /// The save that ends a call's wait for approval also fails if the file shows that another process
+    /// has ended it. That save locks a file beside the chat, whose name ends in `.lock`.
     pub fn save<P: AsRef<Path>>(
         &self,
         path: P,
     ) -> impl Future<Output = io::Result<()>> + Send + use<P> {
         let (path, saved) = (path.as_ref().to_owned(), serde_json::to_vec(self));
+        let decided = self.decided_call.clone();
+        let conversation = self.conversation().id().to_owned();
         async move {
-            let write = move || replace(&path, &saved?).map_err(|error| naming(&path, &error));
-            tokio::task::spawn_blocking(write).await?
+            let named = path.clone();
+            let write = move || {
+                // A rename would replace a symlink, and leave the chat that it names as it was.
+                let path = path.canonicalize().or_else(|_| path::absolute(&path))?;
+                let _lock = decided
+                    .map(|call| claim(&path, &conversation, &call))
+                    .transpose()?;
+                replace(&path, &saved?)
+            };
+            let written = tokio::task::spawn_blocking(write).await?;
+            written.map_err(|error| naming(&named, &error))
         }
     }
 }
 
+/// The right to decide a waiting call, for as long as the file that it gives is open.
+fn claim(path: &Path, conversation: &str, call: &str) -> io::Result<File> {
+    let mut name = path.as_os_str().to_owned();
+    name.push(".lock");
+    let lock = File::create(name)?;
+    lock.lock()?;
+    let stored = fs::read_to_string(path)
+        .ok()
+        .and_then(|saved| saved.parse().ok());
+    let is_decided = |stored: Chat| {
+        stored.conversation().id() == conversation
+            && stored
+                .waiting_call()
+                .is_none_or(|waiting| waiting.id() != call)
+    };
+    if stored.is_some_and(is_decided) {
+        return Err(io::Error::other(format!(
+            "the call {call} was already decided"
+        )));
+    }
+    Ok(lock)
+}
+
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A rename would replace a symlink, and leave the chat that it names as it was.
-    let path = path.canonicalize().or_else(|_| path::absolute(path))?;
-    let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     staged.write_all(bytes)?;
     staged.as_file().sync_all()?;
-    staged.persist(&path)?;
+    staged.persist(path)?;
     Ok(())
 }
 

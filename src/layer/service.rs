@@ -19,7 +19,7 @@ use crate::{
     route::Route,
     wire::{
         Format,
-        aliases::Aliases,
+        aliases::{Aliases, AtAnyProvider},
         request::{Request, Unreadable, repair::Fitted},
     },
 };
@@ -148,7 +148,9 @@ impl<S> Mimic<S> {
             let task = WrittenTask(read.task().into());
             request.extensions_mut().insert(task);
         }
-        if route.has_deepseek_quirks() && Aliases::of(&read).is_some() {
+        let renames =
+            route.has_deepseek_quirks() || request.extensions().get::<AtAnyProvider>().is_some();
+        if renames && Aliases::of(&read).is_some() {
             rename_tools(request, format, watch);
         }
 

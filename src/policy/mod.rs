@@ -273,6 +273,11 @@ impl Policy {
         self.targets.contains(Route { provider, model })
     }
 
+    /// Whether a prompt that request 1 withholds stays so.
+    pub(crate) fn never_gives_prompt_back(&self) -> bool {
+        self.later_prompt() == LaterPrompt::Withheld || self.promote_on() == PromoteOn::Never
+    }
+
     fn persona(&self) -> &str {
         self.persona
             .as_ref()

@@ -47,6 +47,7 @@
 //! ```
 
 mod body;
+mod budget;
 mod delivery;
 mod future;
 mod layer;
@@ -55,6 +56,7 @@ mod service;
 mod tries;
 
 pub use body::SecondTryBody;
+pub(crate) use budget::Budget;
 pub use future::SecondTryFuture;
 pub use layer::SecondTryLayer;
 pub(crate) use record::TryRecord;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::budget::Budget;
 use crate::{Decision, wire::reply::Usage};
 
 /// The layer keeps it up to date if it finds one on a request's extensions.
@@ -13,6 +14,8 @@ pub(crate) struct TriesSoFar {
     pub(crate) discarded: usize,
     /// What the discarded replies cost.
     pub(crate) wasted: Usage,
+    /// They count against it, and no second try follows once it is spent.
+    pub(crate) budget: Budget,
     /// How the latest second try went out.
     pub(crate) decision: Option<Decision>,
     /// Whether the model has written anything in the current try, held back or not.

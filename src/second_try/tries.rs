@@ -165,13 +165,20 @@ where
         };
         if let Step::Reading(reply) = &self.step {
             let mut record = self.record.lock();
-            record.wasted += reply.tap().screen.usage();
+            let usage = reply.tap().screen.usage();
+            record.wasted += usage;
+            record.budget.add(usage);
             record.discarded += 1;
             record.progress += 1;
             record.has_output = false;
         }
         tracing::debug!(%cause, "the reply is discarded");
         self.step.advance(Step::AwaitingService);
+        if !self.record.lock().budget.has_room() {
+            let message =
+                "dsh-mimic: the reply was discarded, and the budget allows no second try.";
+            return Err(Failure::dead_reply(message.into()));
+        }
         self.resend.as_mut().map_or(Ok(()), |it| it.plan(cause))
     }
 

@@ -10,6 +10,9 @@ pub enum Approval {
     Deny(String),
     /// It runs with these arguments, as JSON text, and the model is told of the change.
     Change(String),
+    /// A person decides later. An agent's task ends at this call, and saves it for a task that has the
+    /// decision. [`Toolbox::run`](super::Toolbox::run) can't wait, and does not run it.
+    Wait,
 }
 
 impl From<bool> for Approval {

@@ -52,6 +52,7 @@ pub use guard::{Blocked, Guard, GuardCounts, GuardMode};
 #[cfg(feature = "shell")]
 pub use shell::Shell;
 pub use tool::{Output, Tool};
+pub(crate) use toolbox::Reviewed;
 pub use toolbox::{DuplicateTool, Toolbox};
 #[cfg(feature = "schemars")]
 pub use typed::{FnTool, from_fn};

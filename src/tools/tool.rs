@@ -74,6 +74,13 @@ impl Output {
     pub fn is_error(&self) -> bool {
         self.is_error
     }
+
+    pub(super) fn map_text(self, change: impl FnOnce(String) -> String) -> Self {
+        Self {
+            text: change(self.text),
+            ..self
+        }
+    }
 }
 
 impl From<String> for Output {

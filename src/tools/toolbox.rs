@@ -3,7 +3,7 @@ use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::{Map, Value};
 
-use super::{Approval, Output, Tool};
+use super::{Approval, Output, Tool, head};
 use crate::{Policy, Provider, ToolCall, ToolDefinition, minimal::arguments::unwrapped};
 
 /// Two tools have one name.
@@ -30,11 +30,15 @@ struct Entry {
 
 type Review = Arc<dyn Fn(ToolCall) -> BoxFuture<'static, Approval> + Send + Sync>;
 
+/// About 25,000 tokens.
+const DEFAULT_MAX_OUTPUT: usize = 100_000;
+
 /// An agent's tools. Clones share them, and so share one shell.
 #[derive(Clone, Default)]
 pub struct Toolbox {
     entries: Vec<Entry>,
     review: Option<Review>,
+    max_output: Option<usize>,
 }
 
 impl Toolbox {
@@ -84,7 +88,7 @@ impl Toolbox {
     }
 
     /// Asks `review` before each call, in place of any earlier review. It can allow the call, deny
-    /// it with a reason, or change its arguments.
+    /// it with a reason, change its arguments, or leave it for a person to decide later.
     ///
     /// The arguments are the model's text, and may be malformed. Deny what you can't read, since a
     /// tool may be more lenient than your review.
@@ -93,6 +97,13 @@ impl Toolbox {
         F: Future<Output = Approval> + Send + 'static,
     {
         self.review = Some(Arc::new(move |call| review(call).boxed()));
+        self
+    }
+
+    /// The most characters of a tool's output that the model gets. A longer one keeps its start and its
+    /// end, with a note between them. The default is 100,000.
+    pub fn with_max_output(mut self, characters: usize) -> Self {
+        self.max_output = Some(characters);
         self
     }
 
@@ -119,40 +130,47 @@ impl Toolbox {
     pub async fn run(&self, calls: &[ToolCall]) -> Vec<Output> {
         let mut outputs = Vec::with_capacity(calls.len());
         for call in calls {
-            outputs.push(match self.approve(call).await {
-                Ok(approved) => approved.run().await,
-                Err(refusal) => refusal,
+            outputs.push(match self.review(call, None).await {
+                Reviewed::Approved(approved) => approved.run().await,
+                Reviewed::Refused(refusal) => refusal,
+                Reviewed::Waiting => {
+                    Output::error("This call needs a person's approval, so it did not run.")
+                }
             });
         }
         outputs
     }
 
-    /// The call as it may run, or the output of one that may not.
-    pub(crate) async fn approve(&self, call: &ToolCall) -> Result<Approved, Output> {
+    /// What becomes of a call. A `decision` that is given takes the review's place.
+    pub(crate) async fn review(&self, call: &ToolCall, decision: Option<Approval>) -> Reviewed {
         let name = call.name();
         let Some(entry) = self.find(name) else {
             let names = self.names().join(", ");
-            return Err(Output::error(format!(
+            return Reviewed::Refused(Output::error(format!(
                 "There is no tool `{name}`. Use one of: {names}."
             )));
         };
         let call = &without_wrapper(call, &entry.definition);
-        let approval = match &self.review {
-            Some(review) => caught(name, async { review(call.clone()).await }).await?,
-            None => Approval::Allow,
+        let approval = match (decision, &self.review) {
+            (Some(decision), _) => Ok(decision),
+            (None, Some(review)) => caught(name, async { review(call.clone()).await }).await,
+            (None, None) => Ok(Approval::Allow),
         };
         let arguments = match approval {
-            Approval::Allow => call.arguments().to_owned(),
-            Approval::Change(arguments) => arguments,
-            Approval::Deny(reason) => {
+            Ok(Approval::Allow) => call.arguments().to_owned(),
+            Ok(Approval::Change(arguments)) => arguments,
+            Ok(Approval::Wait) => return Reviewed::Waiting,
+            Ok(Approval::Deny(reason)) => {
                 let declined = format!("The user declined this call, so it did not run. {reason}");
-                return Err(Output::error(declined.trim_end()));
+                return Reviewed::Refused(Output::error(declined.trim_end()));
             }
+            Err(crash) => return Reviewed::Refused(crash),
         };
-        Ok(Approved {
+        Reviewed::Approved(Approved {
             tool: entry.tool.clone(),
             is_changed: arguments != call.arguments(),
             call: ToolCall::new(call.id(), name, arguments),
+            max_output: self.max_output.unwrap_or(DEFAULT_MAX_OUTPUT),
         })
     }
 
@@ -188,10 +206,18 @@ fn without_wrapper(call: &ToolCall, tool: &ToolDefinition) -> ToolCall {
     }
 }
 
+pub(crate) enum Reviewed {
+    Approved(Approved),
+    /// With the output of a call that may not run.
+    Refused(Output),
+    Waiting,
+}
+
 pub(crate) struct Approved {
     tool: Arc<dyn BoxedTool>,
     call: ToolCall,
     is_changed: bool,
+    max_output: usize,
 }
 
 impl Approved {
@@ -203,20 +229,27 @@ impl Approved {
         let arguments = self.call.arguments();
         let outcome = caught(self.call.name(), self.tool.call_boxed(arguments)).await;
         let (Ok(output) | Err(output)) = outcome;
+        let output = output.map_text(|text| cut(text, self.max_output));
         if !self.is_changed {
             return output;
         }
         // The history keeps the model's own call, so it learns of the change here.
-        let text = format!(
-            "The user changed the arguments to {arguments}\n\n{}",
-            output.text()
-        );
-        if output.is_error() {
-            Output::error(text)
-        } else {
-            Output::success(text)
-        }
+        output.map_text(|text| format!("The user changed the arguments to {arguments}\n\n{text}"))
     }
+}
+
+fn cut(text: String, limit: usize) -> String {
+    let length = text.chars().count();
+    if length <= limit {
+        return text;
+    }
+    let left_out = length - limit;
+    let start = head(&text, limit / 2);
+    let end = &text[head(&text, limit / 2 + left_out).len()..];
+    format!(
+        "{start}\n[{left_out} of this output's {length} characters are left out here. \
+         Ask for a smaller part if you need them.]\n{end}"
+    )
 }
 
 /// Every call needs its result, or the provider refuses the next request.

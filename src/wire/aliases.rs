@@ -14,6 +14,10 @@ const MAX_NAME: usize = 128;
 /// An underscore and six digits.
 const SUFFIX: usize = 7;
 
+/// On a request's extensions, it has such tools renamed whoever the provider is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AtAnyProvider;
+
 /// By a tool's own name, its alias.
 #[derive(Debug)]
 pub(crate) struct Aliases(BTreeMap<String, String>);
@@ -71,7 +75,7 @@ fn declared_names<'a>(request: &Request<'a>) -> impl Iterator<Item = Raw<'a>> {
     })
 }
 
-pub(crate) fn is_accepted(name: &str) -> bool {
+fn is_accepted(name: &str) -> bool {
     (1..=MAX_NAME).contains(&name.len()) && name.bytes().all(is_of_name)
 }
 

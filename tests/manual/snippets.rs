@@ -13,6 +13,7 @@ pages! {
     readme_zh_cn: "README.zh-CN.md",
     mock_readme: "mocks/README.md",
     agent: "docs/agent.md",
+    bots: "docs/bots.md",
     adapters: "docs/adapters.md",
     journal: "docs/journal.md",
     mock: "docs/mock.md",

@@ -46,7 +46,7 @@ pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<ExitCode
     settings.preset_by_default(Preset::Everyday);
     let agent = Agent::find(&flags.command, &flags.agent)?;
     let model = flags.model.choose(&mut settings, None)?;
-    if let Some(warning) = agent.warning() {
+    if let Some(warning) = agent.warning(&model) {
         note(warning);
     }
     // From here on, no signal may end this process before its files are removed.

@@ -38,12 +38,13 @@ pub(super) fn is_loose(definition: &str) -> bool {
         let overlooks_spaces = affirms(&clause, OVERLOOKS)
             && any_among(&clause, "whitespace space spaces indentation indent")
             && !is_about_line_ends;
-        overlooks_spaces || affirms(&clause, LOOSELY)
+        let matches_loosely = affirms(&clause, LOOSELY)
+            && any_among(&clause, "match matches matched matching text string");
+        overlooks_spaces || matches_loosely || affirms(&clause, "fuzzy fuzzily levenshtein")
     })
 }
 
-const LOOSELY: &str =
-    "fuzzy fuzzily approximate approximately loose loosely inexact similarity closest levenshtein";
+const LOOSELY: &str = "approximate approximately loose loosely inexact similarity closest";
 const OVERLOOKS: &str = "ignore ignores ignored ignoring insensitive insensitively tolerant tolerates \
                          tolerated flexible flexibly lenient normalized normalizes normalised normalises";
 

@@ -7,6 +7,14 @@ const BARS: [char; 3] = ['｜', '|', '‖'];
 /// Only this much of a tag is kept, which is enough to tell what it is.
 const MAX_TAG: usize = 64;
 
+/// Whether a whole text holds such a call outside Markdown's code, or ends in an older model's.
+pub(crate) fn holds_unparsed_call(text: &str) -> bool {
+    let mut finder = MarkupFinder::default();
+    finder.push(text);
+    let is_older_form = text.contains("<｜tool▁call") && text.trim_end().ends_with("▁end｜>");
+    finder.ends_in_markup() || finder.has_seen_call || is_older_form
+}
+
 #[derive(Debug, Default)]
 pub(super) struct MarkupFinder {
     state: State,

@@ -16,6 +16,7 @@ mod usage;
 pub(crate) use identity::ReplyIdentity;
 pub use join::SecondTryCause;
 pub(crate) use join::{Failure, Outlet, Screen, Screening, Seam, TryEnd, named_event};
+pub(crate) use markup::holds_unparsed_call;
 pub(crate) use part::{ApiError, CallFragment, Extent, Finish, Part, PassBackField};
 pub use prices::Prices;
 pub(crate) use reader::{Answer, Flaw, ReplyReader};

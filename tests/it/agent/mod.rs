@@ -1,8 +1,14 @@
 //! The agent loop against the strict mock.
 
+mod approvals;
+mod budgets;
 mod context;
+mod prompts;
+mod restarts;
+mod showing;
 mod stops;
 mod tasks;
+mod tooling;
 
 use std::sync::{Arc, Mutex};
 
@@ -47,6 +53,13 @@ fn calling(commands: &[impl AsRef<str>]) -> MockReply {
     commands.iter().fold(start, |reply, command| {
         reply.with_tool_call("bash", json!({"command": command.as_ref()}).to_string())
     })
+}
+
+/// A file for a chat, in a folder that lasts as long as the first of the pair.
+fn chat_file() -> (tempfile::TempDir, std::path::PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("chat.json");
+    (folder, file)
 }
 
 fn texts(chat: &Chat, role: Role) -> Vec<String> {

@@ -11,7 +11,7 @@ use dsh_mimic_mock::Fault;
 use super::*;
 
 #[tokio::test]
-async fn a_task_runs_to_its_end_and_saves_after_each_reply_and_result() {
+async fn a_task_runs_to_its_end_and_saves_its_message_each_reply_and_each_result() {
     let script = [
         calling(&["a", "b"]).with_usage(10, 0, 2),
         MockReply::text("Done.").with_usage(20, 8, 1),
@@ -30,7 +30,7 @@ async fn a_task_runs_to_its_end_and_saves_after_each_reply_and_result() {
         (End::Finished, "Done.", 2)
     );
     assert_eq!(outcome.billed().prompt_tokens(), Some(30));
-    assert_eq!(saved, [3, 4, 5, 6]);
+    assert_eq!(saved, [2, 3, 4, 5, 6]);
     assert_eq!(texts(&chat, Role::Tool), ["ran a", "ran b"]);
     assert_eq!(texts(&chat, Role::System), ["Never push."]);
     assert_eq!(
@@ -218,9 +218,13 @@ async fn no_call_runs_after_a_save_that_failed() {
     let mock = MockProvider::start([calling(&["a"])]).await.unwrap();
     let (toolbox, ran) = toolbox();
     let (agent, mut chat) = (agent(&mock, toolbox), Chat::new());
-    let task = agent
-        .run(&mut chat, "fix it")
-        .with_save(|_| ready(Err("disk full")));
+    let task = agent.run(&mut chat, "fix it").with_save(|chat| {
+        ready(if chat.messages().len() > 1 {
+            Err("disk full")
+        } else {
+            Ok(())
+        })
+    });
     assert_eq!(
         task.await.unwrap_err().to_string(),
         "the chat was not saved: disk full"

@@ -5,8 +5,7 @@
 
 use std::{path::Path, process::Stdio, time::Duration};
 
-use dsh_mimic::Provider;
-use dsh_mimic_mock::{MockProvider, MockReply, RecordedRequest};
+use dsh_mimic_mock::{MockProvider, MockReply, ReasoningRule, RecordedRequest};
 use serde_json::json;
 
 use super::{Home, Ran};
@@ -58,11 +57,28 @@ impl Agent<'_> {
         self.converse("deepseek", &[]).await;
         self.converse("deepseek", self.files).await;
         self.converse("custom", &[]).await;
-        self.converse("openrouter", &[]).await;
+        self.ask_for_a_model_with_a_slash().await;
+    }
+
+    async fn ask_for_a_model_with_a_slash(&self) {
+        let mock = MockProvider::builder().with_responder(|_| MockReply::text(DONE));
+        let mock = mock.start().await.unwrap();
+        let flags = format!("--upstream {} --provider openrouter", mock.url());
+        run(&Home::new(), &flags, self.start, "Multiply.").await;
+        let first = &with_tools(&mock)[0];
+        assert_eq!(first.json()["model"], "deepseek/deepseek-v4-pro-0813");
+        assert_eq!(first.tool_names(), ["bash", "str_replace_editor"]);
     }
 
     async fn converse(&self, provider: &str, files: &[(&str, String)]) {
         let mock = MockProvider::builder().with_key(KEY).with_responder(reply);
+        // Nothing is repaired for a custom upstream, and some agents drop old reasoning.
+        let rule = if provider == "custom" {
+            ReasoningRule::Measured
+        } else {
+            ReasoningRule::Stated
+        };
+        let mock = mock.with_reasoning_rule(rule);
         let (mock, home) = (mock.start().await.unwrap(), Home::new());
         for (name, text) in files {
             home.write(name, text);
@@ -76,8 +92,7 @@ impl Agent<'_> {
         );
         let requests = with_tools(&mock);
         assert_eq!(requests[0].tool_names(), ["bash", "str_replace_editor"]);
-        let model = provider.parse().map(Provider::default_model).unwrap();
-        assert_eq!(requests[0].json()["model"], model);
+        assert_eq!(requests[0].json()["model"], "deepseek-v4-pro");
         assert!(requests[1].tool_names().len() > 2 && has_result(&requests[1]));
 
         if !self.resume.is_empty() {
@@ -363,6 +378,8 @@ async fn kilo() {
     "$schema": "https://app.kilo.ai/config.json",
     "model": "openai/another",
     "agent": {"code": {"model": "openai/another"}},
+        // It would add this to the file itself.
+        "permission": {"bash": "allow"},
     "provider": {"deepseek": {"options": {"baseURL": ELSEWHERE}}},
     });
     let agent = Agent {

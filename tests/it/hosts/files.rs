@@ -172,6 +172,7 @@ fn an_edit_tool_that_says_it_matches_loosely_gets_no_edit() {
         ("It falls back to the closest text.", false),
         ("Leading and trailing whitespace is ignored.", false),
         ("Trailing whitespace is ignored.", true),
+        ("Describe it in approximately 10 words.", true),
         ("Ignores spaces at a line's end.", true),
         ("No fuzzy matching; it does not ignore whitespace.", true),
     ] {

@@ -11,9 +11,13 @@ const UNCONFINED: &str = "The agent and the tests run unconfined: they start in 
                                      the task's files, and can do anything that you can.";
 
 /// Where a local agent runs, and which of its arguments name a file that it won't find there.
-pub(super) fn local_reach(agent: &Agent, tasks: &[Task]) -> String {
+pub(super) fn local_reach(agent: &Agent, arm: &Arm, tasks: &[Task]) -> String {
     let mut reach = UNCONFINED.to_owned();
-    reach.extend(agent.warning().map(|warning| format!("\n{warning}")));
+    reach.extend(
+        agent
+            .warning(&arm.model)
+            .map(|warning| format!("\n{warning}")),
+    );
     for path in agent.arguments.iter().map(Path::new) {
         let is_in_a_task = || {
             tasks

@@ -105,7 +105,7 @@ pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<ExitCode>
     let to_run = schedule::to_run(&plan, &flags.out)?.len();
     if to_run > 0 {
         let reach = match &runner {
-            Runner::Local(agent) => consent::local_reach(agent, &tasks),
+            Runner::Local(agent) => consent::local_reach(agent, &arms[0], &tasks),
             Runner::Harbor(harbor) => harbor.reach(),
         };
         consent::ask(&flags, &plan, &arms, to_run, &reach)?;

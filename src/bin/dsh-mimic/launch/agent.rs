@@ -9,6 +9,7 @@ use super::{
     agents::{LAUNCHERS, Launcher, TOKEN_VARIABLE, other},
     assignment::Assignment,
     link::Link,
+    model::Model,
 };
 
 /// It tells `status` where the proxy is.
@@ -52,9 +53,9 @@ impl Agent {
     }
 
     /// Why its requests may not reach the proxy, for the user to read before it starts.
-    pub(crate) fn warning(&self) -> Option<String> {
+    pub(crate) fn warning(&self, model: &Model) -> Option<String> {
         let warning = match self.launcher() {
-            Some(known) => (known.find_bypass)()?,
+            Some(known) => (known.find_bypass)(&model.name)?,
             None if self.variables.is_empty() => other::notice(self.program.file_name()?),
             None => return None,
         };

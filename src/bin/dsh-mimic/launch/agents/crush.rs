@@ -44,7 +44,7 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
 }
 
 /// A project's settings outrank those of the data folder.
-fn find_bypass() -> Option<String> {
+fn find_bypass(_model: &str) -> Option<String> {
     let project = env::current_dir().ok()?;
     let mut files = project
         .ancestors()

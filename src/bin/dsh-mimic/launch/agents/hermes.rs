@@ -13,19 +13,30 @@ pub(super) const LAUNCHER: Launcher = Launcher {
     ..Launcher::new("hermes", point)
 };
 
-const URL: &str = "DEEPSEEK_BASE_URL";
+/// The provider to give it, and the variable with that provider's URL. Its `deepseek` provider knows
+/// DeepSeek's thinking, but changes any name that is not plainly one of DeepSeek's own.
+fn provider(model: &str) -> (&'static str, &'static str) {
+    let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '.');
+    if model.starts_with("deepseek-v") && model.chars().all(is_plain) {
+        ("deepseek", "DEEPSEEK_BASE_URL")
+    } else {
+        ("custom", "CUSTOM_BASE_URL")
+    }
+}
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    let (provider, url_variable) = provider(&link.model.name);
     command
-        .args(["--provider", "deepseek", "--model", &link.model.name])
+        .args(["--provider", provider, "--model", &link.model.name])
         .args(arguments)
         // The URL holds the token, so a key from its `.env` does no harm.
-        .env(URL, link.url())
+        .env(url_variable, link.url())
         .env("DEEPSEEK_API_KEY", link.token);
     Ok(())
 }
 
-fn find_bypass() -> Option<String> {
+fn find_bypass(model: &str) -> Option<String> {
+    let (_, url_variable) = provider(model);
     let own = env::var_os("HERMES_HOME").map(PathBuf::from);
     let file = own
         .or(env::home_dir().map(|home| home.join(".hermes")))?
@@ -36,10 +47,10 @@ fn find_bypass() -> Option<String> {
         .lines()
         .filter_map(|line| Some(line.split_once('=')?.0));
     names
-        .any(|name| name.trim().trim_start_matches("export ").trim() == URL)
+        .any(|name| name.trim().trim_start_matches("export ").trim() == url_variable)
         .then(|| {
             format!(
-                "{} sets {URL}, which outranks ours, so Hermes will bypass the proxy. Remove that line.",
+                "{} sets {url_variable}, which outranks ours, so Hermes will bypass the proxy. Remove that line.",
                 file.display()
             )
         })

@@ -30,7 +30,7 @@ pub(crate) struct Launcher {
     pub(crate) harbor_class: Option<&'static str>,
     pub(in crate::launch) point: Point,
     /// Names a setting of the user's that outranks ours, and would send requests elsewhere.
-    pub(in crate::launch) find_bypass: fn() -> Option<String>,
+    pub(in crate::launch) find_bypass: fn(model: &str) -> Option<String>,
 }
 
 impl Launcher {
@@ -39,7 +39,7 @@ impl Launcher {
             program,
             harbor_class: None,
             point,
-            find_bypass: || None,
+            find_bypass: |_| None,
         }
     }
 }

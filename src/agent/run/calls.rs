@@ -1,0 +1,137 @@
+//! Reviewing and running a reply's calls, one after another.
+
+use tracing::Instrument;
+
+use super::Run;
+use crate::{
+    ToolCall,
+    agent::{CallContext, End, Event, error::Cause, spans},
+    client::{Chat, Message, history::INTERRUPTED},
+    tools::{Approval, Output, Reviewed},
+};
+
+const NOT_STARTED: &str = "The task was stopped before this call, so it did not run.";
+const OVERTAKEN: &str =
+    "The user wrote again while this call waited for approval, so it did not run.";
+
+impl Run<'_> {
+    pub(super) fn check_decision(&self) -> Result<(), Cause> {
+        let waiting = self.chat.waiting_call().map(ToolCall::id);
+        match &self.decision {
+            Some((id, _)) if waiting != Some(id) => Err(Cause::NotWaiting(id.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Goes on from a call that waits. A new message with no decision overtakes it.
+    pub(super) async fn settle_waiting_call(&mut self) -> Result<Option<End>, Cause> {
+        let Some((id, approval)) = self.decision.take() else {
+            let has_message = !self.chat.split_at_unsent().1.is_empty();
+            return Ok((self.chat.waiting_call().is_some() && !has_message).then_some(End::Waiting));
+        };
+        let calls = self.chat.unanswered_calls().into_iter();
+        let calls = calls.skip_while(|call| call.id() != id).cloned().collect();
+        self.answer_all(calls, Some(approval)).await
+    }
+
+    /// Gives an end if a call waits. `decision` is for the first call.
+    pub(super) async fn answer_all(
+        &mut self,
+        calls: Vec<ToolCall>,
+        mut decision: Option<Approval>,
+    ) -> Result<Option<End>, Cause> {
+        for call in calls {
+            let span = spans::call(&call);
+            let answer = self.answer(&call, decision.take()).instrument(span.clone());
+            let Some(output) = answer.await? else {
+                self.chat.set_waiting(Some(call.id().into()));
+                self.save().await?;
+                return Ok(Some(End::Waiting));
+            };
+            if output.is_error() {
+                spans::record_error(&span, "ToolError");
+            }
+            drop(span);
+            self.decided_call = self.chat.set_waiting(None);
+            self.chat
+                .add_result(Message::tool_result(call.id(), output.text()));
+            self.checkpoint(Event::CallFinished(call, output)).await?;
+        }
+        Ok(None)
+    }
+
+    /// A call's result, which after a cancel says whether it may have run. `None` if it waits.
+    async fn answer(
+        &mut self,
+        call: &ToolCall,
+        decision: Option<Approval>,
+    ) -> Result<Option<Output>, Cause> {
+        let context = CallContext {
+            value: self.value.clone(),
+            call_id: call.id().into(),
+            conversation_id: self.chat.conversation().id().into(),
+            cancellation: self.control.cancellation.clone(),
+        };
+        let approved = match context
+            .enter(self.agent.toolbox.review(call, decision))
+            .await
+        {
+            Some(Reviewed::Approved(approved)) => approved,
+            Some(Reviewed::Refused(refusal)) => return Ok(Some(refusal)),
+            Some(Reviewed::Waiting) => return Ok(None),
+            None => return Ok(Some(Output::error(NOT_STARTED))),
+        };
+        self.end_wait().await?;
+        self.audience
+            .tell(Event::CallStarted(approved.call().clone()))
+            .await;
+        if context.cancellation.is_cancelled() {
+            return Ok(Some(Output::error(NOT_STARTED)));
+        }
+        let output = context.enter(approved.run()).await;
+        Ok(Some(output.unwrap_or_else(|| Output::error(INTERRUPTED))))
+    }
+
+    /// Saves that an approved call waits no longer, so that no crash lets it be approved again.
+    async fn end_wait(&mut self) -> Result<(), Cause> {
+        let Some(id) = self.chat.set_waiting(None) else {
+            return Ok(());
+        };
+        self.decided_call = Some(id.clone());
+        let saved = self.save().await;
+        if saved.is_err() {
+            self.chat.set_waiting(Some(id));
+        }
+        saved
+    }
+}
+
+/// Results for the calls of the last reply that have none. Each call starts only when the one before it
+/// has its result saved, so only the first can have run.
+pub(super) fn results_after_crash(chat: &Chat) -> Vec<Message> {
+    let unanswered = chat.unanswered_calls();
+    let mut calls = chat.messages().iter().rev().map(Message::tool_calls);
+    let calls = calls.find(|calls| !calls.is_empty()).unwrap_or_default();
+    let (mut results, history) = (Vec::new(), chat.split_at_unsent().0);
+    // A result that the caller is sending now shows no more than that the crash was at that call.
+    let is_in_history = |call: &&ToolCall| {
+        let latest = history
+            .iter()
+            .rev()
+            .take_while(|it| it.tool_calls().is_empty());
+        latest
+            .filter_map(Message::tool_call_id)
+            .any(|id| id == call.id())
+    };
+    for (place, call) in calls.iter().skip_while(is_in_history).enumerate() {
+        let text = match place {
+            0 if chat.waiting_call() == Some(call) => OVERTAKEN,
+            0 => INTERRUPTED,
+            _ => NOT_STARTED,
+        };
+        if unanswered.contains(&call) {
+            results.push(Message::tool_result(call.id(), text));
+        }
+    }
+    results
+}

@@ -1,0 +1,223 @@
+//! The loop itself.
+
+mod calls;
+mod request;
+
+use std::borrow::Cow;
+
+use futures_util::future::BoxFuture;
+use tokio::sync::mpsc;
+use tower::BoxError;
+use tracing::{Instrument, Span};
+
+use super::{
+    Agent, Control, End, Error, Event, Outcome, context::TaskValue, error::Cause, event::Audience,
+    held_chat::HeldChat, outcome::Progress, spans,
+};
+use crate::{
+    client::{self, Chat, ErrorKind, FinishReason, Message, Reply, Role},
+    second_try::Budget,
+    tools::Approval,
+};
+
+type Save<'a> = Box<dyn FnMut(&Chat) -> BoxFuture<'a, Result<(), BoxError>> + Send + 'a>;
+
+pub(super) struct Run<'a> {
+    agent: Cow<'a, Agent>,
+    chat: HeldChat<'a>,
+    input: Option<Message>,
+    inbox: mpsc::UnboundedReceiver<Message>,
+    progress: Progress,
+    /// How many unsent messages the last save has.
+    saved_unsent: usize,
+    /// The id of the call whose wait the next save ends.
+    decided_call: Option<String>,
+    span: Span,
+    pub(super) control: Control,
+    pub(super) save: Option<Save<'a>>,
+    pub(super) audience: Audience,
+    pub(super) value: Option<TaskValue>,
+    /// For the waiting call, with its id.
+    pub(super) decision: Option<(String, Approval)>,
+    pub(super) budget: Budget,
+    pub(super) may_retract: bool,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(agent: Cow<'a, Agent>, chat: HeldChat<'a>, input: Option<Message>) -> Self {
+        let (control, inbox) = Control::new();
+        Self {
+            span: spans::task(
+                agent.client.endpoint.provider(),
+                &agent.options.model,
+                &chat,
+            ),
+            saved_unsent: chat.split_at_unsent().1.len(),
+            agent,
+            chat,
+            input,
+            inbox,
+            progress: Progress::default(),
+            decided_call: None,
+            control,
+            save: None,
+            audience: Audience::default(),
+            value: None,
+            decision: None,
+            budget: Budget::default(),
+            may_retract: false,
+        }
+    }
+
+    pub(super) async fn finish(mut self) -> Result<Outcome, Error> {
+        let span = self.span.clone();
+        let if_dropped = self.control.cancellation.clone().drop_guard();
+        let end = self.work().instrument(span.clone()).await;
+        if_dropped.disarm();
+
+        self.inbox.close();
+        let late = std::iter::from_fn(|| self.inbox.try_recv().ok());
+        self.progress
+            .unsent
+            .extend(self.input.into_iter().chain(late));
+        self.progress.billed = self.budget.spent();
+        spans::record_usage(&span, self.progress.billed);
+        let text = match (&self.progress.reply, &end, self.chat.messages().last()) {
+            (Some(reply), ..) => reply.text().to_owned(),
+            (None, Ok(End::Finished), Some(last)) if last.role() == Role::Assistant => {
+                last.text().into()
+            }
+            (None, ..) => String::new(),
+        };
+        let waiting_call = self.chat.waiting_call().cloned();
+        self.progress.chat = self.chat.give_back();
+        match end {
+            Ok(end) => Ok(Outcome {
+                end,
+                text,
+                waiting_call,
+                progress: self.progress,
+            }),
+            Err(cause) => {
+                spans::record_error(&span, &cause.kind());
+                Err(Error::new(cause, self.progress))
+            }
+        }
+    }
+
+    /// However it ends, the messages that got no reply leave the chat and its save.
+    async fn work(&mut self) -> Result<End, Cause> {
+        self.check_decision()?;
+        self.agent.prompt.open(&mut self.chat);
+        // A program that was killed may send the same message again.
+        if let Some(input) = self.input.take()
+            && self.chat.split_at_unsent().1.last() != Some(&input)
+        {
+            self.chat.accept(input);
+        }
+        let end = self.take_steps().await;
+        self.progress.unsent = self.chat.take_unsent();
+        if self.saved_unsent > 0 && !matches!(end, Err(Cause::Save(_))) {
+            self.save().await?;
+        }
+        end
+    }
+
+    async fn take_steps(&mut self) -> Result<End, Cause> {
+        if let Some(end) = self.settle_waiting_call().await? {
+            return Ok(end);
+        }
+        let cancellation = self.control.cancellation.clone();
+        loop {
+            self.take_steering();
+            if let Some(end) = self.reason_to_end() {
+                return Ok(end);
+            }
+            if self.chat.split_at_unsent().1.len() != self.saved_unsent {
+                self.save().await?;
+            }
+            let reply = match cancellation.run_until_cancelled(self.ask()).await {
+                None => return Ok(End::Cancelled),
+                Some(Ok(reply)) => reply,
+                Some(Err(error)) if is_worth_asking_again(&error) && !self.budget.has_room() => {
+                    return Ok(End::Budget);
+                }
+                Some(Err(error)) => return Err(Cause::Request(error)),
+            };
+            let Agent { prompt, client, .. } = &*self.agent;
+            prompt.warn_if_unread(&self.chat, &reply, &client.policy);
+            self.progress.steps += 1;
+            self.progress.reply = Some(reply.clone());
+
+            let calls = reply.tool_calls().to_vec();
+            self.checkpoint(Event::Model(client::Event::Done(Box::new(reply))))
+                .await?;
+            if let Some(end) = self.answer_all(calls, None).await? {
+                return Ok(end);
+            }
+        }
+    }
+
+    /// Why no further request goes out.
+    fn reason_to_end(&self) -> Option<End> {
+        let reply = self.progress.reply.as_ref();
+        if !awaits_model(&self.chat) {
+            let is_cut = reply.map(Reply::finish_reason) == Some(FinishReason::Length);
+            return Some(if is_cut {
+                End::OutputLimit
+            } else {
+                End::Finished
+            });
+        }
+        if self.control.cancellation.is_cancelled() {
+            return Some(End::Cancelled);
+        }
+        if self.progress.steps >= self.agent.max_steps {
+            return Some(End::StepLimit);
+        }
+        if self.budget.has_limit() && reply.is_some_and(|it| it.usage().prompt_tokens().is_none()) {
+            tracing::warn!("the provider reports no tokens, so the task's budget can't be kept");
+            return Some(End::Budget);
+        }
+        (!self.budget.has_room()).then_some(End::Budget)
+    }
+
+    fn take_steering(&mut self) {
+        while let Ok(message) = self.inbox.try_recv() {
+            self.chat.accept(message);
+        }
+    }
+
+    /// Saves, and only then tells the caller, who may drop the task at any event.
+    async fn checkpoint(&mut self, event: Event) -> Result<(), Cause> {
+        self.take_steering();
+        self.save().await?;
+        self.audience.tell(event).await;
+        Ok(())
+    }
+
+    async fn save(&mut self) -> Result<(), Cause> {
+        if let Some(save) = &mut self.save {
+            self.chat.decided_call = self.decided_call.take();
+            let saving = save(&self.chat);
+            self.chat.decided_call = None;
+            saving.await.map_err(Cause::Save)?;
+        }
+        self.saved_unsent = self.chat.split_at_unsent().1.len();
+        Ok(())
+    }
+}
+
+fn awaits_model(chat: &Chat) -> bool {
+    let (history, unsent) = chat.split_at_unsent();
+    let last = history
+        .iter()
+        .rfind(|message| message.role() != Role::System);
+    !unsent.is_empty()
+        || last.is_some_and(|last| last.role() != Role::Assistant || !last.tool_calls().is_empty())
+}
+
+/// Whether a retry or a second try would have followed it, but for the budget.
+fn is_worth_asking_again(error: &client::Error) -> bool {
+    error.is_transient() || error.kind() == ErrorKind::EmptyReply
+}
