@@ -46,7 +46,7 @@ mod minimal;
 mod names;
 mod plumbing;
 mod policy;
-#[cfg(all(unix, any(feature = "_tools", feature = "cli")))]
+#[cfg(any(feature = "_tools", feature = "cli"))]
 mod process_tree;
 pub mod provider;
 mod route;
@@ -79,9 +79,8 @@ pub use wire::{Effort, ToolCall, ToolDefinition};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __cli {
-    #[cfg(unix)]
-    pub use crate::process_tree::ProcessTree;
     pub use crate::{
+        process_tree::ProcessTree,
         route::models::KnownModel,
         trajectory::usage_record::UsageRecord,
         wire::reply::{Prices, Usage},

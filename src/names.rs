@@ -10,6 +10,7 @@ macro_rules! named {
     ($type:ident, $what:literal, { $($variant:ident => $name:literal),+ $(,)? }) => {
         impl $type {
             /// The name used in settings, saved files and logs.
+            #[allow(unreachable_pub)]
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)+

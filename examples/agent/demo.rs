@@ -1,6 +1,6 @@
 //! A broken project, and a script that repairs it.
 
-use std::{fs, io, path::Path, process::Command};
+use std::{fs, io, path::Path};
 
 use dsh_mimic_mock::{MockProvider, MockReply};
 use serde_json::{Value, json};
@@ -24,9 +24,17 @@ pub(crate) fn broken_project() -> io::Result<tempfile::TempDir> {
     Ok(folder)
 }
 
-pub(crate) async fn mock(root: &Path) -> io::Result<MockProvider> {
+pub(crate) async fn mock(root: &Path, has_bash: bool) -> io::Result<MockProvider> {
     let call = |name, arguments: Value| MockReply::tool_call(name, arguments.to_string());
-    let check = || call("bash", json!({"command": "bash check.sh"}));
+    let check = || {
+        if has_bash {
+            return call("bash", json!({"command": "bash check.sh"}));
+        }
+        call(
+            "str_replace_editor",
+            json!({"command": "view", "path": root.join("check.sh")}),
+        )
+    };
     let path = root.join("math.sh");
     let fix =
         json!({"command": "str_replace", "path": path, "old_str": "$1 - $2", "new_str": "$1 + $2"});
@@ -55,10 +63,5 @@ pub(crate) async fn mock(root: &Path) -> io::Result<MockProvider> {
 
 /// Looks at the folder itself, whatever the script said.
 pub(crate) fn is_repaired(root: &Path) -> io::Result<bool> {
-    Ok(Command::new("bash")
-        .arg("check.sh")
-        .current_dir(root)
-        .output()?
-        .status
-        .success())
+    Ok(fs::read_to_string(root.join("math.sh"))?.contains("$1 + $2"))
 }

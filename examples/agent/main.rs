@@ -12,7 +12,7 @@ use clap::Parser;
 use dsh_mimic::{
     Policy, Preset, Provider,
     provider::Endpoint,
-    tools::{Editor, Guard, LocalWorkspace, Shell, Toolbox},
+    tools::{Editor, Guard, LocalWorkspace, Shell, Toolbox, Workspace},
 };
 use session::Session;
 
@@ -74,18 +74,22 @@ fn main() -> Result<()> {
 
 async fn run(flags: Flags) -> Result<()> {
     let sample = demo::broken_project()?;
-    let root = flags
-        .dir
-        .as_deref()
-        .unwrap_or(sample.path())
-        .canonicalize()?;
+    let root = flags.dir.as_deref().unwrap_or(sample.path());
+    let workspace = LocalWorkspace::open(root)?;
+    let root = workspace.root().to_owned();
+    let has_bash = workspace.has_program("bash");
+    if !has_bash {
+        println!(
+            "There is no bash, so there is no shell and no bootstrap. On Windows, install Git Bash."
+        );
+    }
 
     let (endpoint, mock) = match flags.real_endpoint()? {
         Some(endpoint) => (endpoint, None),
         None if flags.dir.is_some() => bail!("--dir needs --provider, --base-url or --proxied"),
         None => {
             println!("The model's replies are scripted by a mock. The tools really run.");
-            let mock = demo::mock(&root).await?;
+            let mock = demo::mock(&root, has_bash).await?;
             (
                 Endpoint::at(mock.url())?.with_provider(Provider::DeepSeek),
                 Some(mock),
@@ -95,10 +99,13 @@ async fn run(flags: Flags) -> Result<()> {
     println!("Working in {}", root.display());
 
     let start = |policy| {
-        let workspace = LocalWorkspace::open(&root)?;
-        let mut toolbox = Toolbox::new()
-            .with_tool(Shell::new(workspace.clone()).with_guard(Guard::strict().with_env()?))?
-            .with_tool(Editor::new(workspace))?
+        let mut toolbox = Toolbox::new();
+        if has_bash {
+            let shell = Shell::new(workspace.clone()).with_guard(Guard::strict().with_env()?);
+            toolbox = toolbox.with_tool(shell)?;
+        }
+        toolbox = toolbox
+            .with_tool(Editor::new(workspace.clone()))?
             .with_tool(count_lines::CountLines(root.clone()))?;
         if mock.is_none() && !flags.yes {
             toolbox = toolbox.with_approval(|call| {
@@ -127,8 +134,8 @@ async fn run(flags: Flags) -> Result<()> {
         session.work_on(task).await?;
     }
     if mock.is_some() {
-        ensure!(demo::is_repaired(&root)?, "the check still fails");
-        println!("\nThe check passes.");
+        ensure!(demo::is_repaired(&root)?, "the project is still broken");
+        println!("\nThe project is repaired.");
     }
     Ok(())
 }

@@ -87,7 +87,8 @@ impl Agent {
     /// waiting call, unless it has [the decision](Task::with_approval). A message that came back as
     /// `unsent` is not in the chat: give it to [`run`](Self::run) again.
     ///
-    /// The task saves only what it adds, so after a failed save, save the chat yourself.
+    /// A task that ends at once saves nothing, so after a failed save, save the chat yourself. If that
+    /// task had an approval, open the chat anew instead: another process may have decided the call.
     pub fn resume<'a>(&'a self, chat: &'a mut Chat) -> Task<'a> {
         Task::new(Cow::Borrowed(self), HeldChat::Borrowed(chat), None)
     }

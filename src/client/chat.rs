@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Client, Delivery, Error, Event, Handling, Message, Options, Reply, ReplyStream, Role, history,
-    open_task::OpenTask,
+    open_task::OpenTask, reply,
 };
 use crate::{
     Conversation, ToolCall,
@@ -74,9 +74,10 @@ impl Chat {
         unanswered.into_iter().map(|(_, call)| call).collect()
     }
 
-    /// The call that waits for a person's approval, if an agent's task ended at one.
+    /// The call that waits for a person's approval, if an agent's task ended at one and no message
+    /// has overtaken it.
     pub fn waiting_call(&self) -> Option<&ToolCall> {
-        let id = self.task.waiting.as_deref()?;
+        let id = self.waiting_id().filter(|_| self.task.unsent == 0)?;
         self.unanswered_calls()
             .into_iter()
             .rfind(|call| call.id() == id)
@@ -104,10 +105,13 @@ impl Chat {
         dropped
     }
 
-    /// A copy with a conversation of its own, in the same stage. Neither affects the other.
+    /// A copy with a conversation of its own, in the same stage. Neither affects the other, so a
+    /// [waiting call](Self::waiting_call) can't be approved in the copy.
     #[must_use]
     pub fn fork(&self) -> Self {
-        self.copy_on(self.conversation.branch())
+        let mut fork = self.copy_on(self.conversation.branch());
+        fork.end_wait();
+        fork
     }
 
     pub(crate) fn copy_on(&self, conversation: Conversation) -> Self {
@@ -205,9 +209,31 @@ impl Chat {
         self.messages.insert(self.first_unsent(), result);
     }
 
+    pub(crate) fn waiting_id(&self) -> Option<&str> {
+        self.task.waiting.as_deref()
+    }
+
+    /// Has a call of the last reply wait. Some servers give ids again, and an approval of the earlier
+    /// call must not count for this one, so it then gets a new id.
+    pub(crate) fn begin_wait(&mut self, call: &ToolCall) {
+        let calls = self.messages.iter().flat_map(Message::tool_calls);
+        let mut id = call.id().to_owned();
+        if calls.filter(|other| other.id() == id).count() > 1 {
+            id = reply::new_call_id();
+            if let Some(reply) = self
+                .messages
+                .iter_mut()
+                .rfind(|it| it.tool_calls().contains(call))
+            {
+                reply.replace_call(call, ToolCall::new(&id, call.name(), call.arguments()));
+            }
+        }
+        self.task.waiting = Some(id);
+    }
+
     /// Gives the id of the call that waited until now.
-    pub(crate) fn set_waiting(&mut self, id: Option<String>) -> Option<String> {
-        std::mem::replace(&mut self.task.waiting, id)
+    pub(crate) fn end_wait(&mut self) -> Option<String> {
+        self.task.waiting.take()
     }
 }
 

@@ -124,6 +124,12 @@ impl Message {
         self
     }
 
+    pub(super) fn replace_call(&mut self, old: &ToolCall, new: ToolCall) {
+        if let Some(call) = self.tool_calls.iter_mut().find(|call| *call == old) {
+            *call = new;
+        }
+    }
+
     pub(super) fn with_other(mut self, fields: serde_json::Map<String, serde_json::Value>) -> Self {
         self.other = fields;
         self

@@ -181,6 +181,9 @@ fn with_own_id(call: ToolCall, taken: &mut HashSet<String>) -> ToolCall {
     if !call.id().is_empty() && taken.insert(call.id().to_owned()) {
         return call;
     }
-    let id = format!("call_{}", uuid::Uuid::new_v4().simple());
-    ToolCall::new(id, call.name(), call.arguments())
+    ToolCall::new(new_call_id(), call.name(), call.arguments())
+}
+
+pub(super) fn new_call_id() -> String {
+    format!("call_{}", uuid::Uuid::new_v4().simple())
 }

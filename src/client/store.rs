@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, Write},
     path::{self, Path},
+    sync::{Arc, Mutex, PoisonError, Weak},
 };
 
 use super::Chat;
@@ -29,7 +30,8 @@ impl Chat {
     /// Saves the chat as it is now. A crash leaves the old file or the new one, and never a part.
     /// On Unix only its owner can read the file.
     ///
-    /// The future does not borrow the chat, so it suits a task's hook for saving.
+    /// The future does not borrow the chat, so it suits a task's hook for saving. Once it is dropped,
+    /// it writes nothing, and so can't undo a later save.
     ///
     /// # Errors
     ///
@@ -45,14 +47,15 @@ impl Chat {
         let decided = self.decided_call.clone();
         let conversation = self.conversation().id().to_owned();
         async move {
-            let named = path.clone();
+            let (named, future) = (path.clone(), Arc::new(()));
+            let is_wanted = Arc::downgrade(&future);
             let write = move || {
                 // A rename would replace a symlink, and leave the chat that it names as it was.
                 let path = path.canonicalize().or_else(|_| path::absolute(&path))?;
                 let _lock = decided
                     .map(|call| claim(&path, &conversation, &call))
                     .transpose()?;
-                replace(&path, &saved?)
+                replace(&path, &saved?, &is_wanted)
             };
             let written = tokio::task::spawn_blocking(write).await?;
             written.map_err(|error| naming(&named, &error))
@@ -83,11 +86,16 @@ fn claim(path: &Path, conversation: &str, call: &str) -> io::Result<File> {
     Ok(lock)
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, bytes: &[u8], is_wanted: &Weak<()>) -> io::Result<()> {
+    /// With it, no later save gets between the check and the rename.
+    static RENAMING: Mutex<()> = Mutex::new(());
     let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     staged.write_all(bytes)?;
     staged.as_file().sync_all()?;
-    staged.persist(path)?;
+    let _turn = RENAMING.lock().unwrap_or_else(PoisonError::into_inner);
+    if is_wanted.strong_count() > 0 {
+        staged.persist(path)?;
+    }
     Ok(())
 }
 

@@ -13,7 +13,7 @@ const DEFAULT_TAGS: [&str; 3] = ["system-reminder", "system_reminder", "session_
 
 /// Agents' other tags for dates, environments and reminders, which go with the default markers. A
 /// plain word such as `environment` is not among them, since a user may paste XML that has it.
-const COMMON_TAGS: [&str; 11] = [
+const COMMON_TAGS: [&str; 12] = [
     "current_date",
     "current_date_time",
     "current_datetime",
@@ -21,6 +21,7 @@ const COMMON_TAGS: [&str; 11] = [
     "environment_context",
     "environment_details",
     "environment_info",
+    "info_msg",
     "runtime_context",
     "system_context",
     "system_notification",

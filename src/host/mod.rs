@@ -4,6 +4,7 @@
 
 mod callee;
 mod context;
+mod dialect;
 mod editor;
 mod files;
 mod filler;
@@ -35,7 +36,7 @@ use shell::Shell;
 use translation::{PastCalls, Translation};
 
 use crate::{
-    minimal::{EDITOR, SHELL},
+    minimal::EDITOR,
     wire::{
         CallMap,
         json::Object,
@@ -66,7 +67,7 @@ impl<'r, 'a> Caller<'r, 'a> {
         Self {
             shell: match &names.shell {
                 Some(named) => Shell::named(&tools, named),
-                None => Shell::find(&tools, facts.posix_shell),
+                None => Shell::find(&tools, request, facts),
             },
             files: Files::find(&tools, names, facts),
             // A fork has the subagent marks of the agent that it came from.
@@ -106,10 +107,12 @@ impl<'r, 'a> Caller<'r, 'a> {
         knowledge: ModelKnowledge,
     ) -> Option<Box<dyn CallMap>> {
         let shell = self.shell.as_ref().ok()?;
-        let lacks_editor = self.entry(EDITOR).is_none();
+        // With PowerShell, the model is never offered the editor.
+        let lacks_editor = self.entry(EDITOR).is_none() && !shell.is_powershell();
         // Once the caller's catalog is back, a `bash` in it means what the caller says.
+        let minimal = shell.minimal_name();
         let is_other_tool =
-            knowledge.shows_catalog && shell.name() != SHELL && self.entry(SHELL).is_some();
+            knowledge.shows_catalog && shell.name() != minimal && self.entry(minimal).is_some();
         if !lacks_editor && (shell.is_minimal() || is_other_tool) {
             return None;
         }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::names::named;
+
 /// Values for a tool's other arguments, which every translated call gets.
 pub(crate) type Fixed = BTreeMap<String, serde_json::Value>;
 
@@ -20,6 +22,9 @@ pub(crate) struct Names {
 pub(crate) struct ShellName {
     pub(crate) name: String,
     pub(crate) argument: String,
+    /// Unset, it is POSIX.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) kind: Option<ShellKind>,
     #[serde(default, skip_serializing_if = "Fixed::is_empty")]
     pub(crate) fixed: Fixed,
 }
@@ -59,3 +64,11 @@ pub(crate) struct EditName {
     #[serde(default, skip_serializing_if = "Fixed::is_empty")]
     pub(crate) fixed: Fixed,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ShellKind {
+    Posix,
+    PowerShell,
+}
+
+named!(ShellKind, "kind of shell", { Posix => "posix", PowerShell => "powershell" });

@@ -11,6 +11,10 @@ pub(super) struct Profile {
     pub(super) marks: &'static [Mark],
     /// A shell that is POSIX on every system, whatever its description mentions.
     pub(super) posix_shell: Option<&'static str>,
+    /// The tag after which its task names the system, if its shell is cmd.exe on Windows and says nothing.
+    pub(super) cmd_system_tag: Option<&'static str>,
+    /// What its user can do when its shell is cmd.exe.
+    pub(super) cmd_advice: &'static str,
     pub(super) read: Option<Reads>,
     /// A tool that was seen to need one exact, unique match.
     pub(super) edit: Option<&'static str>,
@@ -39,6 +43,8 @@ impl Profile {
         name: "",
         marks: &[],
         posix_shell: None,
+        cmd_system_tag: None,
+        cmd_advice: "give the agent Git Bash or PowerShell as its shell",
         read: None,
         edit: None,
         loose_edit: None,

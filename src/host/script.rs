@@ -19,6 +19,14 @@ impl Script {
         }
     }
 
+    /// The one command here that is not POSIX. `message` is our own, and has no quote.
+    pub(super) fn powershell_refusal(message: &'static str) -> Self {
+        Self {
+            command: format!("Write-Error '{message}'"),
+            ..Self::refusal("")
+        }
+    }
+
     /// It prints names only. On a file, the final slash makes it fail.
     pub(super) fn list(path: &str) -> Self {
         let folder = word(&format!("{}/", operand(path).trim_end_matches('/')));

@@ -3,15 +3,18 @@
 use super::{
     Tool,
     callee::Callee,
-    names::ShellName,
+    dialect::{Dialect, mentions_windows_shell},
+    names::{ShellKind, ShellName},
+    profile::Profile,
     schema::{Argument, Schema},
-    shell_signs,
+    shell_signs::Name,
 };
 use crate::{
-    minimal::{COMMAND, SHELL},
+    minimal::{COMMAND, POWERSHELL, SHELL},
     wire::{
         Renamed,
-        json::{Object, Raw},
+        json::{Object, Raw, quote},
+        request::Request,
     },
 };
 
@@ -54,6 +57,7 @@ pub(crate) struct Shell {
     callee: Callee,
     argument: String,
     form: Form,
+    kind: ShellKind,
 }
 
 impl Shell {
@@ -66,36 +70,42 @@ impl Shell {
         let argument = schema.named(argument).ok_or_else(missing)?;
         let form = Form::of(argument, &tool.entry.description());
         let form = form.or(argument.takes_texts().then_some(Form::List));
-        Self::new(tool, &schema, argument, form.ok_or_else(missing)?)
+        let kind = named.kind.unwrap_or(ShellKind::Posix);
+        Self::new(tool, &schema, argument, form.ok_or_else(missing)?, kind)
     }
 
-    /// The first usable shell, or why there is none. `posix` names one that is known to be POSIX.
-    pub(super) fn find(tools: &[Tool<'_, '_>], posix: Option<&str>) -> Result<Self, NoShell> {
+    /// The first usable shell, a POSIX one before PowerShell, or why there is none.
+    pub(super) fn find(
+        tools: &[Tool<'_, '_>],
+        request: &Request<'_>,
+        profile: &Profile,
+    ) -> Result<Self, NoShell> {
         let mut candidates: Vec<_> = tools
             .iter()
-            .filter_map(|tool| Some((shell_signs::Name::of(&tool.words)?, tool)))
+            .filter_map(|tool| Some((Name::of(&tool.words)?, tool)))
             .collect();
         candidates.sort_by_key(|(name, tool)| (*name, tool.name() != SHELL));
+        // Where PowerShell has a tool of its own, what the host says of "the shell" is about that one.
+        let has_own_tool = candidates.iter().any(|(name, _)| *name == Name::PowerShell);
+        let stated = || (!has_own_tool).then(|| Dialect::stated(request, profile))?;
 
-        let mut first_obstacle = None;
+        let (mut powershell, mut first_obstacle) = (None, None);
         for (name, tool) in candidates {
-            match Self::try_tool(tool, name, posix == Some(tool.name())) {
+            match Self::try_tool(tool, name, profile, stated) {
+                Ok(shell) if shell.is_powershell() => powershell = powershell.or(Some(shell)),
                 Ok(shell) => return Ok(shell),
                 Err(NoShell::Missing(_)) => {}
                 Err(obstacle) => first_obstacle = first_obstacle.or(Some(obstacle)),
             }
         }
-        let by_name = tools
-            .iter()
-            .find(|it| shell_signs::says_powershell(it.name()));
-        let obstacle = first_obstacle.or(by_name.map(powershell));
-        Err(obstacle.unwrap_or(NoShell::Missing(None)))
+        powershell.ok_or(first_obstacle.unwrap_or(NoShell::Missing(None)))
     }
 
     fn try_tool(
         tool: &Tool<'_, '_>,
-        name: shell_signs::Name,
-        is_posix: bool,
+        name: Name,
+        profile: &Profile,
+        stated: impl Fn() -> Option<Dialect>,
     ) -> Result<Self, NoShell> {
         let (schema, description) = (tool.schema(), tool.entry.description());
         let argument = schema
@@ -104,13 +114,21 @@ impl Shell {
             .ok_or(NoShell::Missing(None))?;
         let form = Form::of(argument, &description).ok_or(NoShell::Missing(None))?;
         let texts = [description, argument.description()];
-        if !is_posix && texts.iter().any(|text| shell_signs::says_powershell(text)) {
-            return Err(powershell(tool));
-        }
+        let dialect = if profile.posix_shell == Some(tool.name()) {
+            Some(Dialect::Posix)
+        } else {
+            dialect_of(name, &texts, stated)
+        };
+        let kind = match dialect {
+            Some(Dialect::Posix) => ShellKind::Posix,
+            Some(Dialect::PowerShell) => ShellKind::PowerShell,
+            Some(Dialect::Cmd) => return Err(cmd(tool, profile)),
+            None => return Err(unclear(tool, argument, profile)),
+        };
         if !name.runs_shell_commands(&texts) {
             return Err(NoShell::Missing(None));
         }
-        Self::new(tool, &schema, argument, form)
+        Self::new(tool, &schema, argument, form, kind)
     }
 
     fn new(
@@ -118,26 +136,45 @@ impl Shell {
         schema: &Schema<'_>,
         argument: &Argument<'_>,
         form: Form,
+        kind: ShellKind,
     ) -> Result<Self, NoShell> {
+        let mut setting = vec![("argument", argument.name.as_str())];
+        if kind == ShellKind::PowerShell {
+            setting.push(("kind", kind.as_str()));
+        }
         let callee = Callee::new(tool.name(), schema, &[&argument.name]);
         Ok(Self {
             callee: callee.map_err(|unfilled| NoShell::Unusable {
                 cause: unfilled.cause(),
-                advice: unfilled.advice("shell_tool", &[("argument", &argument.name)]),
+                advice: unfilled.advice("shell_tool", &setting),
             })?,
             argument: argument.name.clone(),
             form,
+            kind,
         })
+    }
+
+    pub(crate) fn is_powershell(&self) -> bool {
+        self.kind == ShellKind::PowerShell
+    }
+
+    /// The name of Minimal's tool for its language.
+    pub(super) fn minimal_name(&self) -> &'static str {
+        if self.is_powershell() {
+            POWERSHELL
+        } else {
+            SHELL
+        }
     }
 
     pub(super) fn name(&self) -> &str {
         &self.callee.name
     }
 
-    /// Whether it takes a Minimal `bash` call as it is.
+    /// Whether it takes a call to Minimal's shell as it is.
     pub(super) fn is_minimal(&self) -> bool {
         let call = Object::parse(r#"{"command":""}"#).unwrap_or_default();
-        self.can_run(SHELL, &call)
+        self.can_run(self.minimal_name(), &call)
     }
 
     pub(super) fn can_run(&self, name: &str, arguments: &Object<'_>) -> bool {
@@ -160,6 +197,7 @@ impl Shell {
         let commands = match (self.form, &items[..]) {
             (Form::List, [_, ..]) => &items[..],
             (Form::Words, [_, flag, _]) if flag.is_text("-c") || flag.is_text("-lc") => &items[2..],
+            (Form::Words, [.., flag, _]) if flag.is_text("-Command") => &items[items.len() - 1..],
             _ => return None,
         };
         let lines: Option<Vec<_>> = commands.iter().copied().map(Raw::escaped).collect();
@@ -171,6 +209,9 @@ impl Shell {
         let value = match self.form {
             Form::Text => command,
             Form::List => format!("[{command}]"),
+            Form::Words if self.is_powershell() => {
+                format!(r#"["powershell.exe","-Command",{command}]"#)
+            }
             Form::Words => format!(r#"["bash","-c",{command}]"#),
         };
         self.callee
@@ -178,9 +219,39 @@ impl Shell {
     }
 }
 
-fn powershell(tool: &Tool<'_, '_>) -> NoShell {
+/// `texts` describe the tool and its argument. `None` where they only say what it may be.
+fn dialect_of(
+    name: Name,
+    texts: &[String; 2],
+    stated: impl Fn() -> Option<Dialect>,
+) -> Option<Dialect> {
+    if name == Name::PowerShell {
+        return Some(Dialect::PowerShell);
+    }
+    let has_doubt = texts.iter().any(|text| mentions_windows_shell(text));
+    match texts.iter().find_map(|text| Dialect::described(text)) {
+        Some(Dialect::Posix) | None if has_doubt => stated(),
+        None => stated().or(Some(Dialect::Posix)),
+        described => described,
+    }
+}
+
+fn cmd(tool: &Tool<'_, '_>, profile: &Profile) -> NoShell {
+    NoShell::Unusable {
+        cause: format!("`{}` is cmd.exe", tool.name()),
+        advice: format!("Minimal has no cmd.exe, so {}", profile.cmd_advice),
+    }
+}
+
+fn unclear(tool: &Tool<'_, '_>, argument: &Argument<'_>, profile: &Profile) -> NoShell {
+    let (name, argument) = (quote(tool.name()), quote(&argument.name));
     NoShell::Unusable {
         cause: format!("`{}` may be PowerShell or cmd.exe", tool.name()),
-        advice: "give the agent a POSIX shell, such as Git Bash".into(),
+        advice: format!(
+            "its shell's language is unclear. If that is cmd.exe, {}. Otherwise add this to your settings, \
+             with the kind `powershell` or `posix`: \
+             shell_tool = {{ name = {name}, argument = {argument}, kind = \"powershell\" }}",
+            profile.cmd_advice
+        ),
     }
 }

@@ -3,9 +3,9 @@
 use super::words::{self, all_among, any_among, is_among};
 
 /// All that a shell's name may be made of. `run_sql_command` and `kill_shell` have other words.
-const NAME_WORDS: &str = "bash sh zsh shell terminal command commands cmd exec execute run \
+const NAME_WORDS: &str = "bash sh zsh powershell pwsh power shell terminal command commands cmd exec execute run \
                           in local system cli line script tool session sandbox";
-const SHELL_WORDS: &str = "bash sh zsh shell terminal posix pty";
+const SHELL_WORDS: &str = "bash sh zsh powershell pwsh shell terminal posix pty";
 /// Things that take commands, and are not the user's machine.
 const OTHER_KINDS: &str = "redis mongo mongodb database debugger gdb lldb adb remote repl python \
                            ipython slash vscode palette minecraft rcon kubectl kubernetes aws fish";
@@ -21,6 +21,7 @@ const PLACES: &str = "workspace directory folder project repository system machi
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Name {
     Bash,
+    PowerShell,
     Shell,
     /// It runs commands, of a kind that it leaves open.
     Command,
@@ -33,7 +34,14 @@ impl Name {
         if !all_among(words, NAME_WORDS) {
             return None;
         }
+        if words.windows(2).any(|pair| pair == ["power", "shell"]) {
+            return Some(Self::PowerShell);
+        }
+        if any_among(words, "power") {
+            return None;
+        }
         let kinds = [
+            ("powershell pwsh", Self::PowerShell),
             ("bash sh zsh", Self::Bash),
             ("shell terminal", Self::Shell),
             ("command commands cmd", Self::Command),
@@ -51,9 +59,9 @@ impl Name {
     pub(super) fn runs_shell_commands(self, descriptions: &[String; 2]) -> bool {
         let [tool, argument] = descriptions.each_ref().map(|text| opening(text));
         let both = [&tool[..], &argument[..]].concat();
-        let says_shell_command = both
-            .windows(2)
-            .any(|pair| is_among(&pair[0], "bash shell") && is_among(&pair[1], "command commands"));
+        let says_shell_command = both.windows(2).any(|pair| {
+            is_among(&pair[0], "bash powershell shell") && is_among(&pair[1], "command commands")
+        });
         let denies_shell = both
             .windows(3)
             .any(|words| words == ["without", "a", "shell"]);
@@ -105,38 +113,4 @@ fn names_place(words: &[String]) -> bool {
             && is_among(&pair[1], "in inside on against via over")
     });
     place.is_some_and(|at| !any_among(&words[at..], PLACES))
-}
-
-/// Whether a text mentions PowerShell or cmd.exe, other than to say that it is not that.
-pub(super) fn says_powershell(text: &str) -> bool {
-    let text = text.to_ascii_lowercase().replace("cmd.exe", "pwsh");
-    let text = text.replace("windows command prompt", "pwsh");
-    words::says(&text, &["powershell", "pwsh"])
-        && text.split(['.', ';', ':', '\n']).any(affirms_powershell)
-}
-
-fn affirms_powershell(clause: &str) -> bool {
-    const BETWEEN: &str = "or and a the use using run in windows of than cmd";
-    // The `t` is that of "isn't" and "don't".
-    const DENIALS: &str = "not t no nor never neither instead rather unlike avoid";
-    let is_powershell = |word: &str| word.contains("powershell") || word.contains("pwsh");
-    let words = words::of_text(clause);
-    let failures = [
-        "not supported",
-        "unsupported",
-        "not work",
-        "n't work",
-        "not available",
-    ];
-    if words.first().is_some_and(|word| is_powershell(word)) && words::says(clause, &failures) {
-        return false;
-    }
-    let mut is_denied = false;
-    words.iter().any(|word| {
-        if is_powershell(word) {
-            return !is_denied;
-        }
-        is_denied = is_among(word, DENIALS) || (is_denied && is_among(word, BETWEEN));
-        false
-    })
 }

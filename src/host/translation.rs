@@ -2,7 +2,7 @@
 
 use super::{editor::Editor, script::Script, shell::Shell};
 use crate::{
-    minimal::{COMMAND, EDITOR, SHELL, arguments::unwrapped},
+    minimal::{COMMAND, EDITOR, arguments::unwrapped},
     wire::{
         CallMap, Renamed,
         json::{self, Object, quote},
@@ -19,7 +19,8 @@ pub(super) struct Translation {
 
 impl CallMap for Translation {
     fn applies_to(&self, name: &str) -> bool {
-        (name == SHELL && self.maps_shell) || (name == EDITOR && self.editor.is_some())
+        (name == self.shell.minimal_name() && self.maps_shell)
+            || (name == EDITOR && self.editor.is_some())
     }
 
     fn map(&self, name: &str, arguments: &str) -> Option<Renamed> {
@@ -44,8 +45,12 @@ impl CallMap for Translation {
         if self.shell.is_minimal() {
             return None;
         }
-        let script =
-            Script::refusal("Nothing was run: give a JSON object with the string `command`.");
+        let message = "Nothing was run: give a JSON object with the string `command`.";
+        let script = if self.shell.is_powershell() {
+            Script::powershell_refusal(message)
+        } else {
+            Script::refusal(message)
+        };
         let command = quote(&script.command);
         Some(self.shell.call(command, script.summary, &Object::default()))
     }
@@ -66,7 +71,7 @@ impl CallMap for PastCalls {
         }
         let command = self.0.command_in(&Object::parse(arguments)?)?;
         Some(Renamed {
-            name: SHELL.to_owned(),
+            name: self.0.minimal_name().to_owned(),
             arguments: json::object([(quote(COMMAND), command)]),
         })
     }

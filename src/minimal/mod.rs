@@ -9,7 +9,9 @@ use crate::wire::{ToolDefinition, read_definitions};
 
 pub(crate) const PERSONA: &str = "You are a helpful software engineer assistant.";
 pub(crate) const SHELL: &str = "bash";
-/// The argument of the shell.
+/// The shell on Windows.
+pub(crate) const POWERSHELL: &str = "pwsh";
+/// The argument of either shell.
 pub(crate) const COMMAND: &str = "command";
 pub(crate) const EDITOR: &str = "str_replace_editor";
 
@@ -19,3 +21,6 @@ pub(crate) static PAIR: LazyLock<Vec<ToolDefinition>> =
 
 pub(crate) static SHELL_ONLY: LazyLock<Vec<ToolDefinition>> =
     LazyLock::new(|| read_definitions(include_str!("../../protocol/shell-only.json")));
+
+pub(crate) static POWERSHELL_ONLY: LazyLock<Vec<ToolDefinition>> =
+    LazyLock::new(|| read_definitions(include_str!("../../protocol/pwsh-only.json")));

@@ -24,7 +24,7 @@ use crate::{
     Effort, Provider, SettingError,
     host::{
         Injected, PlanPhrases,
-        names::{EditName, Fixed, Names, ReadName, ShellName, WriteName},
+        names::{EditName, Fixed, Names, ReadName, ShellKind, ShellName, WriteName},
     },
     minimal,
     route::Route,
@@ -147,9 +147,24 @@ impl Policy {
         self.tool_names.shell = Some(ShellName {
             name: name.into(),
             argument: argument.into(),
+            kind: None,
             fixed: Fixed::new(),
         });
         self
+    }
+
+    /// As [`with_shell_tool`](Self::with_shell_tool), for a tool that runs PowerShell. Request 1 then
+    /// offers Minimal's `pwsh`.
+    pub fn with_powershell_tool(
+        self,
+        name: impl Into<String>,
+        argument: impl Into<String>,
+    ) -> Self {
+        let mut policy = self.with_shell_tool(name, argument);
+        if let Some(shell) = &mut policy.tool_names.shell {
+            shell.kind = Some(ShellKind::PowerShell);
+        }
+        policy
     }
 
     /// Names the caller's tool that reads a file, and its argument that takes the path.

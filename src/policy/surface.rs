@@ -44,7 +44,14 @@ impl Policy {
         let drops_editor = self.translates()
             && self.promote_on() == PromoteOn::Never
             && caller.entry(EDITOR).is_none();
+        let has_powershell =
+            self.translates() && caller.shell.as_ref().is_ok_and(|it| it.is_powershell());
         let tools: &[ToolDefinition] = match &self.surface {
+            Surface::Pair | Surface::ShellOnly if has_powershell => &minimal::POWERSHELL_ONLY,
+            Surface::Custom(_) if has_powershell => {
+                let cause = "the surface needs a POSIX shell, and this one is PowerShell";
+                return Err(Obstacle::new(Reason::UnusableShell).with_detail(cause.into()));
+            }
             Surface::Pair if !drops_editor => &minimal::PAIR,
             Surface::Pair | Surface::ShellOnly => &minimal::SHELL_ONLY,
             Surface::Custom(tools) => tools,
@@ -55,8 +62,9 @@ impl Policy {
                 return own.collect::<Result<_, _>>().map(Tools::Own);
             }
         };
-        let can_answer =
-            |name: &str| self.any_catalog || is_minimal(name) || caller.entry(name).is_some();
+        let can_answer = |name: &str| {
+            self.any_catalog || has_powershell || is_minimal(name) || caller.entry(name).is_some()
+        };
         match tools.iter().find(|tool| !can_answer(tool.name())) {
             Some(tool) => Err(missing(tool.name())),
             None => Ok(Tools::Defined(tools)),

@@ -6,7 +6,7 @@ mod adapters;
 mod agent;
 mod api;
 mod cache;
-#[cfg(all(unix, feature = "cli"))]
+#[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "client")]
 mod client;
@@ -22,7 +22,7 @@ mod provider;
 mod saved;
 mod second_try;
 mod support;
-#[cfg(all(unix, feature = "editor", feature = "shell"))]
+#[cfg(all(feature = "editor", feature = "shell"))]
 mod tools;
 #[cfg(feature = "schemars")]
 mod typed;

@@ -91,7 +91,7 @@ fn both_kinds_of_log() {
     }
 }
 
-#[cfg(all(unix, feature = "cli"))]
+#[cfg(feature = "cli")]
 #[tokio::test]
 async fn a_config_and_a_request_file() {
     let home = crate::cli::Home::new();

@@ -189,7 +189,7 @@ pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
 }
 
 /// Waits for something that must happen, without saying how soon.
-#[cfg(all(unix, any(feature = "cli", all(feature = "editor", feature = "shell"))))]
+#[cfg(any(feature = "cli", all(unix, feature = "editor", feature = "shell")))]
 pub(crate) async fn until(is_so: impl Fn() -> bool) {
     let waiting = async {
         while !is_so() {

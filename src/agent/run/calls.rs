@@ -26,8 +26,7 @@ impl Run<'_> {
     /// Goes on from a call that waits. A new message with no decision overtakes it.
     pub(super) async fn settle_waiting_call(&mut self) -> Result<Option<End>, Cause> {
         let Some((id, approval)) = self.decision.take() else {
-            let has_message = !self.chat.split_at_unsent().1.is_empty();
-            return Ok((self.chat.waiting_call().is_some() && !has_message).then_some(End::Waiting));
+            return Ok(self.chat.waiting_call().map(|_| End::Waiting));
         };
         let calls = self.chat.unanswered_calls().into_iter();
         let calls = calls.skip_while(|call| call.id() != id).cloned().collect();
@@ -44,7 +43,7 @@ impl Run<'_> {
             let span = spans::call(&call);
             let answer = self.answer(&call, decision.take()).instrument(span.clone());
             let Some(output) = answer.await? else {
-                self.chat.set_waiting(Some(call.id().into()));
+                self.chat.begin_wait(&call);
                 self.save().await?;
                 return Ok(Some(End::Waiting));
             };
@@ -52,7 +51,7 @@ impl Run<'_> {
                 spans::record_error(&span, "ToolError");
             }
             drop(span);
-            self.decided_call = self.chat.set_waiting(None);
+            self.decided_call = self.chat.end_wait();
             self.chat
                 .add_result(Message::tool_result(call.id(), output.text()));
             self.checkpoint(Event::CallFinished(call, output)).await?;
@@ -94,15 +93,11 @@ impl Run<'_> {
 
     /// Saves that an approved call waits no longer, so that no crash lets it be approved again.
     async fn end_wait(&mut self) -> Result<(), Cause> {
-        let Some(id) = self.chat.set_waiting(None) else {
-            return Ok(());
-        };
-        self.decided_call = Some(id.clone());
-        let saved = self.save().await;
-        if saved.is_err() {
-            self.chat.set_waiting(Some(id));
+        self.decided_call = self.chat.end_wait();
+        if self.decided_call.is_some() {
+            self.save().await?;
         }
-        saved
+        Ok(())
     }
 }
 
@@ -125,7 +120,7 @@ pub(super) fn results_after_crash(chat: &Chat) -> Vec<Message> {
     };
     for (place, call) in calls.iter().skip_while(is_in_history).enumerate() {
         let text = match place {
-            0 if chat.waiting_call() == Some(call) => OVERTAKEN,
+            0 if chat.waiting_id() == Some(call.id()) => OVERTAKEN,
             0 => INTERRUPTED,
             _ => NOT_STARTED,
         };

@@ -30,6 +30,8 @@ pub(super) struct Run<'a> {
     progress: Progress,
     /// How many unsent messages the last save has.
     saved_unsent: usize,
+    /// An earlier task may have been dropped in the middle of a save.
+    has_saved: bool,
     /// The id of the call whose wait the next save ends.
     decided_call: Option<String>,
     span: Span,
@@ -58,6 +60,7 @@ impl<'a> Run<'a> {
             input,
             inbox,
             progress: Progress::default(),
+            has_saved: false,
             decided_call: None,
             control,
             save: None,
@@ -111,7 +114,7 @@ impl<'a> Run<'a> {
         self.agent.prompt.open(&mut self.chat);
         // A program that was killed may send the same message again.
         if let Some(input) = self.input.take()
-            && self.chat.split_at_unsent().1.last() != Some(&input)
+            && !self.chat.split_at_unsent().1.contains(&input)
         {
             self.chat.accept(input);
         }
@@ -133,7 +136,7 @@ impl<'a> Run<'a> {
             if let Some(end) = self.reason_to_end() {
                 return Ok(end);
             }
-            if self.chat.split_at_unsent().1.len() != self.saved_unsent {
+            if !self.has_saved || self.chat.split_at_unsent().1.len() != self.saved_unsent {
                 self.save().await?;
             }
             let reply = match cancellation.run_until_cancelled(self.ask()).await {
@@ -203,6 +206,7 @@ impl<'a> Run<'a> {
             self.chat.decided_call = None;
             saving.await.map_err(Cause::Save)?;
         }
+        self.has_saved = true;
         self.saved_unsent = self.chat.split_at_unsent().1.len();
         Ok(())
     }

@@ -1,9 +1,13 @@
 //! The `dsh-mimic` command. It uses the library's public API, and its hidden module `__cli`.
 
+// What only `eval` uses is checked on Unix.
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
+
 mod completions;
 #[cfg(unix)]
 mod eval;
 mod exactness;
+mod exit;
 mod input;
 mod launch;
 mod log;
@@ -23,11 +27,11 @@ mod status;
 use std::{
     io::{self, Write},
     path::PathBuf,
-    process::ExitCode,
 };
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use exit::Exit;
 use settings::{Overrides, Settings};
 
 const NO_TLS: &str =
@@ -55,6 +59,12 @@ enum Command {
     /// Compare presets on your own tasks, with your own agent. It spends tokens
     #[cfg(unix)]
     Eval(eval::Flags),
+    /// Compare presets on your own tasks. On Windows it needs WSL
+    #[cfg(not(unix))]
+    Eval {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, hide = true)]
+        _arguments: Vec<std::ffi::OsString>,
+    },
     /// Show what an eval found: passes, cost, and how sure the difference is
     Report(report::Flags),
     /// Print the bytes that the request on stdin would be sent as. Nothing is sent
@@ -69,28 +79,30 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-fn main() -> ExitCode {
+fn main() {
     let cli = Cli::parse();
     // While an agent runs, the screen is its own.
-    let _log = match cli.command {
+    let log = match cli.command {
         Command::Run(_) => log::Log::held(),
         _ => log::Log::live(),
     };
-    run(cli).unwrap_or_else(|error| {
+    let Exit(code) = run(cli).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
         if error
             .downcast_ref::<io::Error>()
             .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
         {
-            return ExitCode::SUCCESS;
+            return Exit::SUCCESS;
         }
         note(format_args!("error: {error:#}"));
-        ExitCode::FAILURE
-    })
+        Exit::FAILURE
+    });
+    drop(log);
+    std::process::exit(code)
 }
 
 #[tokio::main]
-async fn run(cli: Cli) -> Result<ExitCode> {
+async fn run(cli: Cli) -> Result<Exit> {
     if matches!(cli.command, Command::Run(_) | Command::Serve(_)) {
         log::start_queue()?;
     }
@@ -101,6 +113,10 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         Command::Status(flags) => status::run(&flags).await?,
         #[cfg(unix)]
         Command::Eval(flags) => return eval::run(cli.config.as_deref(), flags).await,
+        #[cfg(not(unix))]
+        Command::Eval { .. } => anyhow::bail!(
+            "on Windows, eval needs WSL: its tests are bash scripts. Install dsh-mimic inside WSL, and run it there"
+        ),
         Command::Report(flags) => report::run(&flags, &load(Overrides::default())?.prices())?,
         Command::Rewrite(flags) => rewrite::run(&load(flags.overrides())?, &flags).await?,
         Command::Stats(flags) => stats::run(&flags)?,
@@ -112,7 +128,7 @@ async fn run(cli: Cli) -> Result<ExitCode> {
             completions::script(shell, Cli::command())
         )?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::SUCCESS)
 }
 
 /// A line on stderr, in one write. Unlike `eprintln!`, it can't panic when nobody is reading.

@@ -3,7 +3,6 @@
 use std::{
     io::{self, Write},
     path::PathBuf,
-    process::ExitCode,
     time::Duration,
 };
 
@@ -12,6 +11,7 @@ use dsh_mimic::{Effort, Preset, Provider, trajectory::Probe};
 use indicatif::ProgressBar;
 
 use crate::{
+    exit::Exit,
     input, note,
     proxy::Upstream,
     rewrite::Format,
@@ -21,7 +21,6 @@ use crate::{
 
 /// DeepSeek may queue a request for 15 minutes.
 const TRIAL_TIMEOUT: Duration = Duration::from_secs(20 * 60);
-const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
@@ -72,7 +71,7 @@ impl Flags {
     }
 }
 
-pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> {
+pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<Exit> {
     let mut presets = flags.presets.clone();
     if presets.len() == 1 {
         presets.push(Preset::Native);
@@ -125,14 +124,14 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<ExitCode> 
     }
     if is_interrupted {
         note(format_args!("Interrupted after {done} of {total} trials."));
-        return Ok(INTERRUPTED.into());
+        return Ok(Exit::INTERRUPTED);
     }
     if let Some(said) = probe.refusal() {
         let said = said.replace(char::is_control, " ");
         bail!("stopped after {done} of {total} trials; check the key and its balance: {said}");
     }
     ensure!(report.classified() > 0, "every trial failed");
-    Ok(ExitCode::SUCCESS)
+    Ok(Exit::SUCCESS)
 }
 
 fn prepare(settings: &Settings, flags: &Flags, presets: &[Preset]) -> Result<Probe> {

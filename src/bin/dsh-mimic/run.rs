@@ -1,11 +1,12 @@
 //! `dsh-mimic run`.
 
-use std::{ffi::OsString, process::ExitCode};
+use std::ffi::OsString;
 
 use anyhow::Result;
 use dsh_mimic::Preset;
 
 use crate::{
+    exit::Exit,
     launch::{Agent, AgentFlags, LAUNCHERS, ModelFlags, Session, foreground},
     note,
     settings::{Overrides, Settings},
@@ -42,7 +43,7 @@ impl Flags {
     }
 }
 
-pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<ExitCode> {
+pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<Exit> {
     settings.preset_by_default(Preset::Everyday);
     let agent = Agent::find(&flags.command, &flags.agent)?;
     let model = flags.model.choose(&mut settings, None)?;

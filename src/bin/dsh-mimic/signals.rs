@@ -7,11 +7,12 @@ use futures_util::{
     stream::{self, BoxStream, SelectAll},
 };
 
-/// Windows has only the first.
+/// Windows has only the first two.
 #[derive(Clone, Copy)]
 pub(crate) enum Signal {
-    /// Ctrl-C.
+    /// Ctrl-C, and on Windows Ctrl-Break.
     Interrupt,
+    /// On Windows, a closed console.
     Terminate,
     Hangup,
     Quit,
@@ -74,11 +75,19 @@ impl Signal {
 #[cfg(windows)]
 impl Signal {
     fn arrivals(self) -> io::Result<BoxStream<'static, Self>> {
-        let Self::Interrupt = self else {
-            return Ok(stream::empty().boxed());
+        use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+        let arrivals = match self {
+            Self::Interrupt => {
+                let (mut one, mut other) = (ctrl_c()?, ctrl_break()?);
+                let one = stream::poll_fn(move |cx| one.poll_recv(cx));
+                stream::select(one, stream::poll_fn(move |cx| other.poll_recv(cx))).boxed()
+            }
+            Self::Terminate => {
+                let mut closed = ctrl_close()?;
+                stream::poll_fn(move |cx| closed.poll_recv(cx)).boxed()
+            }
+            Self::Hangup | Self::Quit => stream::empty().boxed(),
         };
-        let mut caught = tokio::signal::windows::ctrl_c()?;
-        let arrivals = stream::poll_fn(move |cx| caught.poll_recv(cx));
         Ok(arrivals.map(move |()| self).boxed())
     }
 }

@@ -94,11 +94,11 @@ impl Replacement {
     ) -> Fitting<Self> {
         let old = schema.text(
             named.map(|it| &it.old),
-            "oldstring oldstr oldtext old search find",
+            "oldstring oldstr oldtext old search find before",
         )?;
         let new = schema.text(
             named.map(|it| &it.new),
-            "newstring newstr newtext new replace replacement",
+            "newstring newstr newtext new replace replacement after",
         )?;
         let flag = schema.like(REPLACE_ALL).filter(|flag| flag.needs_false());
         let replace_all = flag.map(|flag| flag.name.clone());

@@ -7,6 +7,7 @@ const PROMPT: &str = "You are a helpful assistant that can interact with a compu
 pub(super) const PROFILE: Profile = Profile {
     name: "mini-swe-agent",
     marks: &[Mark::Prompt(PROMPT, "")],
-    posix_shell: Some("bash"),
+    cmd_system_tag: Some("<system_information>"),
+    cmd_advice: "run the agent under WSL",
     ..Profile::NONE
 };

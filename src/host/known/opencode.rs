@@ -8,6 +8,7 @@ pub(super) const PROFILE: Profile = Profile {
         Mark::UserAgent("opencode/"),
         Mark::Prompt("You are opencode", ""),
     ],
+    cmd_advice: "in the agent's own settings, set `shell` to Git Bash or PowerShell",
     read: Some(Reads::files_and_folders("read")),
     loose_edit: Some("edit"),
     // `write` says that it refuses an unread file, but it overwrites.

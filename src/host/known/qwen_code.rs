@@ -8,6 +8,7 @@ pub(super) const PROFILE: Profile = Profile {
         Mark::UserAgent("QwenCode/"),
         Mark::Prompt("You are Qwen Code", ""),
     ],
+    cmd_advice: "start the agent from Git Bash",
     read: Some(Reads {
         first_line: 0,
         ..Reads::files("read_file")

@@ -19,6 +19,12 @@ const DESCRIPTION: &str = "Run a command in a persistent bash shell. The working
 variables and functions carry over between calls. stdin is empty, so use flags that avoid prompts. \
 Long output is clipped in the middle. Start servers and other long-lived commands in the background.";
 
+const NO_BASH: &str = if cfg!(windows) {
+    "There is no Git Bash, so no command can run."
+} else {
+    "There is no bash on PATH, so no command can run."
+};
+
 const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's root.";
 
 /// The `bash` tool: one long-lived shell, whose state persists between calls.
@@ -27,8 +33,8 @@ const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's r
 /// ends the shell and what it started. With a [`LocalWorkspace`] on Linux, a timeout spares the
 /// background jobs of earlier calls.
 ///
-/// A call takes `command`, and optionally `timeout` in seconds. bash is found on `PATH`, and reads no
-/// profile. The providers' key variables, `OPENAI_API_KEY`, `ANTHROPIC_API_KEY` and
+/// A call takes `command`, and optionally `timeout` in seconds. bash reads no profile. It is found on
+/// `PATH`, and on Windows it is Git Bash. The providers' key variables, `OPENAI_API_KEY`, `ANTHROPIC_API_KEY` and
 /// `ANTHROPIC_AUTH_TOKEN` are left out of its environment.
 ///
 /// # Input, output and state
@@ -90,7 +96,12 @@ impl Slot {
 
 impl<W: Workspace> Shell<W> {
     /// A shell in `workspace`, with the strict guard. bash starts at the first call.
+    ///
+    /// Where there is no bash, this logs a warning. [`Workspace::has_program`] tells you beforehand.
     pub fn new(workspace: W) -> Self {
+        if !workspace.has_program("bash") {
+            tracing::warn!("{NO_BASH}");
+        }
         let keys = Provider::all().flat_map(|provider| provider.facts().key_variables());
         Self {
             workspace,
@@ -190,10 +201,9 @@ impl<W: Workspace> Shell<W> {
             .await
         {
             Ok(process) => Ok(Session::new(process, unshown)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(
-                "There is no bash on PATH, so no command can run. Ask the user to install it."
-                    .into(),
-            ),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(format!("{NO_BASH} Ask the user to install it."))
+            }
             Err(error) => Err(format!("bash could not start: {error}. Tell the user.")),
         }
     }

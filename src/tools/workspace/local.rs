@@ -8,7 +8,7 @@ use std::{
 
 use cap_std::{ambient_authority, fs::Dir};
 
-use super::{EntryKind, Process, Workspace, files, resolve};
+use super::{EntryKind, Process, Workspace, files, processes, resolve, windows};
 
 /// A folder on this machine.
 ///
@@ -16,6 +16,8 @@ use super::{EntryKind, Process, Workspace, files, resolve};
 /// shell**, which only starts there.
 #[derive(Clone, Debug)]
 pub struct LocalWorkspace {
+    canonical_root: Arc<Path>,
+    /// The same, as the model and programs are given it.
     root: Arc<Path>,
 }
 
@@ -30,7 +32,10 @@ impl LocalWorkspace {
         let opened =
             Dir::open_ambient_dir(root, ambient_authority()).and_then(|_| root.canonicalize());
         opened
-            .map(|root| Self { root: root.into() })
+            .map(|root| Self {
+                root: windows::plain(&root).into(),
+                canonical_root: root.into(),
+            })
             .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", root.display())))
     }
 
@@ -43,7 +48,7 @@ impl LocalWorkspace {
         resolve: fn(&Path, &Path) -> io::Result<PathBuf>,
         work: impl FnOnce(&Dir, &Path) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        let (root, path) = (self.root.clone(), path.to_owned());
+        let (root, path) = (self.canonical_root.clone(), windows::from_git_bash(path));
         let task = tokio::task::spawn_blocking(move || {
             let below = resolve(&root, &path)?;
             let _lock = lock(&root.join(&below));
@@ -102,21 +107,16 @@ impl Workspace for LocalWorkspace {
         .await
     }
 
-    #[cfg(unix)]
+    fn has_program(&self, program: &str) -> bool {
+        processes::find(program).is_some()
+    }
+
     async fn spawn(
         &self,
         program: &str,
         arguments: &[&str],
         hidden: &[String],
     ) -> io::Result<Process> {
-        super::processes::spawn(&self.root, program, arguments, hidden)
-    }
-
-    #[cfg(not(unix))]
-    async fn spawn(&self, _: &str, _: &[&str], _: &[String]) -> io::Result<Process> {
-        Err(io::Error::new(
-            io::ErrorKind::Unsupported,
-            "a local workspace runs programs on Unix only",
-        ))
+        processes::spawn(&self.root, program, arguments, hidden)
     }
 }

@@ -4,9 +4,9 @@ mod files;
 #[cfg(target_os = "linux")]
 mod jobs;
 mod local;
-#[cfg(unix)]
 mod processes;
 mod resolve;
+mod windows;
 
 use std::{ffi::OsString, fmt, io, path::Path, pin::Pin};
 
@@ -49,6 +49,12 @@ pub trait Workspace: Send + Sync + 'static {
         limit: u64,
         change: impl FnOnce(Vec<u8>) -> io::Result<Vec<u8>> + Send + 'static,
     ) -> impl Future<Output = io::Result<()>> + Send;
+
+    /// Whether [`spawn`](Self::spawn) would find `program`. By default it is taken to be there.
+    fn has_program(&self, program: &str) -> bool {
+        let _ = program;
+        true
+    }
 
     /// Starts `program`, found on `PATH`, in the root and without the `hidden` variables. It fails
     /// with `NotFound` where there is no such program.

@@ -1,11 +1,22 @@
 //! Starts a program for a local workspace.
 
-use std::{io, os::unix::process::ExitStatusExt, path::Path, process::Stdio};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::Stdio,
+};
 
 use tokio::runtime::Handle;
 
-use super::Process;
+use super::{Process, windows};
 use crate::process_tree::ProcessTree;
+
+pub(super) fn find(program: &str) -> Option<PathBuf> {
+    if cfg!(windows) && program == "bash" {
+        return windows::git_bash();
+    }
+    which::which(program).ok()
+}
 
 pub(super) fn spawn(
     root: &Path,
@@ -19,7 +30,11 @@ pub(super) fn spawn(
             root.display()
         )));
     }
-    let mut command = tokio::process::Command::new(program);
+    let mut command = if cfg!(windows) {
+        tokio::process::Command::new(find(program).ok_or(io::ErrorKind::NotFound)?)
+    } else {
+        tokio::process::Command::new(program)
+    };
     command
         .args(arguments)
         .current_dir(root)
@@ -48,13 +63,17 @@ struct EndsInBackground(Option<ProcessTree>);
 impl EndsInBackground {
     async fn wait(mut self) -> Option<i32> {
         let status = self.0.as_mut()?.wait().await.ok()?;
-        status.code().or(status.signal().map(|signal| 128 + signal))
+        #[cfg(unix)]
+        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+            return Some(128 + signal);
+        }
+        status.code()
     }
 }
 
 impl Drop for EndsInBackground {
     fn drop(&mut self) {
-        if let (Some(tree), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
+        if let (Some(mut tree), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
             tree.end_group();
             // A runtime that shuts down drops the tasks that have not started, which ends it too.
             runtime.spawn_blocking(move || drop(tree));

@@ -5,6 +5,8 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use super::windows;
+
 /// As many symlinks as Linux follows.
 const MAX_LINKS: u32 = 40;
 
@@ -27,11 +29,28 @@ pub(super) fn name_below(root: &Path, path: &Path) -> io::Result<PathBuf> {
 
 fn confine(root: &Path, resolved: &Path, outcome: io::Result<()>) -> io::Result<PathBuf> {
     // Outside the root, even the kind of failure would tell what is there.
-    let Ok(below) = resolved.strip_prefix(root) else {
-        let message = format!("it is outside the workspace, {}", root.display());
+    let Some(below) = strip_root(root, resolved) else {
+        let message = format!(
+            "it is outside the workspace, {}",
+            windows::plain(root).display()
+        );
         return Err(io::Error::new(ErrorKind::PermissionDenied, message));
     };
     outcome.map(|()| below.to_owned())
+}
+
+/// A disk may take the root in another letter case, and only the disk can say whether it does.
+fn strip_root<'p>(root: &Path, resolved: &'p Path) -> Option<&'p Path> {
+    let depth = resolved
+        .components()
+        .count()
+        .checked_sub(root.components().count())?;
+    let start = resolved.ancestors().nth(depth)?;
+    // `name_below` leaves a link at the end as it is, and a link to the root is not in it.
+    let is_folder = || start.symlink_metadata().is_ok_and(|it| it.is_dir());
+    let is_root =
+        start == root || (is_folder() && same_file::is_same_file(start, root).unwrap_or(false));
+    resolved.strip_prefix(start).ok().filter(|_| is_root)
 }
 
 fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()> {

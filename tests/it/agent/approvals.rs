@@ -124,14 +124,14 @@ async fn a_stored_open_task_goes_on() {
         .await
         .unwrap();
     let (agent, ran) = asking_before_pay(&mock);
-    agent
-        .resume(&mut chat)
-        .with_approval("c1", Approval::Allow)
-        .await
-        .unwrap();
-    let history: Vec<_> = chat.messages().iter().map(Message::text).collect();
-    assert_eq!(history, ["Go.", "", "ran pay", "Hurry.", "Done."]);
-    assert_eq!(ran.lock().unwrap().len(), 1);
+    let overtaken = agent.resume(&mut chat).with_approval("c1", Approval::Allow);
+    assert!(overtaken.await.is_err());
+    assert_eq!(agent.resume(&mut chat).await.unwrap().text(), "Done.");
+    assert_eq!(texts(&chat, Role::User), ["Go.", "Hurry."]);
+    assert!(
+        texts(&chat, Role::Tool)[0].contains("waited for approval")
+            && ran.lock().unwrap().is_empty()
+    );
 
     let later = saved.replace(r#""task":{"schema":1"#, r#""task":{"schema":2"#);
     assert!(
@@ -151,4 +151,34 @@ async fn a_toolbox_alone_runs_no_call_that_waits() {
         .run(&[ToolCall::new("1", "bash", r#"{"command":"a"}"#)])
         .await;
     assert!(outputs[0].is_error() && ran.lock().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn an_approval_counts_for_no_later_call_with_its_id_and_for_no_fork() {
+    let pay = |command: &str| {
+        let function =
+            json!({"name": "bash", "arguments": json!({"command": command}).to_string()});
+        let delta = json!({"tool_calls": [{"index": 0, "id": "call_0", "function": function}]});
+        let stream = crate::support::chunk(delta, Some("tool_calls")) + "data: [DONE]\n\n";
+        MockReply::raw(200, "text/event-stream", stream)
+    };
+    let script = [pay("pay 1"), pay("pay 9999"), MockReply::text("Done.")];
+    let (mock, (_folder, file)) = (MockProvider::start(script).await.unwrap(), chat_file());
+    let (agent, ran) = asking_before_pay(&mock);
+    let id = start(&agent, &file).await;
+    let open = async || Chat::open(&file).await.unwrap();
+    assert_eq!(open().await.fork().waiting_call(), None);
+
+    let next = decide(&agent, open().await, &file, &id, Approval::Allow)
+        .await
+        .unwrap();
+    decide(&agent, open().await, &file, &id, Approval::Allow)
+        .await
+        .unwrap_err();
+    assert_eq!(*ran.lock().unwrap(), ["pay 1"]);
+    let id = next.waiting_call().unwrap().id();
+    decide(&agent, open().await, &file, id, Approval::Allow)
+        .await
+        .unwrap();
+    assert_eq!(*ran.lock().unwrap(), ["pay 1", "pay 9999"]);
 }

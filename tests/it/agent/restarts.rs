@@ -130,3 +130,35 @@ async fn leaked_markup_is_an_error_and_quoted_markup_an_answer() {
     }
     assert_eq!(agent.run(&mut chat, "Go.").await.unwrap().text(), texts[3]);
 }
+
+#[tokio::test]
+async fn a_message_whose_save_was_dropped_is_saved_before_it_is_sent() {
+    let mock = MockProvider::start([MockReply::text("Done.")])
+        .await
+        .unwrap();
+    let (agent, mut chat) = (agent(&mock, toolbox().0), Chat::new());
+    let task = agent
+        .run(&mut chat, "Hi.")
+        .with_save(|_| std::future::pending::<std::io::Result<()>>());
+    assert!(futures_util::FutureExt::now_or_never(task.into_future()).is_none());
+    let task = agent
+        .resume(&mut chat)
+        .with_save(|_| ready(Err("disk full")));
+    assert!(task.await.is_err() && mock.requests().is_empty());
+}
+
+#[test]
+fn a_save_that_was_dropped_writes_nothing() {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .max_blocking_threads(1)
+        .build();
+    let (_folder, file) = chat_file();
+    runtime.unwrap().block_on(async {
+        let (release, held) = std::sync::mpsc::channel::<()>();
+        tokio::task::spawn_blocking(move || held.recv());
+        assert!(futures_util::FutureExt::now_or_never(Chat::new().save(&file)).is_none());
+        drop(release);
+        tokio::task::spawn_blocking(|| {}).await.unwrap();
+    });
+    assert!(!file.exists());
+}

@@ -9,7 +9,6 @@ mod intake;
 mod offline;
 mod probe;
 mod report;
-#[cfg(unix)]
 mod run;
 mod serve;
 #[cfg(target_os = "linux")]
@@ -58,6 +57,15 @@ impl Home {
             .env("HOME", self.path())
             .current_dir(self.path())
             .kill_on_drop(true);
+        if cfg!(windows) {
+            // Without the first, no socket opens.
+            command.envs(
+                ["SystemRoot", "PATHEXT"].map(|name| (name, std::env::var_os(name).unwrap())),
+            );
+            command
+                .env("USERPROFILE", self.path())
+                .env("APPDATA", self.path().join(".config"));
+        }
         let mut words = line.split_whitespace().peekable();
         while let Some(variable) = words.next_if(|word| word.contains('=')) {
             command.envs(variable.split_once('='));
@@ -128,6 +136,7 @@ impl Ran {
     }
 }
 
+#[cfg(unix)]
 fn signal(child: &Child, name: &str) {
     let command = format!("kill -{name} {}", child.id().unwrap());
     assert!(

@@ -143,7 +143,7 @@ async fn in_a_tools_arguments_and_past_the_editors_size() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
-#[cfg(all(unix, feature = "cli"))]
+#[cfg(feature = "cli")]
 #[tokio::test]
 async fn in_a_settings_file() {
     let home = crate::cli::Home::new();

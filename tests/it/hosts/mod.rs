@@ -7,6 +7,7 @@ mod context;
 mod day;
 mod files;
 mod held;
+mod powershell;
 mod restraint;
 #[cfg(unix)]
 mod scripts;

@@ -133,16 +133,10 @@ fn a_tool_that_runs_something_else_or_cannot_be_called_stops_the_bootstrap() {
             "requires `workdir`",
         ),
         (
-            ("shell_command", "command*", "Runs a Powershell command"),
-            UnusableShell,
-            "PowerShell",
-        ),
-        (
             ("shell", "command*", "It is not bash. It runs cmd.exe."),
             UnusableShell,
             "PowerShell",
         ),
-        (("PowerShell", "command*", ""), UnusableShell, "PowerShell"),
     ] {
         let request = Agent::unknown(&[tool]).request();
         let exchange = send(&MimicLayer::default(), &request, Some(&Conversation::new()));

@@ -1,25 +1,29 @@
 mod editor;
 mod guard;
+#[cfg(unix)]
 mod shell;
 mod toolbox;
 mod workspace;
 
-use std::{path::PathBuf, process::Command};
+use std::path::PathBuf;
+#[cfg(unix)]
+use std::process::Command;
 
-use dsh_mimic::tools::LocalWorkspace;
+use dsh_mimic::tools::{LocalWorkspace, Workspace};
 use tempfile::TempDir;
 
 /// A workspace one level down in a temporary folder, so that a test can look just outside it.
 fn scratch() -> (TempDir, PathBuf, LocalWorkspace) {
     let outer = tempfile::tempdir().unwrap();
-    let root = outer.path().canonicalize().unwrap().join("root");
+    let root = outer.path().join("root");
     std::fs::create_dir(&root).unwrap();
     let workspace = LocalWorkspace::open(&root).unwrap();
-    (outer, root, workspace)
+    (outer, workspace.root().into(), workspace)
 }
 
 /// Runs the current test again in a child process, after the shell commands in `setup`. True in
 /// that child. A test can't safely change its own process's variables or limits.
+#[cfg(unix)]
 fn is_child_after(setup: &str) -> bool {
     if std::env::var_os("IS_TEST_CHILD").is_some() {
         return true;

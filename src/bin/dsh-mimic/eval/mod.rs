@@ -12,7 +12,6 @@ use std::{
     ffi::OsString,
     num::{NonZeroU16, NonZeroU32},
     path::{Path, PathBuf},
-    process::ExitCode,
 };
 
 use anyhow::{Result, ensure};
@@ -21,6 +20,7 @@ use harbor::{Harbor, HarborFlags};
 use task::Task;
 
 use crate::{
+    exit::Exit,
     launch::{Agent, AgentFlags, ModelFlags},
     prices::Dollars,
     report,
@@ -88,7 +88,7 @@ enum Runner<'a> {
     Harbor(Harbor<'a>),
 }
 
-pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<ExitCode> {
+pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<Exit> {
     ensure!(
         flags.overrides.listen.is_none() && flags.overrides.journal.is_none(),
         "eval takes no --listen or --journal: each trial has a port of its own, and a journal under --out"

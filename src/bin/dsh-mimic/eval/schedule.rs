@@ -1,12 +1,13 @@
 //! Runs the trials that are left, until they end or something says to stop.
 
-use std::{collections::HashMap, path::Path, process::ExitCode};
+use std::{collections::HashMap, path::Path};
 
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use super::{Arm, Flags, Task, trial};
 use crate::{
+    exit::Exit,
     launch::{Agent, advice},
     note,
     results::{
@@ -42,7 +43,7 @@ pub(super) async fn run(
     arms: &[Arm],
     tasks: &[Task],
     agent: &Agent,
-) -> Result<ExitCode> {
+) -> Result<Exit> {
     let arms: HashMap<_, _> = arms.iter().map(|arm| (arm.name(), arm)).collect();
     let tasks: HashMap<_, _> = tasks
         .iter()
@@ -83,9 +84,9 @@ pub(super) async fn run(
     }
 }
 
-pub(super) fn interrupted() -> ExitCode {
+pub(super) fn interrupted() -> Exit {
     note("Interrupted. The same command goes on from here.");
-    ExitCode::from(130)
+    Exit::INTERRUPTED
 }
 
 enum Stop<'a> {
@@ -205,7 +206,7 @@ impl<'a> Progress<'a> {
             .or(is_spent.then_some(Stop::Budget))
     }
 
-    pub(super) fn conclude(&self, not_started: usize) -> ExitCode {
+    pub(super) fn conclude(&self, not_started: usize) -> Exit {
         match self.stop() {
             Some(Stop::Fault(why)) => note(format_args!("Stopped, as {why}.")),
             Some(Stop::Budget) if not_started > 0 => {
@@ -223,9 +224,9 @@ impl<'a> Progress<'a> {
         }
         let has_broken_arm = self.unproven.values().any(|&apart| apart > 0);
         if self.fault.is_some() || has_broken_arm {
-            ExitCode::FAILURE
+            Exit::FAILURE
         } else {
-            ExitCode::SUCCESS
+            Exit::SUCCESS
         }
     }
 }

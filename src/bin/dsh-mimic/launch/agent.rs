@@ -8,8 +8,10 @@ use tokio::process::Command;
 use super::{
     agents::{LAUNCHERS, Launcher, TOKEN_VARIABLE, other},
     assignment::Assignment,
+    home::Home,
     link::Link,
     model::Model,
+    shim,
 };
 
 /// It tells `status` where the proxy is.
@@ -27,6 +29,7 @@ pub(crate) struct AgentFlags {
 pub(crate) struct Agent {
     program: PathBuf,
     pub(crate) arguments: Vec<OsString>,
+    pub(crate) home: Home,
     variables: Vec<Assignment>,
 }
 
@@ -43,19 +46,22 @@ impl Agent {
             // It may be started in another folder.
             program: std::path::absolute(program)?,
             arguments: arguments.into(),
+            home: Home::Users,
             variables: flags.variables.clone(),
         })
     }
 
     fn launcher(&self) -> Option<&'static Launcher> {
         let name = self.program.file_stem()?;
-        LAUNCHERS.iter().find(|known| name == known.program)
+        LAUNCHERS
+            .iter()
+            .find(|known| name.eq_ignore_ascii_case(known.program))
     }
 
     /// Why its requests may not reach the proxy, for the user to read before it starts.
     pub(crate) fn warning(&self, model: &Model) -> Option<String> {
         let warning = match self.launcher() {
-            Some(known) => (known.find_bypass)(&model.name)?,
+            Some(known) => (known.find_bypass)(&self.home, &model.name)?,
             None if self.variables.is_empty() => other::notice(self.program.file_name()?),
             None => return None,
         };
@@ -64,6 +70,12 @@ impl Agent {
 
     pub(super) fn command(&self, link: &Link<'_>) -> Result<Command> {
         let mut command = Command::new(&self.program);
+        if shim::is_in_the_way(&self.program, &self.arguments) {
+            let (program, first_arguments) = shim::target(&self.program)?;
+            command = Command::new(program);
+            command.args(first_arguments);
+        }
+        self.home.give_to(&mut command);
         command.env(TOKEN_VARIABLE, link.token);
         command.env(URL_VARIABLE, link.public_url());
         if let Some(variable) = &link.model.key_variable {

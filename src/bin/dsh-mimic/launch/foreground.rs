@@ -1,14 +1,14 @@
 //! Runs a command as if the shell had started it: the terminal and the exit code are its own.
 
-use std::{
-    io,
-    process::{ExitCode, ExitStatus},
-};
+use std::{io, process::ExitStatus};
 
 use anyhow::{Context, Result};
 use tokio::process::{Child, Command};
 
-use crate::signals::{Signal, Signals};
+use crate::{
+    exit::Exit,
+    signals::{Signal, Signals},
+};
 
 /// What the caller of [`run`] catches, so that only the command's end ends this process.
 pub(crate) const SIGNALS: &[Signal] = &[
@@ -18,21 +18,12 @@ pub(crate) const SIGNALS: &[Signal] = &[
     Signal::Hangup,
 ];
 
-pub(crate) async fn run(mut command: Command, signals: Signals) -> Result<ExitCode> {
+pub(crate) async fn run(mut command: Command, signals: Signals) -> Result<Exit> {
     let child = command
         .kill_on_drop(true)
         .spawn()
         .with_context(|| format!("can't start {}", command.as_std().get_program().display()))?;
-    Ok(exit_code(wait(child, signals).await?))
-}
-
-fn exit_code(status: ExitStatus) -> ExitCode {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return ExitCode::from(128 + signal as u8);
-    }
-    let code = status.code().and_then(|code| u8::try_from(code).ok());
-    code.map_or(ExitCode::FAILURE, ExitCode::from)
+    Ok(wait(child, signals).await?.into())
 }
 
 /// Meanwhile, each signal does what it would have done to the agent alone.
@@ -66,8 +57,17 @@ async fn wait(mut agent: Child, mut signals: Signals) -> io::Result<ExitStatus> 
     }
 }
 
-/// The console sends Ctrl-C to every process on it, so there is nothing to pass on.
+/// The console sends its events to every process on it, so there is nothing to pass on.
 #[cfg(windows)]
-async fn wait(mut agent: Child, _caught: Signals) -> io::Result<ExitStatus> {
+async fn wait(mut agent: Child, mut signals: Signals) -> io::Result<ExitStatus> {
+    let out_of_time = async {
+        while !matches!(signals.next().await, Signal::Terminate) {}
+        // Windows ends us five seconds after the console is closed, and our files must be gone by then.
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    };
+    tokio::select! {
+        status = agent.wait() => return status,
+        () = out_of_time => agent.start_kill()?,
+    }
     agent.wait().await
 }

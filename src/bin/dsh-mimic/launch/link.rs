@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use dsh_mimic::Provider;
 
-use super::model::Model;
+use super::{home::Home, model::Model};
 use crate::proxy::MESSAGES_PATH;
 
 /// What an agent needs to reach its proxy.
@@ -19,6 +19,7 @@ pub(super) struct Link<'a> {
     pub(super) model: &'a Model,
     /// Private, and removed when the session ends.
     pub(super) folder: &'a Path,
+    pub(super) home: &'a Home,
 }
 
 impl Link<'_> {

@@ -7,8 +7,10 @@ mod agent;
 mod agents;
 mod assignment;
 pub(crate) mod foreground;
+mod home;
 mod link;
 mod model;
+mod shim;
 mod summary;
 
 use std::{
@@ -19,6 +21,7 @@ use std::{
 pub(crate) use agent::{Agent, AgentFlags, URL_VARIABLE};
 pub(crate) use agents::LAUNCHERS;
 use anyhow::{Context, Result};
+pub(crate) use home::Home;
 use link::Link;
 use model::TOKEN_PREFIX;
 pub(crate) use model::{Model, ModelFlags};
@@ -77,6 +80,7 @@ impl Session {
             token: &self.token,
             model: &self.model,
             folder: self.folder.path(),
+            home: &agent.home,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dsh_mimic::{Decision, Host};
+use dsh_mimic::{Decision, Host, Reason};
 
 use super::Model;
 use crate::{exactness, proxy::Counts};
@@ -25,7 +25,7 @@ pub(crate) fn advice(reason: &str) -> Option<&'static str> {
         "no-shell" => {
             "no shell tool was found; allow the agent's, or name it in `shell_tool`: shell_tool = { name = \"TOOL\", argument = \"command\" }"
         }
-        "unusable-shell" => "the shell tool can't take bash's calls; `dsh-mimic rewrite` says why",
+        "unusable-shell" => "the shell tool can't take the surface's calls; --journal records why",
         "missing-tool" => "the agent lacks a tool of the surface; change `surface`",
         "plan-mode" => "the model must see plan mode's rule; start outside plan mode",
         "subagent" => "a subagent keeps its role; `subagents = \"bootstrap\"` opts in",
@@ -89,15 +89,31 @@ impl Summary {
         let reasons = reasons.filter(|(reason, _)| !ORDINARY.contains(reason));
         reasons.map(|(reason, &requests)| {
             let requests = count(requests, "request");
-            let of_host = match *reason {
-                "unusable-shell" => self.counts.shell_advice.as_deref(),
-                _ => None,
-            };
-            let advice = of_host
-                .or(advice(reason))
-                .unwrap_or("--journal records more");
+            let usual = advice(reason).unwrap_or("--journal records more");
+            let example = self.counts.examples.get(reason);
+            let advice = example
+                .and_then(|it| self.advice_on(it))
+                .unwrap_or(usual.into());
             format!("{requests} passed untouched ({reason}): {advice}")
         })
+    }
+
+    /// Advice that names what this request had.
+    fn advice_on(&self, example: &Decision) -> Option<String> {
+        match example.reason() {
+            Reason::UnusableShell => Some(example.host()?.advice()?.into()),
+            Reason::NotTargeted => {
+                let (_, asked) = example.route()?.split_once('/')?;
+                let ours = &self.model.name;
+                (asked != ours).then(|| {
+                    format!(
+                        "the agent asked for {asked:?}. Give its own model option {ours}, or name \
+                         that model with --model, or in `targets`"
+                    )
+                })
+            }
+            _ => None,
+        }
     }
 
     fn on_model(&self) -> Option<String> {
@@ -161,8 +177,6 @@ fn count(number: u64, noun: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use dsh_mimic::Reason;
-
     use super::*;
 
     #[test]

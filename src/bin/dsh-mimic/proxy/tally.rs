@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use dsh_mimic::{__cli::Usage, Action, Decision, Host, Reason, trajectory::Meter};
+use dsh_mimic::{__cli::Usage, Action, Decision, Reason, trajectory::Meter};
 use serde::Serialize;
 
 use super::{
@@ -35,9 +35,9 @@ pub(crate) struct Counts {
     /// The latest request of the user's own conversation.
     #[serde(skip)]
     pub(crate) latest: Option<Decision>,
-    /// What would have made the latest unusable shell usable.
+    /// For each reason, the latest request that had it.
     #[serde(skip)]
-    pub(crate) shell_advice: Option<String>,
+    pub(crate) examples: BTreeMap<&'static str, Decision>,
     /// The requests for a reply that got an error, by its status and cause.
     #[serde(skip)]
     pub(crate) failures: BTreeMap<String, u64>,
@@ -65,7 +65,7 @@ impl Tally {
             second_tries: BTreeMap::new(),
             bootstrap: None,
             latest: None,
-            shell_advice: None,
+            examples: BTreeMap::new(),
             failures: BTreeMap::new(),
             usage: Usage::default(),
         });
@@ -117,9 +117,9 @@ impl Tally {
             facts.second_tries().push(cause);
             *counts.second_tries.entry(cause.as_str()).or_default() += 1;
         }
-        if decision.reason() == Reason::UnusableShell {
-            counts.shell_advice = decision.host().and_then(Host::advice).map(String::from);
-        }
+        counts
+            .examples
+            .insert(decision.reason().as_str(), decision.clone());
         if is_users_own(decision) {
             counts.latest = Some(decision.clone());
         }

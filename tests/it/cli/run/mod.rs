@@ -1,11 +1,15 @@
-//! `run`, with shell scripts for agents.
+//! `run`, with scripts for agents.
 
 mod everyday;
+#[cfg(unix)]
 mod pointing;
+#[cfg(unix)]
 mod process;
 mod requests;
+#[cfg(windows)]
+mod windows;
 
-use std::{os::unix::fs::PermissionsExt, path::Path};
+use std::path::Path;
 
 use dsh_mimic_mock::{MockProvider, MockReply};
 use serde_json::{Value, json};
@@ -14,15 +18,34 @@ use tokio::{
     process::Child,
 };
 
-use super::{Home, Ran, signal};
+use super::{Home, Ran};
 
+#[cfg(windows)]
+const RUN: &str = "PATH=bin TMP=tmp DEEPSEEK_API_KEY=sk-real OPENROUTER_API_KEY=sk-real \
+                   OPENCODE_API_KEY=sk-real run --preset anchor";
+#[cfg(unix)]
 const RUN: &str = "PATH=bin:/usr/bin:/bin TMPDIR=tmp DEEPSEEK_API_KEY=sk-real OPENROUTER_API_KEY=sk-real \
                    OPENCODE_API_KEY=sk-real run --preset anchor";
 
 /// Records how it was started, and then runs until its stdin closes.
-const RECORDER: &str =
-    r#"env >variables; printf '%s\n' "$@" >arguments; echo ready; read -r _; exit 0"#;
+const RECORDER: &str = if cfg!(windows) {
+    "set >variables\r\necho ready\r\nset /p line=\r\nexit 0"
+} else {
+    r#"env >variables; printf '%s\n' "$@" >arguments; echo ready; read -r _; exit 0"#
+};
 
+#[cfg(windows)]
+fn home_with(name: &str, script: &str) -> Home {
+    let home = Home::new();
+    home.write(
+        &format!("bin/{name}.cmd"),
+        format!("@echo off\r\n{script}\r\n"),
+    );
+    std::fs::create_dir(home.path().join("tmp")).unwrap();
+    home
+}
+
+#[cfg(unix)]
 fn home_with(name: &str, script: &str) -> Home {
     let home = Home::new();
     // A shell writes it: a file that this process has open may be busy in another test's fork.
@@ -65,6 +88,7 @@ impl Running {
         value.expect(name).into()
     }
 
+    #[cfg(unix)]
     fn arguments(&self) -> Vec<String> {
         self.read("arguments").lines().map(String::from).collect()
     }

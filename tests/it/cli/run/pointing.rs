@@ -1,5 +1,7 @@
 //! The variables, arguments and files that each agent is given.
 
+use std::os::unix::fs::PermissionsExt;
+
 use super::*;
 
 #[tokio::test]

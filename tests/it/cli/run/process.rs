@@ -1,6 +1,7 @@
 //! Starting, signals and the exit code.
 
 use super::*;
+use crate::cli::signal;
 
 #[tokio::test]
 async fn what_is_missing_is_named_before_anything_starts() {

@@ -107,6 +107,7 @@ async fn a_refused_first_request_is_no_bootstrap() {
     );
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_run_inside_a_run_sends_the_outer_token_only_to_the_outer_proxy() {
     let mock = mock().await;
@@ -161,4 +162,16 @@ async fn the_summary_has_the_line_that_makes_a_shell_usable() {
     let line = r#"shell_tool = { name = "bash", argument = "command", fixed = { cwd = "VALUE" } }"#;
     let ran = running.finish().await;
     assert!(summary(&ran).contains(line), "{ran:?}");
+}
+
+#[tokio::test]
+async fn the_summary_names_a_model_that_the_agent_chose_itself() {
+    let mock = mock().await;
+    let running = Running::recorder("any", &format!("{RUN} --upstream {} any", mock.url())).await;
+    running.chat("deepseek-flash").await;
+    let ran = running.finish().await;
+    assert!(
+        summary(&ran).contains(r#"asked for "deepseek-flash". Give its own"#),
+        "{ran:?}"
+    );
 }

@@ -11,7 +11,7 @@ async fn a_huge_subfolder_does_not_hide_its_neighbours() {
     }
     fs::write(root.join("zebra"), "").unwrap();
     let output = call(&workspace, json!({"command": "view", "path": root})).await;
-    let text = output.text();
+    let text = output.text().replace(std::path::MAIN_SEPARATOR, "/");
     for part in [
         "assets/图0000",
         "data/图0000",

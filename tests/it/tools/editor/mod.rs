@@ -1,13 +1,14 @@
 mod folders;
 mod line_ends;
+#[cfg(unix)]
 mod links;
+mod spellings;
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    os::unix::fs::{PermissionsExt, symlink},
-    path::Path,
-};
+#[cfg(unix)]
+use std::os::unix::fs::{PermissionsExt, symlink};
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
+use std::{collections::BTreeMap, fs, path::Path};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dsh_mimic::tools::{Editor, Output, Tool};
@@ -80,6 +81,15 @@ async fn every_editor_case_holds() {
     let cases: Vec<Case> =
         serde_json::from_str(include_str!("../../../cases/editor.json")).unwrap();
     for case in cases {
+        // Making a link takes a privilege there.
+        if cfg!(windows)
+            && case
+                .files_before
+                .values()
+                .any(|it| it.get("symlink").is_some())
+        {
+            continue;
+        }
         let (outer, root, workspace) = scratch();
         for (path, node) in nodes(&root, &case.files_before) {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -90,11 +100,12 @@ async fn every_editor_case_holds() {
             }
             .unwrap();
         }
-        let fill = |text: &str| text.replace("{ROOT}", root.to_str().unwrap());
+        let slashed = |text: &str| text.replace(std::path::MAIN_SEPARATOR, "/");
+        let fill = |text: &str| text.replace("{ROOT}", &slashed(root.to_str().unwrap()));
         let output = Editor::new(workspace)
             .call(&fill(&case.arguments.to_string()))
             .await;
-        let (name, text) = (case.name, output.text());
+        let (name, text) = (case.name, slashed(output.text()));
         assert_eq!(output.is_error(), case.is_error, "{name}: {text}");
         assert!(
             case.contains.iter().all(|part| text.contains(&fill(part))),
@@ -124,6 +135,7 @@ fn create(path: impl AsRef<Path>, text: &str) -> Value {
     json!({"command": "create", "path": path.as_ref(), "file_text": text})
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn the_mode_stays_and_a_read_only_file_is_refused() {
     let (_outer, root, workspace) = scratch();
@@ -139,6 +151,7 @@ async fn the_mode_stays_and_a_read_only_file_is_refused() {
     }
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_fifo_and_a_huge_file_are_refused_by_name() {
     let (_outer, root, workspace) = scratch();
@@ -168,6 +181,7 @@ async fn a_fifo_and_a_huge_file_are_refused_by_name() {
     }
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_write_that_fails_midway_leaves_nothing_changed_or_behind() {
     // A file size limit fails a write partway, as a full disk does.
@@ -190,6 +204,7 @@ async fn a_write_that_fails_midway_leaves_nothing_changed_or_behind() {
     assert_eq!(snapshot(&root), before);
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn parallel_edits_all_land_whatever_name_they_use() {
     let (_outer, root, _) = scratch();

@@ -11,7 +11,7 @@ use std::{
     env,
     fs::{self, File},
     path::{Path, PathBuf},
-    process::{ExitCode, ExitStatus},
+    process::ExitStatus,
     time::Duration,
 };
 
@@ -26,6 +26,7 @@ use super::{
     schedule::{INTERRUPTIONS, Progress, interrupted},
 };
 use crate::{
+    exit::Exit,
     note,
     results::folder::Plan,
     signals::{self, Signals},
@@ -101,7 +102,7 @@ impl<'a> Harbor<'a> {
         arms: &[Arm],
         tasks: &[Task],
         lock: &File,
-    ) -> Result<ExitCode> {
+    ) -> Result<Exit> {
         let (out, jobs) = (&self.flags.out, self.folder.join("jobs"));
         fs::create_dir_all(&jobs)?;
         let tasks = tasks::prepare(tasks, &self.folder.join("tasks"))?;
@@ -185,7 +186,7 @@ fn numbered(jobs: &Path) -> impl Iterator<Item = PathBuf> {
     (1..u32::MAX).map(|number| jobs.join(number.to_string()))
 }
 
-fn ended_early(status: ExitStatus, log: &Path) -> Result<ExitCode> {
+fn ended_early(status: ExitStatus, log: &Path) -> Result<Exit> {
     let output = fs::read(log)?;
     let output = String::from_utf8_lossy(&output);
     let lines: Vec<_> = output.trim_end().lines().collect();

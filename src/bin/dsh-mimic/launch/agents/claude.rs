@@ -5,18 +5,17 @@ use std::{env, ffi::OsString};
 use anyhow::Result;
 use tokio::process::Command;
 
-use super::launcher::{Launcher, Link};
+use super::{
+    json,
+    launcher::{Launcher, Link},
+};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     harbor_class: Some("ClaudeCode"),
     ..Launcher::new("claude", point)
 };
 
-/// Without the second, it warns at each start that its long context is turned off.
-const WINDOWS: [&str; 2] = [
-    "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
-    "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
-];
+const WINDOW: &str = "CLAUDE_CODE_MAX_CONTEXT_TOKENS";
 
 /// What suits DeepSeek, unless the user has set it.
 const DEFAULTS: [(&str, &str); 2] = [
@@ -53,14 +52,18 @@ const CLEARED: [&str; 11] = [
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let window = link.model.window().map(|tokens| tokens.to_string());
-    let windows = window
-        .iter()
-        .flat_map(|it| WINDOWS.map(|name| (name, &**it)));
+    let window = window.as_deref().map(|tokens| (WINDOW, tokens));
     command.envs(
-        windows
+        window
+            .into_iter()
             .chain(DEFAULTS)
             .filter(|(name, _)| env::var_os(name).is_none()),
     );
+    // It would answer our Opus tier by saving the user's `opus` as `opus[1m]`. The variable that
+    // stops this also has it print a warning, so others don't get it.
+    if has_chosen_opus(link) {
+        command.env("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1");
+    }
     for name in CLEARED {
         command.env_remove(name);
     }
@@ -68,10 +71,14 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         .args(arguments)
         // Otherwise the provider, login and models in its settings files outrank these.
         .env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1")
-        // Otherwise it answers a changed Opus tier by saving the user's `opus` as `opus[1m]`.
-        .env("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1")
         .env("ANTHROPIC_BASE_URL", link.messages_url())
         .env("ANTHROPIC_AUTH_TOKEN", link.token)
         .envs(MODELS.map(|name| (name, &link.model.name)));
     Ok(())
+}
+
+fn has_chosen_opus(link: &Link<'_>) -> bool {
+    let folder = link.home.folder("CLAUDE_CONFIG_DIR", ".claude");
+    let settings = folder.and_then(|it| json::read(&it.join("settings.json")).ok());
+    settings.is_some_and(|settings| settings["model"] == "opus")
 }

@@ -26,7 +26,7 @@ pub(super) const KEY: &str = "model_catalog_json";
 pub(super) fn for_model(link: &Link<'_>, arguments: &[OsString], codex: &Command) -> Option<Value> {
     // One process starts one agent, though `eval` starts it many times.
     static BUNDLED: OnceLock<Option<Value>> = OnceLock::new();
-    if has_own(arguments) {
+    if has_own(link, arguments) {
         return None;
     }
     let mut entry = BUNDLED.get_or_init(|| bundled_entry(codex)).clone()?;
@@ -62,7 +62,9 @@ fn bundled_entry(codex: &Command) -> Option<Value> {
             .get_envs()
             .filter_map(|(name, value)| Some((name, value?))),
     );
-    printer.args(["debug", "models", "--bundled"]);
+    printer
+        .args(codex.get_args())
+        .args(["debug", "models", "--bundled"]);
     let printed = printer.stdin(Stdio::null()).output().ok()?;
     let catalog: Value = serde_json::from_slice(&printed.stdout).ok()?;
     let is_plain = |entry: &&Value| {
@@ -73,7 +75,7 @@ fn bundled_entry(codex: &Command) -> Option<Value> {
     catalog["models"].as_array()?.iter().find(is_plain).cloned()
 }
 
-fn has_own(arguments: &[OsString]) -> bool {
+fn has_own(link: &Link<'_>, arguments: &[OsString]) -> bool {
     let arguments: Vec<_> = arguments.iter().map(|it| it.to_string_lossy()).collect();
     let options: Vec<&str> = arguments
         .iter()
@@ -83,7 +85,7 @@ fn has_own(arguments: &[OsString]) -> bool {
     let mut settings = values_of(&options, "-c", "--config");
     let profile = values_of(&options, "-p", "--profile").last();
     settings.any(|setting| setting.trim_start().starts_with(KEY))
-        || settings_files(profile)
+        || settings_files(link, profile)
             .iter()
             .any(|file| sets_catalog(file))
 }
@@ -98,10 +100,9 @@ fn values_of<'a>(options: &[&'a str], short: &str, long: &str) -> impl Iterator<
     })
 }
 
-fn settings_files(profile: Option<&str>) -> Vec<PathBuf> {
+fn settings_files(link: &Link<'_>, profile: Option<&str>) -> Vec<PathBuf> {
     let mut files = vec![PathBuf::from("/etc/codex/config.toml")];
-    let home = env::var_os("CODEX_HOME").map(PathBuf::from);
-    if let Some(home) = home.or(env::home_dir().map(|home| home.join(".codex"))) {
+    if let Some(home) = link.home.folder("CODEX_HOME", ".codex") {
         files.push(home.join("config.toml"));
         files.extend(profile.map(|name| home.join(format!("{name}.config.toml"))));
     }

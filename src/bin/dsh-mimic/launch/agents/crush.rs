@@ -9,7 +9,7 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{EFFORTS, Launcher, Link, MAX_OUTPUT, OWN_PROVIDER, USUAL_WINDOW},
+    launcher::{EFFORTS, Home, Launcher, Link, MAX_OUTPUT, OWN_PROVIDER, USUAL_WINDOW},
 };
 
 pub(super) const LAUNCHER: Launcher = Launcher {
@@ -44,7 +44,7 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
 }
 
 /// A project's settings outrank those of the data folder.
-fn find_bypass(_model: &str) -> Option<String> {
+fn find_bypass(_: &Home, _model: &str) -> Option<String> {
     let project = env::current_dir().ok()?;
     let mut files = project
         .ancestors()

@@ -1,11 +1,11 @@
 //! Hermes Agent. Variables and flags outrank its `config.yaml`, but its `.env` outranks them.
 
-use std::{env, ffi::OsString, path::PathBuf};
+use std::ffi::OsString;
 
 use anyhow::Result;
 use tokio::process::Command;
 
-use super::launcher::{Launcher, Link};
+use super::launcher::{Home, Launcher, Link};
 use crate::input;
 
 pub(super) const LAUNCHER: Launcher = Launcher {
@@ -35,12 +35,9 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     Ok(())
 }
 
-fn find_bypass(model: &str) -> Option<String> {
+fn find_bypass(home: &Home, model: &str) -> Option<String> {
     let (_, url_variable) = provider(model);
-    let own = env::var_os("HERMES_HOME").map(PathBuf::from);
-    let file = own
-        .or(env::home_dir().map(|home| home.join(".hermes")))?
-        .join(".env");
+    let file = home.folder("HERMES_HOME", ".hermes")?.join(".env");
     let bytes = input::read_file(&file).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     let mut names = text

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 use tokio::process::Command;
 
-pub(super) use crate::launch::link::Link;
+pub(super) use crate::launch::{home::Home, link::Link};
 
 /// Our name in an agent's list of providers.
 pub(super) const OWN_PROVIDER: &str = "dsh-mimic";
@@ -26,11 +26,10 @@ type Point = fn(&Link<'_>, &[OsString], &mut Command) -> Result<()>;
 pub(crate) struct Launcher {
     pub(crate) program: &'static str,
     /// Its class in Python's `dsh_mimic.harbor`, if Harbor can install it.
-    #[cfg_attr(not(unix), expect(dead_code))]
     pub(crate) harbor_class: Option<&'static str>,
     pub(in crate::launch) point: Point,
     /// Names a setting of the user's that outranks ours, and would send requests elsewhere.
-    pub(in crate::launch) find_bypass: fn(model: &str) -> Option<String>,
+    pub(in crate::launch) find_bypass: fn(&Home, model: &str) -> Option<String>,
 }
 
 impl Launcher {
@@ -39,7 +38,7 @@ impl Launcher {
             program,
             harbor_class: None,
             point,
-            find_bypass: |_| None,
+            find_bypass: |_, _| None,
         }
     }
 }

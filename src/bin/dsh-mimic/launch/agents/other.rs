@@ -21,7 +21,7 @@ pub(in crate::launch) fn notice(program: &OsStr) -> String {
     format!(
         "`{}` is an unknown program, so it gets OPENAI_BASE_URL, OPENAI_API_KEY, OPENAI_MODEL, \
          ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY and ANTHROPIC_MODEL.\n  \
-         If it reads other variables, set just those: \
+         To set others in their place, name every one that it needs: \
          --env 'NAME={{url}}' --env 'NAME={{token}}' --env 'NAME={{model}}'",
         program.display()
     )
