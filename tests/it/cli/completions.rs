@@ -16,6 +16,7 @@ async fn each_shell_gets_a_script_even_when_the_settings_are_broken() {
     );
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn bash_completes_subcommands_their_flags_and_every_preset() {
     let home = Home::new();

@@ -166,6 +166,7 @@ async fn a_bad_key_or_an_empty_balance_stops_it_and_keeps_the_results() {
     }
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn ctrl_c_keeps_the_results() {
     let script = [

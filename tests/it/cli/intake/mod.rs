@@ -35,6 +35,7 @@ fn request_of(length: usize) -> Vec<u8> {
     body
 }
 
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 struct Rig {
     _home: Home,
     child: Child,

@@ -14,6 +14,7 @@ use crate::{api::*, support::*};
 
 struct Proxy {
     home: Home,
+    #[cfg_attr(not(unix), allow(dead_code))]
     child: Child,
     log: Lines<BufReader<ChildStderr>>,
     url: String,
@@ -161,8 +162,15 @@ async fn a_conversation_is_bootstrapped_logged_counted_and_journaled() {
         health["decisions"],
         json!({"bootstrap": 1, "execute": 1, "pass": 1})
     );
-    signal(&proxy.child, "TERM");
-    proxy.child.wait().await.unwrap();
+    let journal = proxy.home.path().join("j.jsonl");
+    until(|| {
+        std::fs::read_to_string(&journal)
+            .unwrap()
+            .matches("\"stopReason\"")
+            .count()
+            >= 2
+    })
+    .await;
     let stats = proxy.home.run("stats j.jsonl --json", "").await.json();
     assert_eq!(
         json!([

@@ -56,6 +56,7 @@ async fn a_slow_caller_holds_the_upstream_back() {
     }
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn on_sigterm_streams_in_flight_finish() {
     let mock = MockProvider::start([

@@ -5,6 +5,8 @@
 #[cfg(feature = "client")]
 mod client;
 mod endings;
+// Some of these peers serve only tests that need Linux.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod peers;
 mod pool;
 mod proxies;
@@ -26,6 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(20);
 struct Serve {
     _home: Home,
     _child: Child,
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     log: Lines<BufReader<ChildStderr>>,
     url: String,
 }
