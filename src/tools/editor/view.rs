@@ -91,7 +91,11 @@ fn listing(path: &Path, rows: &[Row], share: usize) -> String {
             EntryKind::File => 'f',
             EntryKind::Other => '?',
         };
-        let line = format!("{letter}\t{}", row.path.display());
+        let mut line = format!("{letter}\t{}", row.path.display());
+        // Windows joins with `\`, also a path of a workspace on another system.
+        if cfg!(windows) && path.as_os_str().as_encoded_bytes().starts_with(b"/") {
+            line = line.replace('\\', "/");
+        }
         // With no room for any entry, the counts would only crowd out names.
         if share > 0 && row.entries > share {
             format!("{line} ({} entries not shown)", row.entries - share)

@@ -82,7 +82,7 @@ impl JournalFile {
 
     /// Starts afresh if the file was renamed, removed or truncated. A pipe or a device stays.
     fn follow_path(&mut self) -> io::Result<()> {
-        let is_intact = |now: Metadata| is_same(&now, &self.metadata) && now.len() >= self.length;
+        let is_intact = |now: Metadata| self.is_at_its_path(&now) && now.len() >= self.length;
         if !self.metadata.is_file() || fs::metadata(&self.path).is_ok_and(is_intact) {
             return Ok(());
         }
@@ -98,6 +98,20 @@ impl JournalFile {
             }
         }
         Ok(())
+    }
+
+    #[cfg(unix)]
+    fn is_at_its_path(&self, there: &Metadata) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        (there.dev(), there.ino()) == (self.metadata.dev(), self.metadata.ino())
+    }
+
+    /// Here only an open file says which one it is.
+    #[cfg(not(unix))]
+    fn is_at_its_path(&self, _: &Metadata) -> bool {
+        use same_file::Handle;
+        let ours = self.file.try_clone().and_then(Handle::from_file);
+        ours.is_ok_and(|ours| Handle::from_path(&self.path).is_ok_and(|there| there == ours))
     }
 }
 
@@ -126,19 +140,8 @@ fn could_start(start: &[u8]) -> bool {
 }
 
 #[cfg(unix)]
-fn is_same(one: &Metadata, other: &Metadata) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    (one.dev(), one.ino()) == (other.dev(), other.ino())
-}
-
-#[cfg(unix)]
 fn is_removed(metadata: &Metadata) -> bool {
     std::os::unix::fs::MetadataExt::nlink(metadata) == 0
-}
-
-#[cfg(not(unix))]
-fn is_same(one: &Metadata, other: &Metadata) -> bool {
-    one.created().ok() == other.created().ok()
 }
 
 /// There is no telling, and a line had better be counted as lost than vanish.

@@ -151,12 +151,8 @@ async fn settings_come_from_files_then_variables_then_flags() {
             (shown["preset"].as_str(), shown["output_cap"].as_integer()),
             (Some(preset), Some(cap))
         );
-        assert!(
-            shown["journal"]
-                .as_str()
-                .unwrap()
-                .ends_with(".config/dsh-mimic/j.jsonl")
-        );
+        let journal = std::path::Path::new(shown["journal"].as_str().unwrap());
+        assert!(journal.ends_with(".config/dsh-mimic/j.jsonl"));
     }
 }
 

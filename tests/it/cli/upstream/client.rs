@@ -39,6 +39,7 @@ async fn assert_says(upstream: &str, proxy: &str, expected: &str) {
         .envs([("TEST_UPSTREAM", upstream), ("all_proxy", proxy)])
         .output();
     let said = String::from_utf8(output.await.unwrap().stdout).unwrap();
+    let expected = &expected.replace("all_proxy", super::ALL_PROXY);
     assert!(
         said.contains(expected) && !said.contains("s3cret"),
         "{said}"

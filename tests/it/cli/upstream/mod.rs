@@ -25,6 +25,13 @@ use super::Home;
 /// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+/// How `all_proxy` is named in an error. Windows ignores the case of a variable's name.
+const ALL_PROXY: &str = if cfg!(windows) {
+    "ALL_PROXY"
+} else {
+    "all_proxy"
+};
+
 struct Serve {
     _home: Home,
     _child: Child,

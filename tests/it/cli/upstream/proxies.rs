@@ -101,7 +101,7 @@ async fn a_proxy_that_is_down_or_refuses_is_named_without_its_password() {
         for upstream in ["http://upstream.test", "https://upstream.test"] {
             let variables =
                 format!("SSL_CERT_FILE=ours.pem all_proxy={scheme}://{LOGIN}@{address}");
-            let named = format!("{scheme}://{address} in all_proxy");
+            let named = format!("{scheme}://{address} in {ALL_PROXY}");
             let (status, text) = Serve::start(&variables, upstream).await.ask().await;
             assert!(
                 status == 502 && text.contains(&named) && text.contains(cause),
