@@ -14,13 +14,13 @@ const NOTE: &str = "The replies are scripted by a mock. These figures say nothin
 
 /// A word of each instruction, and the command that solves it.
 const SOLUTIONS: [(&str, &str); 4] = [
-    ("math.sh", "echo 'add() { echo $(($1 + $2)); }' > math.sh"),
+    ("math.sh", include_str!("tasks/add/solution/solve.sh")),
+    ("greet.sh", include_str!("tasks/greet/solution/solve.sh")),
     (
-        "greet.sh",
-        r#"echo 'echo "Hello, ${1:-world}."' > greet.sh"#,
+        "largest.sh",
+        include_str!("tasks/largest/solution/solve.sh"),
     ),
-    ("largest.sh", "echo 'sort -n | tail -n 1' > largest.sh"),
-    ("words.txt", "awk '!seen[$0]++' words.txt > unique.txt"),
+    ("words.txt", include_str!("tasks/unique/solution/solve.sh")),
 ];
 
 #[tokio::main]
@@ -39,6 +39,7 @@ async fn main() -> Result<()> {
         .prefix("try-eval-")
         .tempdir()?
         .keep();
+    let home = tempfile::tempdir()?;
     let mut eval = Command::new(&command);
     eval.args([
         "eval",
@@ -55,6 +56,8 @@ async fn main() -> Result<()> {
     ])
     .args(["--upstream", mock.url(), "--provider", "custom", "--out"])
     .arg(&out)
+    .arg("--home")
+    .arg(home.path())
     .arg("--")
     .arg(agent)
     .args(["--proxied", "--dir", ".", "--yes", "{instruction}"]);

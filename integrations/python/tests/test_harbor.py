@@ -135,3 +135,8 @@ def test_a_start_that_we_do_not_know_is_an_error(monkeypatch: pytest.MonkeyPatch
 def test_a_bad_option_is_refused_before_any_trial(options: dict[str, Any], message: str) -> None:
     with pytest.raises(ValueError, match=message):
         AgentFactory.run_preflight(configured("Pi", **options))
+
+
+def test_opencode_takes_no_snapshots() -> None:
+    asked = str(trial(configured("OpenCode")).exec.call_args_list)
+    assert '"snapshot": false' in asked

@@ -54,7 +54,7 @@ pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<Exit> {
     let signals = Signals::catch(foreground::SIGNALS)?;
     // A `listen` from a file or a variable is `serve`'s, which may be running there.
     let listen = flags.overrides.listen.as_deref();
-    let session = Session::start(&settings, model, listen).await?;
+    let session = Session::start(&settings, model, listen, None).await?;
     let code = foreground::run(session.command(&agent)?, signals).await?;
     note(session.finish().await);
     Ok(code)

@@ -15,6 +15,7 @@ pub(crate) async fn run(settings: Settings) -> Result<()> {
         listen: settings.listen(),
         logs_requests: true,
         gate: None,
+        allowance: None,
     };
     let proxy = Proxy::start(&settings, options).await?;
     // Each stream holds two sockets, and the usual soft limit is 1,024. Without more it serves fewer.

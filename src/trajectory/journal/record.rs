@@ -92,4 +92,7 @@ pub(crate) struct ReplyRecord {
     pub(crate) reasoning: String,
     pub(crate) tools: Vec<String>,
     pub(crate) tokens: UsageRecord,
+    /// Of a reply that the caller left: how long the model had written nothing by then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) silent_ms: Option<u64>,
 }

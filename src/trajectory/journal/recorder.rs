@@ -1,5 +1,7 @@
 //! From a request and its reply to their records.
 
+use std::time::Instant;
+
 use bytes::Bytes;
 
 use super::{Journal, entry::Entry, record::ReplyRecord};
@@ -10,6 +12,8 @@ use crate::{
         reply::{Answer, Finish, Flaw, Part, ReplyReader, Transcript},
     },
 };
+
+const ABORTED: &str = "aborted";
 
 /// Writes the request's record, and gives what will write its reply's.
 pub(super) fn record_request(journal: &Journal, request: &http::Request<Bytes>) -> Recorder {
@@ -22,6 +26,7 @@ pub(super) fn record_request(journal: &Journal, request: &http::Request<Bytes>) 
             status: None,
             reader: ReplyReader::new(format).with_usage(),
             transcript: Transcript::default(),
+            silent_since: Instant::now(),
         })
     }))
 }
@@ -36,6 +41,8 @@ struct Pending {
     status: Option<u16>,
     reader: ReplyReader,
     transcript: Transcript,
+    /// The model's last output, or the request. A keep-alive is no output.
+    silent_since: Instant,
 }
 
 impl Recorder {
@@ -60,6 +67,7 @@ impl Recorder {
             status,
             reader,
             transcript,
+            silent_since,
         } = *pending;
         let stop_reason = match reader.verdict() {
             None => without_verdict,
@@ -80,6 +88,7 @@ impl Recorder {
                 .collect(),
             reasoning: transcript.reasoning,
             tokens: transcript.usage.into(),
+            silent_ms: (stop_reason == ABORTED).then(|| silent_since.elapsed().as_millis() as u64),
         }));
     }
 }
@@ -87,10 +96,16 @@ impl Recorder {
 impl Tap for Recorder {
     fn frame(&mut self, frame: Bytes) -> Bytes {
         if let Some(Pending {
-            reader, transcript, ..
+            reader,
+            transcript,
+            silent_since,
+            ..
         }) = self.0.as_deref_mut()
         {
             reader.read(&frame, |part| {
+                if part.is_output() {
+                    *silent_since = Instant::now();
+                }
                 if !matches!(part, Part::Text(_)) {
                     transcript.add(&part);
                 }
@@ -110,6 +125,6 @@ impl Tap for Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.finish("aborted");
+        self.finish(ABORTED);
     }
 }

@@ -9,8 +9,8 @@ use super::{Flags, digest};
 use crate::{
     launch::Model,
     results::{
-        self,
-        folder::{Hashed, Plan},
+        self, Traffic,
+        plan::{Hashed, Plan},
     },
     settings::{Overrides, Settings},
 };
@@ -22,8 +22,8 @@ pub(super) struct Arm {
 }
 
 impl Arm {
-    pub(super) fn load_all(config: Option<&Path>, flags: &Flags) -> Result<Vec<Self>> {
-        let (mut arms, earlier) = (Vec::<Self>::new(), Plan::stored_in(&flags.out)?);
+    pub(super) fn load_all(config: Option<&Path>, flags: &Flags, out: &Path) -> Result<Vec<Self>> {
+        let (mut arms, earlier) = (Vec::<Self>::new(), Plan::stored_in(out)?);
         let recorded = earlier.as_ref().map_or(&[][..], |plan| &plan.arms);
         for given in &flags.arms {
             let arm = Self::load(given.trim(), config, flags, recorded)
@@ -100,6 +100,11 @@ impl Arm {
 
     pub(super) fn prices(&self) -> Option<Prices> {
         Some(self.settings.prices().find(self.model.name())?.0)
+    }
+
+    pub(super) fn cost(&self, traffic: &Traffic) -> f64 {
+        let priced = self.prices().zip(traffic.tokens);
+        priced.map_or(0.0, |(prices, tokens)| tokens.0.cost(&prices))
     }
 }
 

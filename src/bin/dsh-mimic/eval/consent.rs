@@ -1,87 +1,59 @@
-//! What the user is told, and asked, before anything is spent.
+//! What the user is told, and asked, before anything is run or spent.
 
 use std::{collections::BTreeSet, io, path::Path};
 
 use anyhow::{Result, ensure};
 
-use super::{Arm, Flags, Task, task::APP};
-use crate::{launch::Agent, note, report::statistics, results::folder::Plan};
+use super::{Comparison, Runner, schedule, task::APP};
+use crate::{
+    launch::{Agent, Home},
+    note,
+    report::{count, statistics::power, visible},
+    results::plan::Plan,
+};
 
-const UNCONFINED: &str = "The agent and the tests run unconfined: they start in a copy of \
-                                     the task's files, and can do anything that you can.";
-
-/// Where a local agent runs, and which of its arguments name a file that it won't find there.
-pub(super) fn local_reach(agent: &Agent, arm: &Arm, tasks: &[Task]) -> String {
-    let mut reach = UNCONFINED.to_owned();
-    reach.extend(
-        agent
-            .warning(&arm.model)
-            .map(|warning| format!("\n{warning}")),
-    );
-    for path in agent.arguments.iter().map(Path::new) {
-        let is_in_a_task = || {
-            tasks
-                .iter()
-                .any(|task| task.folder.join(APP).join(path).exists())
-        };
-        if path.is_relative() && path.is_file() && !is_in_a_task() {
-            reach += &format!(
-                "\nWarning: the agent won't find {} there. Give its whole path.",
-                path.display()
-            );
-        }
+/// With nothing left to run, it says and asks nothing.
+pub(super) fn ask(comparison: &Comparison<'_>, runner: &Runner<'_>) -> Result<()> {
+    let Comparison {
+        flags, out, plan, ..
+    } = comparison;
+    let earlier = plan.earlier_in(out)?;
+    let new = comparison.new_tasks(earlier.as_ref());
+    let is_new = |name: &str| new.iter().any(|task| task.name == name);
+    let of_old_tasks = schedule::to_run(plan, out)?
+        .into_iter()
+        .filter(|it| !is_new(it.task));
+    let left = plan
+        .slots()
+        .filter(|it| is_new(it.task))
+        .chain(of_old_tasks)
+        .count();
+    if left == 0 {
+        return Ok(());
     }
-    reach
-}
 
-/// `reach` says where the agent runs.
-pub(super) fn ask(
-    flags: &Flags,
-    plan: &Plan,
-    arms: &[Arm],
-    to_run: usize,
-    reach: &str,
-) -> Result<()> {
-    let (tasks, trials) = (plan.tasks.len(), plan.trials);
-    let noun = if tasks == 1 { "task" } else { "tasks" };
-    let names: Vec<_> = arms.iter().map(Arm::name).collect();
-    let (all, baseline) = (plan.slots().count(), &arms[arms.len() - 1]);
-    note(format_args!(
-        "{all} trials: {tasks} {noun} x {} arms ({}) x {trials} each. The baseline is {}.",
-        arms.len(),
-        names.join(", "),
-        baseline.name(),
-    ));
-    if to_run < all {
+    show_size(plan);
+    for task in new.iter().filter(|task| {
+        earlier
+            .as_ref()
+            .is_some_and(|it| it.task(&task.name).is_some())
+    }) {
+        note(visible(&format!(
+            "The task `{}` has changed. Its trials so far will no longer count, and are run again.",
+            task.name
+        )));
+    }
+    let finished = plan.slots().count() - left;
+    if finished > 0 {
         note(format_args!(
-            "{} are finished, and {to_run} are left.",
-            all - to_run
+            "{finished} are finished, and {left} are left."
         ));
     }
-    // Before any result, the variance is that of tasks which pass half the time.
-    let points = 100.0 * statistics::detectable(0.5 / f64::from(trials), tasks);
-    note(if points < 100.0 {
-        format!(
-            "The smallest difference in pass rate that they could detect is about {points:.0} points."
-        )
-    } else {
-        format!(
-            "They are too few to detect any difference in pass rate: the smallest would be {points:.0} points."
-        )
-    });
-    let model = baseline.model.name();
-    let places = arms
-        .iter()
-        .map(|arm| format!("{} at {}", arm.model.name(), arm.settings.shown_upstream()));
-    let places = Vec::from_iter(BTreeSet::from_iter(places)).join(" and ");
-    let limit = match (flags.budget, baseline.settings.prices().find(model)) {
-        (Some(budget), Some((_, source))) => {
-            format!("No trial starts once ${} is spent, at {source}.", budget.0)
-        }
-        _ => "There is no --budget.".into(),
-    };
-    note(format_args!("They spend tokens of {places}. {limit}"));
-    note(reach);
+    show_spending(comparison);
+    match runner {
+        Runner::Local(local) => show_local_reach(&local.0, comparison),
+        Runner::Harbor(harbor, _) => note(harbor.reach()),
+    }
     if flags.yes {
         return Ok(());
     }
@@ -91,4 +63,74 @@ pub(super) fn ask(
     let agrees = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
     ensure!(agrees, "nothing was run; answer y, or pass --yes");
     Ok(())
+}
+
+pub(super) fn show_size(plan: &Plan) {
+    let (tasks, trials) = (plan.tasks.len(), plan.trials);
+    let arms: Vec<_> = plan.arms.iter().map(|arm| arm.it.name.as_str()).collect();
+    note(format_args!(
+        "{} trials: {} x {} arms ({}) x {trials} each. The baseline is {}.",
+        plan.slots().count(),
+        count(tasks, "task"),
+        arms.len(),
+        arms.join(", "),
+        arms[arms.len() - 1],
+    ));
+    note(match power::detectable_points(tasks, trials as usize) {
+        Some(points) => format!(
+            "The smallest difference in pass rate that they could detect is about {points} points."
+        ),
+        None => format!(
+            "They are too few to detect any difference in pass rate: even the largest would take {} tasks.",
+            power::fewest_tasks(trials as usize)
+        ),
+    });
+}
+
+fn show_spending(Comparison { flags, arms, .. }: &Comparison<'_>) {
+    let places = arms
+        .iter()
+        .map(|arm| format!("{} at {}", arm.model.name(), arm.settings.shown_upstream()));
+    let places = Vec::from_iter(BTreeSet::from_iter(places)).join(" and ");
+    let baseline = &arms[arms.len() - 1];
+    let limit = match (
+        flags.budget,
+        baseline.settings.prices().find(baseline.model.name()),
+    ) {
+        (Some(budget), Some((_, source))) => {
+            format!("Trials stop once ${} is spent, at {source}.", budget.0)
+        }
+        _ => "There is no --budget.".into(),
+    };
+    note(format_args!("They spend tokens of {places}. {limit}"));
+}
+
+/// Where a local agent runs, and which of its arguments name a file that it won't find there.
+fn show_local_reach(agent: &Agent, Comparison { arms, tasks, .. }: &Comparison<'_>) {
+    note(
+        "The agent, the tests and any solution run unconfined: they start in a copy of the task's \
+         files, and can do anything that you can.",
+    );
+    if matches!(agent.home, Home::Users) {
+        note(
+            "All trials share your home folder, where an agent may keep notes from one to the next. \
+             --home DIR gives each its own.",
+        );
+    }
+    if let Some(warning) = agent.warning(&arms[0].model) {
+        note(warning);
+    }
+    for path in agent.arguments.iter().map(Path::new) {
+        let is_in_a_task = || {
+            tasks
+                .iter()
+                .any(|task| task.folder.join(APP).join(path).exists())
+        };
+        if path.is_relative() && path.is_file() && !is_in_a_task() {
+            note(format_args!(
+                "Warning: the agent won't find {} there. Give its whole path.",
+                path.display()
+            ));
+        }
+    }
 }

@@ -1,91 +1,54 @@
 //! `dsh-mimic eval`.
 
 mod arm;
+mod changes;
+mod check;
 mod consent;
 mod digest;
+mod flags;
 mod harbor;
+mod process;
+mod progress;
 mod schedule;
+mod scratch;
 mod task;
+mod tree;
 mod trial;
 
-use std::{
-    ffi::OsString,
-    num::{NonZeroU16, NonZeroU32},
-    path::{Path, PathBuf},
-};
+use std::{path::Path, time::SystemTime};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use arm::Arm;
-use harbor::{Harbor, HarborFlags};
+pub(crate) use flags::Flags;
+use harbor::{Harbor, Jobs};
+use progress::interrupted;
 use task::Task;
+use trial::Local;
 
 use crate::{
     exit::Exit,
-    launch::{Agent, AgentFlags, ModelFlags},
-    prices::Dollars,
-    report,
-    results::folder::{Hashed, Named, Plan},
-    settings::Overrides,
+    note,
+    report::{self, count},
+    results::{
+        FaultyTask, Traffic, date_of,
+        folder::{self, JOURNAL},
+        plan::{Hashed, Named, Plan},
+    },
 };
 
-#[derive(clap::Args)]
-// Here `--preset` lists the arms, and each trial has a port and a journal of its own.
-#[command(
-    mut_arg("preset", |arg| arg.long("one-preset").hide(true).conflicts_with("arms")),
-    mut_arg("listen", |arg| arg.hide(true)),
-    mut_arg("journal", |arg| arg.hide(true)),
-)]
-pub(crate) struct Flags {
-    /// A folder of task folders, or one task folder
-    tasks: PathBuf,
-    /// The arms, each a preset or a settings file. The last is the baseline
-    #[arg(
-        long = "preset",
-        required = true,
-        value_delimiter = ',',
-        value_name = "ARM,ARM"
-    )]
-    arms: Vec<String>,
-    /// How often each arm tries each task
-    #[arg(long, default_value = "3", value_name = "K")]
-    trials: NonZeroU16,
-    /// The folder for the results. The same command goes on in it
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-    /// How many trials run at once
-    #[arg(long, default_value = "1", value_name = "N")]
-    jobs: NonZeroU16,
-    /// Start no trial once this many dollars are spent, earlier runs in DIR included
-    #[arg(long, value_name = "USD")]
-    budget: Option<Dollars>,
-    /// Start without asking
-    #[arg(long)]
-    yes: bool,
-    /// The agent's time in one trial [default: task.toml's, else 1800]
-    #[arg(long, value_name = "SECONDS")]
-    agent_timeout: Option<NonZeroU32>,
-    /// The test's time in one trial [default: task.toml's, else 600]
-    #[arg(long, value_name = "SECONDS")]
-    test_timeout: Option<NonZeroU32>,
-    /// A line for the report, on what these results are
-    #[arg(long, value_name = "TEXT")]
-    note: Option<String>,
-    #[command(flatten)]
-    harbor: HarborFlags,
-    #[command(flatten)]
-    model: ModelFlags,
-    #[command(flatten)]
-    agent: AgentFlags,
-    #[command(flatten)]
-    overrides: Overrides,
-    /// The agent and its arguments. {instruction} becomes the task's text; without it, that is stdin
-    #[arg(required = true, last = true, value_name = "AGENT")]
-    command: Vec<OsString>,
+/// What one run compares, and where the results go.
+struct Comparison<'a> {
+    flags: &'a Flags,
+    out: &'a Path,
+    arms: &'a [Arm],
+    /// Those that the plan leaves out too.
+    tasks: &'a [Task],
+    plan: Plan,
 }
 
 enum Runner<'a> {
-    Local(Agent),
-    Harbor(Harbor<'a>),
+    Local(Local),
+    Harbor(Harbor<'a>, Jobs<'a>),
 }
 
 pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<Exit> {
@@ -93,30 +56,106 @@ pub(crate) async fn run(config: Option<&Path>, flags: Flags) -> Result<Exit> {
         flags.overrides.listen.is_none() && flags.overrides.journal.is_none(),
         "eval takes no --listen or --journal: each trial has a port of its own, and a journal under --out"
     );
-    let arms = Arm::load_all(config, &flags)?;
-    let tasks = Task::load_all(&flags)?;
-    let runner = match &flags.harbor.environment {
-        Some(environment) => Runner::Harbor(Harbor::find(&flags, environment, &arms)?),
-        None => Runner::Local(Agent::find(&flags.command, &flags.agent)?),
-    };
-    let plan = plan(&flags, &arms, &tasks);
-    plan.check_fits(&flags.out)?;
-
-    let to_run = schedule::to_run(&plan, &flags.out)?.len();
-    if to_run > 0 {
-        let reach = match &runner {
-            Runner::Local(agent) => consent::local_reach(agent, &arms[0], &tasks),
-            Runner::Harbor(harbor) => harbor.reach(),
-        };
-        consent::ask(&flags, &plan, &arms, to_run, &reach)?;
+    match &flags.out {
+        Some(out) if !flags.check => compare(config, &flags, out).await,
+        _ => check_only(&flags).await,
     }
-    let lock = plan.claim(&flags.out)?;
-    let code = match &runner {
-        Runner::Local(agent) => schedule::run(&flags, &plan, &arms, &tasks, agent).await?,
-        Runner::Harbor(harbor) => harbor.run(&plan, &arms, &tasks, &lock).await?,
+}
+
+async fn check_only(flags: &Flags) -> Result<Exit> {
+    let tasks = Task::load_all(flags)?;
+    let Some(faulty) = check::run(flags, &Vec::from_iter(&tasks)).await? else {
+        return Ok(Exit::INTERRUPTED);
     };
-    report::print(&flags.out, &arms[0].settings.prices())?;
+    let all = count(tasks.len(), "task");
+    ensure!(
+        faulty.is_empty(),
+        "the check failed for {} of {all}",
+        faulty.len()
+    );
+    note(format_args!("The check passed for {all}."));
+    Ok(Exit::SUCCESS)
+}
+
+async fn compare(config: Option<&Path>, flags: &Flags, out: &Path) -> Result<Exit> {
+    let (arms, tasks) = (&Arm::load_all(config, flags, out)?, &Task::load_all(flags)?);
+    let runner = match Harbor::find(flags)? {
+        Some(harbor) => Runner::Harbor(harbor, Jobs::new(flags, arms)?),
+        None => Runner::Local(Local::find(flags, out)?),
+    };
+    let plan = plan(flags, arms, tasks);
+    let mut comparison = Comparison {
+        flags,
+        out,
+        arms,
+        tasks,
+        plan,
+    };
+    consent::ask(&comparison, &runner)?;
+
+    let lock = folder::lock(out)?;
+    let earlier = comparison.plan.earlier_in(out)?;
+    let Some(faulty) = check::run(flags, &comparison.new_tasks(earlier.as_ref())).await? else {
+        return Ok(interrupted());
+    };
+    comparison.leave_out(faulty)?;
+    if let Some(earlier) = earlier {
+        if matches!(runner, Runner::Harbor(..)) {
+            harbor::import_earlier_jobs(&earlier, tasks, out)?;
+        }
+        comparison.plan.succeed(earlier, out)?;
+    }
+    comparison.plan.store_in(out)?;
+
+    let code = match &runner {
+        Runner::Local(local) => schedule::run(&comparison, local).await?,
+        Runner::Harbor(harbor, jobs) => harbor.run(&comparison, jobs, &lock).await?,
+    };
+    report::print(out, &arms[0].settings.prices())?;
     Ok(code)
+}
+
+impl<'a> Comparison<'a> {
+    fn arm(&self, name: &str) -> Result<&'a Arm> {
+        let arm = self.arms.iter().find(|arm| arm.name() == name);
+        arm.with_context(|| format!("the arm `{name}` was not planned"))
+    }
+
+    /// Those that an earlier run did not have, or not as they are now.
+    fn new_tasks(&self, earlier: Option<&Plan>) -> Vec<&'a Task> {
+        let is_new =
+            |task: &&Task| earlier.and_then(|it| it.task(&task.name)) != Some(&task.sha256);
+        self.tasks.iter().filter(is_new).collect()
+    }
+
+    fn leave_out(&mut self, faulty: Vec<FaultyTask>) -> Result<()> {
+        if !faulty.is_empty() && !self.flags.keep_faulty {
+            let tasks = &mut self.plan.tasks;
+            tasks.retain(|task| faulty.iter().all(|it| it.name != task.it.name));
+            ensure!(
+                !tasks.is_empty(),
+                "nothing was run, as every task is faulty; mend them, or pass --keep-faulty"
+            );
+            let left_out = count(faulty.len(), "task");
+            note(format_args!(
+                "That leaves out {left_out}, which --keep-faulty would run."
+            ));
+            consent::show_size(&self.plan);
+        }
+        self.plan.faulty_tasks = faulty;
+        Ok(())
+    }
+
+    /// In dollars, on every attempt in the folder.
+    fn spent(&self) -> Result<f64> {
+        let mut spent = 0.0;
+        for (arm, attempt) in folder::all_attempts(self.out) {
+            if let Ok(arm) = self.arm(&arm) {
+                spent += arm.cost(&Traffic::read(&attempt.join(JOURNAL))?);
+            }
+        }
+        Ok(spent)
+    }
 }
 
 fn plan(flags: &Flags, arms: &[Arm], tasks: &[Task]) -> Plan {
@@ -138,5 +177,8 @@ fn plan(flags: &Flags, arms: &[Arm], tasks: &[Task]) -> Plan {
         agent: named(&program.to_string_lossy(), digest::of(arguments)),
         trials: flags.trials.get().into(),
         note: flags.note.clone(),
+        date: Some(date_of(SystemTime::now())),
+        fresh_homes: flags.home.is_some(),
+        faulty_tasks: Vec::new(),
     }
 }

@@ -9,14 +9,17 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use walkdir::WalkDir;
 
-use super::{Flags, digest};
-use crate::{input, results::folder::PLAN};
+use super::{
+    Flags, digest,
+    tree::{check_self_contained, hash_tree},
+};
+use crate::{input, results::plan::PLAN};
 
 pub(super) const INSTRUCTION: &str = "instruction.md";
 pub(super) const APP: &str = "environment/app";
 pub(super) const TEST: &str = "tests/test.sh";
+pub(super) const SOLUTION: &str = "solution/solve.sh";
 pub(super) const LIMITS: &str = "task.toml";
 /// Linux takes 128 KiB in one argument.
 const MAX_INSTRUCTION: usize = 120 << 10;
@@ -58,7 +61,7 @@ impl Task {
     /// Every broken task is named at once.
     pub(super) fn load_all(flags: &Flags) -> Result<Vec<Self>> {
         let (mut tasks, mut faults) = (Vec::new(), Vec::new());
-        for folder in folders(&flags.tasks, &flags.out)? {
+        for folder in folders(&flags.tasks, flags.out.as_deref())? {
             match Self::load(&folder, flags) {
                 Ok(task) => tasks.push(task),
                 Err(fault) => faults.push(format!("{}: {fault:#}", folder.display())),
@@ -110,6 +113,9 @@ impl Task {
             file if file.exists() => toml::from_str(&text(&file)?).context("task.toml")?,
             _ => Limits::default(),
         };
+        if !is_for_harbor {
+            check_self_contained(&folder.join(APP)).context(APP)?;
+        }
         // A Dockerfile beside the files is part of the task only there.
         let start = if is_for_harbor { "environment" } else { APP };
         let files = [
@@ -126,6 +132,10 @@ impl Task {
             test,
             is_harbors: false,
         })
+    }
+
+    pub(super) fn has_solution(&self) -> bool {
+        self.folder.join(SOLUTION).is_file()
     }
 
     fn load_harbors(folder: &Path) -> Result<Self> {
@@ -150,14 +160,14 @@ impl Task {
 }
 
 /// The task folders in `path` by name, or itself if it is one.
-fn folders(path: &Path, out: &Path) -> Result<Vec<PathBuf>> {
+fn folders(path: &Path, out: Option<&Path>) -> Result<Vec<PathBuf>> {
     if [INSTRUCTION, APP, TEST]
         .iter()
         .any(|part| path.join(part).exists())
     {
         return Ok(vec![path.into()]);
     }
-    let out = out.canonicalize().ok();
+    let out = out.and_then(|out| out.canonicalize().ok());
     let is_results =
         |folder: &Path| folder.join(PLAN).exists() || folder.canonicalize().ok() == out;
     let mut folders = Vec::new();
@@ -201,48 +211,4 @@ pub(super) fn text(file: &Path) -> Result<String> {
     let text = String::from_utf8(input::read_file(file)?);
     let text = text.with_context(|| format!("{} is not UTF-8", file.display()))?;
     Ok(text.replace("\r\n", "\n"))
-}
-
-fn hash_tree(root: &Path) -> Result<String> {
-    let mut hashes = Vec::new();
-    for entry in WalkDir::new(root).sort_by_file_name() {
-        let entry = entry?;
-        let path = entry.path();
-        let content = if entry.file_type().is_file() {
-            fs::read(path).with_context(|| path.display().to_string())?
-        } else if entry.file_type().is_symlink() {
-            fs::read_link(path)?.into_os_string().into_encoded_bytes()
-        } else {
-            ensure!(
-                entry.file_type().is_dir(),
-                "{} is no file, folder or link",
-                path.display()
-            );
-            Vec::new()
-        };
-        hashes.push(digest::of([
-            path.strip_prefix(root)?.as_os_str().as_encoded_bytes(),
-            &content,
-        ]));
-    }
-    Ok(digest::of(hashes))
-}
-
-/// Copies a folder to a new one. Links stay links, and files keep their modes but can be written.
-pub(super) fn copy_tree(from: &Path, to: &Path) -> Result<()> {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    for entry in WalkDir::new(from) {
-        let entry = entry?;
-        let copy = to.join(entry.path().strip_prefix(from)?);
-        if entry.depth() == 0 || entry.file_type().is_dir() {
-            fs::create_dir_all(&copy)?;
-        } else if entry.file_type().is_symlink() {
-            symlink(fs::read_link(entry.path())?, &copy)?;
-        } else {
-            fs::copy(entry.path(), &copy)?;
-            let mode = entry.metadata()?.permissions().mode() | 0o200;
-            fs::set_permissions(&copy, fs::Permissions::from_mode(mode))?;
-        }
-    }
-    Ok(())
 }

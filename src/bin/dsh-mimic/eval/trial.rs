@@ -1,85 +1,177 @@
 //! One attempt: the agent in a copy of a task's files, and then the test.
 
 use std::{
-    fs::{self, File},
-    path::Path,
+    env,
+    io::{Seek, Write},
+    path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use dsh_mimic::__cli::ProcessTree;
-use tokio::process::Command;
 
 use super::{
-    Arm, Task,
-    task::{APP, copy_tree},
+    Arm, Flags, Task, changes,
+    process::{start, test, wait},
+    scratch::{ScratchCopy, off_thread},
+    task::APP,
+    tree::check_self_contained,
 };
 use crate::{
-    launch::{Agent, Session},
-    results::{Outcome, Traffic, Trial, folder::JOURNAL},
+    launch::{Agent, Home, Session},
+    proxy::Allowance,
+    results::{
+        AgentsRun, Outcome, Traffic, Trial,
+        folder::{self, AGENTS_LOG, CHANGES, JOURNAL},
+    },
 };
 
-pub(super) const PLACEHOLDER: &str = "{instruction}";
+const PLACEHOLDER: &str = "{instruction}";
 
-/// Leaves its journal and logs in `attempt`. Dropping it ends its processes.
-pub(super) async fn run(
-    task: &Task,
-    arm: &Arm,
-    number: u32,
-    agent: &Agent,
-    attempt: &Path,
-) -> Result<(Trial, Traffic)> {
-    // Far from the results and the task, so that no parent folder shows the agent its tests.
-    let scratch = tempfile::Builder::new().prefix("trial-").tempdir()?;
-    let app = scratch.path().canonicalize()?.join("app");
-    let (from, to) = (task.folder.join(APP), app.clone());
-    tokio::task::spawn_blocking(move || copy_tree(&from, &to))
-        .await?
-        .context("can't copy the task's files")?;
+/// An agent on this machine. Each trial gets a copy of the home folder that it is given, if any.
+pub(super) struct Local(pub(super) Agent);
 
-    let mut settings = arm.settings.clone();
-    settings.chosen.journal = Some(attempt.join(JOURNAL));
-    let session = Session::start(&settings, arm.model.clone(), None).await?;
-    let (agent, input) = instructed(agent, &task.instruction, scratch.path())?;
-    let started = Instant::now();
-    // What it leaves running, such as a server, lives until the test has ended.
-    let mut agents = start(
-        session.command(&agent)?,
-        &app,
-        input,
-        &attempt.join("agent.log"),
-    )?;
-    let status = wait(&mut agents, task.agent_timeout).await?;
-    let seconds = started.elapsed().as_secs_f64();
-    session.finish().await;
-
-    let traffic = Traffic::read(&attempt.join(JOURNAL))?;
-    let of_agent = match status {
-        None => Some("the agent timed out".into()),
-        Some(status) if !status.success() => Some(format!("the agent ended with {status}")),
-        Some(_) => None,
-    };
-    let (outcome, found) = match traffic.fault(arm.should_bootstrap()) {
-        Some((outcome, why)) => (outcome, Some(why)),
-        None => test(task, &app, &attempt.join("test.log")).await?,
-    };
-    let details: Vec<String> = found.into_iter().chain(of_agent).collect();
-    let trial = Trial {
-        task: task.name.clone(),
-        arm: arm.name().into(),
-        number,
-        outcome,
-        detail: (!details.is_empty()).then(|| details.join("; ")),
-        seconds,
-        tokens: traffic.tokens,
-    };
-    Ok((trial, traffic))
+enum Ending {
+    Exit(ExitStatus),
+    Timeout,
+    Budget,
 }
 
-/// The agent with the instruction in its arguments, or else on its stdin.
-fn instructed(agent: &Agent, instruction: &str, scratch: &Path) -> Result<(Agent, Stdio)> {
-    let mut agent = agent.clone();
+impl Local {
+    pub(super) fn find(flags: &Flags, out: &Path) -> Result<Self> {
+        let mut agent = Agent::find(&flags.command, &flags.agent)?;
+        if let Some(home) = &flags.home {
+            let checked = check_home(home, [&flags.tasks, out, &env::temp_dir()]);
+            agent.home =
+                Home::Given(checked.with_context(|| format!("--home {}", home.display()))?);
+        }
+        Ok(Self(agent))
+    }
+
+    /// Leaves its journal, logs and result in `attempt`. Dropping it ends its processes.
+    pub(super) async fn run(
+        &self,
+        (task, arm, number): (&Task, &Arm, u32),
+        allowance: Allowance,
+        attempt: &Path,
+    ) -> Result<(Trial, Traffic)> {
+        let mut agent = self.0.clone();
+        let app = ScratchCopy::of(&task.folder.join(APP), "app").await?;
+        let mut home = None;
+        if let Home::Given(path) = &mut agent.home {
+            *path = home
+                .insert(ScratchCopy::of(path, "home").await?)
+                .path
+                .clone();
+        }
+
+        let (mut settings, journal) = (arm.settings.clone(), attempt.join(JOURNAL));
+        settings.chosen.journal = Some(journal.clone());
+        let session =
+            Session::start(&settings, arm.model.clone(), None, Some(allowance.clone())).await?;
+        let input = instruct(&mut agent, &task.instruction)?;
+        // What it leaves running, such as a server, lives until the test has ended.
+        let mut agents = start(
+            session.command(&agent)?,
+            &app.path,
+            input,
+            &attempt.join(AGENTS_LOG),
+        )?;
+        let started = Instant::now();
+        let ending = supervise(&mut agents, task.agent_timeout, &allowance).await?;
+        let run = AgentsRun {
+            time: started.elapsed(),
+            timed_out: matches!(ending, Ending::Timeout),
+        };
+        let summary = session.finish().await;
+
+        let (before, after, diff) = (
+            task.folder.join(APP),
+            app.path.clone(),
+            attempt.join(CHANGES),
+        );
+        off_thread(move || changes::write(&before, &after, &diff)).await?;
+        let traffic = off_thread(move || Traffic::read(&journal)).await?;
+        let fault = if matches!(ending, Ending::Budget) {
+            Some((Outcome::OverBudget, "the budget was spent".into()))
+        } else if !summary.is_journal_whole || summary.requests_sent() != traffic.requests {
+            Some(Traffic::lost_line())
+        } else {
+            traffic.fault(arm.should_bootstrap(), run)
+        };
+        let (outcome, found) = match fault {
+            Some((outcome, why)) => (outcome, Some(why)),
+            None => test(task, &app.path, &attempt.join("test.log")).await?,
+        };
+        drop(agents);
+        for copy in home.into_iter().chain([app]) {
+            copy.remove().await?;
+        }
+
+        let details: Vec<String> = found.into_iter().chain(ending.remark()).collect();
+        let trial = Trial {
+            task: task.name.clone(),
+            arm: arm.name().into(),
+            number,
+            outcome,
+            detail: (!details.is_empty()).then(|| details.join("; ")),
+            seconds: run.time.as_secs_f64(),
+            tokens: traffic.tokens,
+            folder: attempt.into(),
+        };
+        off_thread(move || folder::finish_attempt(&trial).map(|()| (trial, traffic))).await
+    }
+}
+
+impl Ending {
+    fn remark(&self) -> Option<String> {
+        match self {
+            Self::Timeout => Some("the agent timed out".into()),
+            Self::Exit(status) if !status.success() => {
+                Some(format!("the agent ended with {status}"))
+            }
+            Self::Exit(_) | Self::Budget => None,
+        }
+    }
+}
+
+/// Gives its whole path. A copy of it must hold no tests, no results and no other trial.
+fn check_home(home: &Path, others: [&Path; 3]) -> Result<PathBuf> {
+    let home = home
+        .canonicalize()
+        .context("it must be a folder, which may be empty")?;
+    for other in others {
+        let whole = other
+            .canonicalize()
+            .or_else(|_| std::path::absolute(other))?;
+        ensure!(
+            !whole.starts_with(&home),
+            "it holds {}, which no trial may be given",
+            other.display()
+        );
+    }
+    check_self_contained(&home)?;
+    Ok(home)
+}
+
+async fn supervise(
+    agents: &mut ProcessTree,
+    limit: Duration,
+    allowance: &Allowance,
+) -> Result<Ending> {
+    tokio::select! {
+        biased;
+        () = allowance.runs_out() => {}
+        status = wait(agents, limit) => return Ok(status?.map_or(Ending::Timeout, Ending::Exit)),
+    }
+    agents.end();
+    agents.wait().await?;
+    Ok(Ending::Budget)
+}
+
+/// Puts the instruction in the agent's arguments, or else on the stdin that it gives.
+fn instruct(agent: &mut Agent, instruction: &str) -> Result<Stdio> {
     let mut has_placeholder = false;
     for argument in &mut agent.arguments {
         if let Some(template) = argument.to_str().filter(|it| it.contains(PLACEHOLDER)) {
@@ -92,51 +184,10 @@ fn instructed(agent: &Agent, instruction: &str, scratch: &Path) -> Result<(Agent
         }
     }
     if has_placeholder {
-        return Ok((agent, Stdio::null()));
+        return Ok(Stdio::null());
     }
-    let file = scratch.join("instruction");
-    fs::write(&file, instruction)?;
-    Ok((agent, File::open(file)?.into()))
-}
-
-async fn test(task: &Task, app: &Path, log: &Path) -> Result<(Outcome, Option<String>)> {
-    if !app.is_dir() {
-        return Ok((Outcome::Fail, Some("the agent removed its folder".into())));
-    }
-    // A copy, so that a test which writes beside itself leaves the task as it was.
-    let tests = tempfile::Builder::new().prefix("tests-").tempdir()?;
-    copy_tree(&task.folder.join("tests"), tests.path())?;
-    let script = tests.path().join("test.sh");
-    fs::remove_file(&script)?;
-    fs::write(&script, &task.test)?;
-    let mut bash = Command::new("bash");
-    bash.arg(script);
-    let mut processes = start(bash, app, Stdio::null(), log)?;
-    Ok(match wait(&mut processes, task.test_timeout).await? {
-        Some(status) if status.success() => (Outcome::Pass, None),
-        Some(_) => (Outcome::Fail, None),
-        None => (Outcome::Fail, Some("the test timed out".into())),
-    })
-}
-
-fn start(mut command: Command, folder: &Path, input: Stdio, log: &Path) -> Result<ProcessTree> {
-    let log = File::create(log).with_context(|| log.display().to_string())?;
-    command
-        .current_dir(folder)
-        .env("PWD", folder)
-        .env_remove("OLDPWD");
-    command.stdin(input).stdout(log.try_clone()?).stderr(log);
-    let program = command.as_std().get_program().to_owned();
-    ProcessTree::spawn(command, "MIMIC_TRIAL")
-        .with_context(|| format!("can't start {}", program.display()))
-}
-
-/// How the command ended. At the limit it gives `None`, and ends all of its processes.
-async fn wait(processes: &mut ProcessTree, limit: Duration) -> Result<Option<ExitStatus>> {
-    if let Ok(status) = tokio::time::timeout(limit, processes.wait()).await {
-        return Ok(Some(status?));
-    }
-    processes.end();
-    processes.wait().await?;
-    Ok(None)
+    let mut file = tempfile::tempfile()?;
+    file.write_all(instruction.as_bytes())?;
+    file.rewind()?;
+    Ok(file.into())
 }

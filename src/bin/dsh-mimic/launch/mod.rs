@@ -30,7 +30,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use crate::{
-    proxy::{Gate, Options, Proxy},
+    proxy::{Allowance, Gate, Options, Proxy},
     settings::Settings,
 };
 
@@ -51,6 +51,7 @@ impl Session {
         settings: &Settings,
         model: Model,
         listen: Option<&str>,
+        allowance: Option<Allowance>,
     ) -> Result<Self> {
         let mut folder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -64,6 +65,7 @@ impl Session {
             listen: listen.unwrap_or(FREE_PORT),
             logs_requests: false,
             gate: Some(Gate::new(&token, &settings.endpoint, model.key())?),
+            allowance,
         };
         Ok(Self {
             proxy: Proxy::start(settings, options).await?,
@@ -93,6 +95,7 @@ impl Session {
         Summary {
             counts: tally.counts(),
             model: self.model,
+            is_journal_whole: journal.is_whole(),
         }
     }
 }

@@ -44,9 +44,14 @@ fn may_have_more_tools(host: &Host) -> bool {
 pub(crate) struct Summary {
     pub(super) counts: Counts,
     pub(super) model: Model,
+    pub(crate) is_journal_whole: bool,
 }
 
 impl Summary {
+    pub(crate) fn requests_sent(&self) -> u64 {
+        self.counts.reasons.values().sum()
+    }
+
     fn requests(&self, reason: &str) -> u64 {
         self.counts.reasons.get(reason).copied().unwrap_or(0)
     }

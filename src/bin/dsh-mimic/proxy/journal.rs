@@ -21,6 +21,12 @@ impl OwnJournal {
         self.0.as_ref().map_or(0, Journal::lost_lines)
     }
 
+    /// Whether every line so far is in the file.
+    pub(crate) fn is_whole(&self) -> bool {
+        let is_flushed = |journal: &Journal| journal.flush(Duration::ZERO);
+        self.0.as_ref().is_none_or(is_flushed) && self.lost_lines() == 0
+    }
+
     /// It polls, since a blocking task could not be cancelled by a second signal.
     pub(crate) async fn flush(&self) {
         let deadline = Instant::now() + FLUSH_LIMIT;

@@ -1,5 +1,6 @@
 //! A proxy on a port of its own. One process may run many.
 
+mod budget;
 mod callers;
 mod gate;
 mod intake;
@@ -26,6 +27,7 @@ use axum::{
     response::Response,
     routing::get,
 };
+pub(crate) use budget::{Allowance, Budget};
 use callers::{Callers, is_loopback};
 pub(crate) use gate::{Gate, MESSAGES_PATH};
 use journal::OwnJournal;
@@ -48,6 +50,7 @@ pub(crate) struct Options<'a> {
     pub(crate) logs_requests: bool,
     /// With none, anyone may call, and the caller's own key is forwarded.
     pub(crate) gate: Option<Gate>,
+    pub(crate) allowance: Option<Allowance>,
 }
 
 /// It takes connections until it is stopped or dropped.

@@ -27,7 +27,7 @@ use super::{
 };
 use crate::settings::Settings;
 
-type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, UpstreamError>;
+pub(super) type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, UpstreamError>;
 
 pub(super) struct Relay {
     endpoint: Endpoint,
@@ -58,6 +58,10 @@ impl Relay {
                 request
             },
         );
+        let mut counted = Stack::new(counted.map_response(IntoResponse::into_response));
+        if let Some(allowance) = options.allowance {
+            counted = allowance.guard(counted);
+        }
         let mimic = MimicLayer::new(settings.policy.clone()).stateless();
         let stack =
             stack_with_second_tries(&mimic, counted).map_response(IntoResponse::into_response);

@@ -1,15 +1,20 @@
 //! The report as one page, with no scripts and nothing to fetch.
 
+use std::path::Path;
+
 use super::{
+    cell::Cell,
     chart::{self, Bar, Chart},
-    summary::{Cell, Summary},
+    summary::Summary,
+    trial_files,
     wording::{self, visible},
 };
 use crate::results::{Outcome, Trial};
 
 const STYLE: &str = include_str!("page.css");
 
-pub(super) fn page(summary: &Summary) -> String {
+/// `file` is where the page will be.
+pub(super) fn page(summary: &Summary, file: &Path) -> String {
     let note = each(&summary.note, |note| element("p", "note", note));
     let heading = wording::heading(summary).replace(" x ", " × ");
     let verdicts = each(&summary.comparisons, |comparison| {
@@ -17,7 +22,8 @@ pub(super) fn page(summary: &Summary) -> String {
         let caveat = each(&verdict.caveat, |caveat| element("p", "caveat", caveat));
         element("p", "verdict", &verdict.sentence) + &caveat
     });
-    let (table, grid) = (table(summary), grid(summary));
+    let origin = each(wording::origin(summary), |it| element("p", "origin", &it));
+    let (table, (grid, attempts)) = (table(summary), grid(summary, file));
     let charts = each(&chart::charts(summary), figure);
     let remarks = each(&wording::remarks(summary), |it| element("li", "remark", it));
     format!(
@@ -33,15 +39,15 @@ pub(super) fn page(summary: &Summary) -> String {
 </head>
 <body>
 {note}<h1>dsh-mimic report <small>{heading}</small></h1>
-{verdicts}<div class="figures">
+{origin}{verdicts}<div class="figures">
 {table}<div class="charts">
 {charts}</div>
 </div>
 <ul>
 {remarks}</ul>
-<h2>Tasks</h2>
-<p class="legend"><b class="pass">✓</b> pass <b class="fail">✕</b> fail <b class="apart">!</b> counted apart</p>
-{grid}</body>
+<h2 id="tasks">Tasks</h2>
+<p class="legend"><b class="pass">✓</b> pass <b class="fail">✕</b> fail <b class="apart">!</b> counted apart or discarded. Each leads to its agent's log and changes.</p>
+{grid}{attempts}</body>
 </html>
 "#
     )
@@ -89,30 +95,101 @@ fn table(summary: &Summary) -> String {
     by_arm("totals", summary, rows)
 }
 
-fn grid(summary: &Summary) -> String {
-    let tasks = summary.tasks.iter();
-    let rows = tasks.map(|task| (&task.name, each(&task.arms, cell)));
-    by_arm("grid", summary, rows)
+/// The grid of marks, and the sections that they lead to.
+fn grid(summary: &Summary, page: &Path) -> (String, String) {
+    let mut sections = Vec::new();
+    let mut cell = |cell: &Cell| {
+        if cell.trials.is_empty() {
+            return "<td><span>not run</span></td>".into();
+        }
+        let marks = each(&cell.trials, |trial| {
+            let earlier = cell.discarded.iter().filter(|it| it.number == trial.number);
+            let attempts = earlier.map(|it| (it, ", discarded")).chain([(trial, "")]);
+            each(attempts, |(attempt, fate)| {
+                let (id, title) = (
+                    format!("attempt-{}", sections.len() + 1),
+                    title(attempt, fate),
+                );
+                sections.push(section(attempt, &id, &title, page));
+                mark(attempt.outcome, &id, &title)
+            })
+        });
+        let score = cell.score();
+        format!(
+            "<td><span>{}/{}</span> {marks}</td>",
+            score.passes, score.counted
+        )
+    };
+    let rows = summary
+        .tasks
+        .iter()
+        .map(|task| (&task.name, each(&task.arms, &mut cell)));
+    let grid = by_arm("grid", summary, rows);
+    (grid, sections.concat())
 }
 
-fn cell(cell: &Cell) -> String {
-    if cell.0.is_empty() {
-        return "<td><span>not run</span></td>".into();
-    }
-    let (score, marks) = (cell.score(), each(&cell.0, mark));
-    let (passes, counted) = (score.passes, score.counted);
-    format!("<td><span>{passes}/{counted}</span> {marks}</td>")
+fn title(attempt: &Trial, fate: &str) -> String {
+    let detail = each(&attempt.detail, |detail| format!(" ({detail})"));
+    format!(
+        "Trial {}{fate}: {}{detail}",
+        attempt.number,
+        attempt.outcome.as_str()
+    )
 }
 
-fn mark(trial: &Trial) -> String {
-    let (class, sign) = match trial.outcome {
+fn mark(outcome: Outcome, id: &str, title: &str) -> String {
+    let (class, sign) = match outcome {
         Outcome::Pass => ("pass", '✓'),
         Outcome::Fail => ("fail", '✕'),
         _ => ("apart", '!'),
     };
-    let detail = each(&trial.detail, |detail| format!(" ({})", escaped(detail)));
-    let (number, outcome) = (trial.number, trial.outcome.as_str());
-    format!("<b class=\"{class}\" title=\"Trial {number}: {outcome}{detail}\">{sign}</b>")
+    format!(
+        "<a href=\"#{id}\"><b class=\"{class}\" title=\"{}\">{sign}</b></a>",
+        escaped(title)
+    )
+}
+
+/// It shows only while the page's address names it.
+fn section(attempt: &Trial, id: &str, title: &str, page: &Path) -> String {
+    let heading = escaped(&format!("{}, {}. {title}", attempt.task, attempt.arm));
+    let changes = shown_file(
+        "What the agent changed",
+        attempt.changes().as_deref(),
+        true,
+        page,
+    );
+    let log = shown_file(
+        "The agent's log",
+        attempt.agents_log().as_deref(),
+        false,
+        page,
+    );
+    format!(
+        "<section id=\"{id}\">\n<h2>{heading} <a href=\"#tasks\">Back to the tasks</a></h2>\n{changes}{log}</section>\n"
+    )
+}
+
+fn shown_file(heading: &str, file: Option<&Path>, is_diff: bool, page: &Path) -> String {
+    let Some((file, text)) = file.and_then(|file| Some((file, trial_files::excerpt(file).ok()?)))
+    else {
+        return format!("<h3>{heading}</h3>\n<p class=\"absent\">Not recorded.</p>\n");
+    };
+    let link = each(trial_files::address(file, page), |address| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        format!(" <a href=\"{}\">{}</a>", escaped(&address), escaped(&name))
+    });
+    if text.is_empty() {
+        return format!("<h3>{heading}{link}</h3>\n<p class=\"absent\">Nothing.</p>\n");
+    }
+    let lines = each(text.lines(), |line| {
+        let shown = Vec::from_iter(line.split('\t').map(escaped)).join("\t");
+        match line.chars().next() {
+            Some('+') if is_diff && !line.starts_with("+++ ") => format!("<ins>{shown}</ins>\n"),
+            Some('-') if is_diff && !line.starts_with("--- ") => format!("<del>{shown}</del>\n"),
+            _ => shown + "\n",
+        }
+    });
+    format!("<h3>{heading}{link}</h3>\n<pre>\n{lines}</pre>\n")
 }
 
 fn figure(chart: &Chart) -> String {

@@ -1,11 +1,15 @@
 //! `dsh-mimic report`: what a comparison found.
 
+mod cell;
 mod chart;
 mod html;
 mod numbers;
+#[cfg(test)]
+mod simulation;
 pub(crate) mod statistics;
 mod summary;
 mod terminal;
+mod trial_files;
 mod verdict;
 mod wording;
 
@@ -16,7 +20,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+pub(crate) use numbers::count;
 use summary::Summary;
+pub(crate) use wording::visible;
 
 use crate::{prices::PriceList, results::Results};
 
@@ -28,7 +34,7 @@ pub(crate) struct Flags {
     /// Print JSON, with rates and differences as fractions
     #[arg(long)]
     json: bool,
-    /// Also write one page, with a grid of tasks by arm
+    /// Also write one page, with each trial's log and changes
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 }
@@ -36,7 +42,7 @@ pub(crate) struct Flags {
 pub(crate) fn run(flags: &Flags, prices: &PriceList) -> Result<()> {
     let summary = summarize(&flags.folder, prices)?;
     if let Some(file) = &flags.html {
-        fs::write(file, html::page(&summary))
+        fs::write(file, html::page(&summary, file))
             .with_context(|| format!("can't write {}", file.display()))?;
     }
     let text = if flags.json {

@@ -3,16 +3,20 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
-use dsh_mimic::__cli::{Prices, Usage, UsageRecord};
+use dsh_mimic::{
+    __cli::{Usage, UsageRecord},
+    Effort,
+};
 use serde::Serialize;
 
 use super::{
-    statistics::{self, Estimate, Score, mean},
+    cell::Cell,
+    statistics::{self, Estimate, Pair, Score},
     verdict::{Passing, Verdict},
 };
 use crate::{
     prices::PriceList,
-    results::{Arm, Outcome, Results, Trial},
+    results::{Arm, Outcome, Results, Setup, Trial},
 };
 
 const SCHEMA: u64 = 1;
@@ -22,6 +26,8 @@ const SCHEMA: u64 = 1;
 pub(super) struct Summary {
     schema: u64,
     pub(super) note: Option<String>,
+    #[serde(flatten)]
+    pub(super) setup: Setup,
     pub(super) planned_trials: u32,
     /// The last is the baseline.
     pub(super) arms: Vec<Totals>,
@@ -35,10 +41,14 @@ pub(super) struct Summary {
 pub(super) struct Totals {
     pub(super) name: String,
     pub(super) model: String,
+    /// `None` where the agent's own stayed.
+    pub(super) effort: Option<Effort>,
     #[serde(flatten)]
     pub(super) score: Score,
     pub(super) pass_rate: Option<f64>,
     pub(super) apart: Vec<Apart>,
+    /// The attempts that were counted apart, and then replaced.
+    pub(super) discarded: Vec<Apart>,
     pub(super) not_run: usize,
     pub(super) trials_with_tokens: usize,
     pub(super) tokens: Option<UsageRecord>,
@@ -76,32 +86,6 @@ pub(super) struct Task {
     pub(super) arms: Vec<Cell>,
 }
 
-/// One arm's trials of one task.
-#[derive(Clone, Default, Serialize)]
-#[serde(transparent)]
-pub(super) struct Cell(pub(super) Vec<Trial>);
-
-impl Cell {
-    fn counted(&self) -> impl Iterator<Item = &Trial> {
-        self.0.iter().filter(|trial| trial.outcome.counts())
-    }
-
-    pub(super) fn score(&self) -> Score {
-        let passes = self.0.iter().filter(|it| it.outcome == Outcome::Pass);
-        Score {
-            passes: passes.count(),
-            counted: self.counted().count(),
-        }
-    }
-
-    fn mean_cost(&self, prices: &Prices) -> Option<f64> {
-        mean(
-            self.counted()
-                .filter_map(|it| Some(it.tokens?.0.cost(prices))),
-        )
-    }
-}
-
 impl Summary {
     pub(super) fn new(results: Results, prices: &PriceList) -> Result<Self> {
         let Results { arms, planned, .. } = &results;
@@ -115,6 +99,7 @@ impl Summary {
             arms: totals.collect(),
             comparisons: comparisons.collect(),
             note: results.note.filter(|note| !note.trim().is_empty()),
+            setup: results.setup,
             tasks,
         })
     }
@@ -127,13 +112,20 @@ fn by_task(results: &Results) -> Result<Vec<Task>> {
         arms: vec![Cell::default(); results.arms.len()],
     };
     let mut tasks: Vec<_> = results.tasks.iter().map(empty).collect();
-    for trial in &results.trials {
+    let place = |trial: &Trial| {
         let Trial { task, arm, .. } = trial;
         let column = results.arms.iter().position(|it| it.name == *arm);
-        let (&row, column): (&usize, _) = rows.get(task).zip(column).with_context(|| {
+        rows.get(task).copied().zip(column).with_context(|| {
             format!("a trial is of the task {task:?} and the arm {arm:?}, which were not planned")
-        })?;
-        tasks[row].arms[column].0.push(trial.clone());
+        })
+    };
+    for trial in &results.trials {
+        let (row, column): (usize, _) = place(trial)?;
+        tasks[row].arms[column].trials.push(trial.clone());
+    }
+    for attempt in &results.discarded {
+        let (row, column) = place(attempt)?;
+        tasks[row].arms[column].discarded.push(attempt.clone());
     }
     Ok(tasks)
 }
@@ -141,7 +133,14 @@ fn by_task(results: &Results) -> Result<Vec<Task>> {
 impl Totals {
     fn new(arm: &Arm, column: usize, tasks: &[Task], planned: u32, prices: &PriceList) -> Self {
         let cells = tasks.iter().map(|task| &task.arms[column]);
-        let all = Cell(cells.clone().flat_map(|cell| cell.0.clone()).collect());
+        let all = Cell {
+            trials: cells.clone().flat_map(|cell| cell.trials.clone()).collect(),
+            discarded: Vec::new(),
+        };
+        let discarded: Vec<_> = cells
+            .clone()
+            .flat_map(|cell| cell.discarded.clone())
+            .collect();
         let score = all.score();
         let reported: Vec<_> = all
             .counted()
@@ -149,13 +148,15 @@ impl Totals {
             .collect();
         let usage = (!reported.is_empty()).then(|| reported.iter().copied().sum::<Usage>());
         let (prices, price_source) = prices.find(&arm.model).unzip();
-        let missing = cells.map(|cell| (planned as usize).saturating_sub(cell.0.len()));
+        let missing = cells.map(|cell| (planned as usize).saturating_sub(cell.trials.len()));
         Self {
             name: arm.name.clone(),
             model: arm.model.clone(),
+            effort: arm.effort,
             score,
             pass_rate: (score.counted > 0).then(|| score.rate()),
-            apart: apart(&all.0),
+            apart: apart(&all.trials),
+            discarded: apart(&discarded),
             not_run: missing.sum(),
             trials_with_tokens: reported.len(),
             tokens: usage.map(UsageRecord),
@@ -188,11 +189,18 @@ impl Comparison {
         let last = arms.len() - 1;
         let (arm, baseline) = (&arms[column], &arms[last]);
         let cells = tasks.iter().map(|it| (&it.arms[column], &it.arms[last]));
-        let scores = cells.clone().map(|(a, b)| (a.score(), b.score()));
-        let pairs: Vec<_> = scores
-            .filter(|(a, b)| a.counted > 0 && b.counted > 0)
-            .collect();
-        let passing = Passing::new(&pairs);
+        let pairs = |of_arm: fn(&Cell) -> Score, of_baseline: fn(&Cell) -> Score| -> Vec<Pair> {
+            let scores = cells.clone().map(|(a, b)| (of_arm(a), of_baseline(b)));
+            scores
+                .filter(|(a, b)| a.counted > 0 && b.counted > 0)
+                .collect()
+        };
+        let passing = Passing::new(&pairs(Cell::score, Cell::score));
+        let against_leader = if passing.difference.is_some_and(|it| it.value > 0.0) {
+            pairs(Cell::worst_score, Cell::best_score)
+        } else {
+            pairs(Cell::best_score, Cell::worst_score)
+        };
         let cost = |cell: &Cell, arm: &Arm| cell.mean_cost(&prices.find(&arm.model)?.0);
         let costs: Vec<_> = cells
             .filter_map(|(a, b)| cost(a, arm).zip(cost(b, baseline)))
@@ -200,7 +208,7 @@ impl Comparison {
         Self {
             arm: arm.name.clone(),
             baseline: baseline.name.clone(),
-            verdict: Verdict::new(&arm.name, &baseline.name, &passing),
+            verdict: Verdict::new(&arm.name, &baseline.name, &passing, &against_leader),
             passing,
             cost_tasks: costs.len(),
             cost_ratio: statistics::ratio(&costs),

@@ -18,7 +18,12 @@ pub(super) fn text(summary: &Summary) -> String {
         let lines = [&verdict.sentence].into_iter().chain(&verdict.caveat);
         blocks.push(lines.cloned().collect());
     }
-    blocks.push(table(summary));
+    blocks.push(
+        wording::origin(summary)
+            .into_iter()
+            .chain(table(summary))
+            .collect(),
+    );
     blocks.extend(chart::charts(summary).iter().map(drawn));
     blocks.push(wording::remarks(summary));
 

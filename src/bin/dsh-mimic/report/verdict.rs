@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{
     numbers::{count, p_value, points},
-    statistics::{self, Estimate, Needed},
+    statistics::{self, Estimate, Needed, Pair},
 };
 
 /// How two arms differ in passes, over the tasks at which both have a counted trial.
@@ -19,7 +19,7 @@ pub(super) struct Passing {
 }
 
 impl Passing {
-    pub(super) fn new(pairs: &[statistics::Pair]) -> Self {
+    pub(super) fn new(pairs: &[Pair]) -> Self {
         let Some((difference, variance)) = statistics::difference(pairs) else {
             return Self::default();
         };
@@ -35,16 +35,16 @@ impl Passing {
 
 #[derive(Serialize)]
 pub(super) struct Verdict {
-    finding: Finding,
+    pub(super) finding: Finding,
     #[serde(rename = "verdict")]
     pub(super) sentence: String,
-    /// Why the interval and the p point different ways, where they do.
+    /// Why no difference is claimed, where the figures seem to show one.
     pub(super) caveat: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Finding {
+pub(super) enum Finding {
     Better,
     Worse,
     CantTell,
@@ -52,8 +52,14 @@ enum Finding {
 }
 
 impl Verdict {
-    /// A difference is claimed only where the interval and the test agree on it.
-    pub(super) fn new(arm: &str, baseline: &str, passing: &Passing) -> Self {
+    /// A difference is claimed only where the interval and the test agree on it, and still do when
+    /// every attempt that was not counted is scored against the arm that leads.
+    pub(super) fn new(
+        arm: &str,
+        baseline: &str,
+        passing: &Passing,
+        against_leader: &[Pair],
+    ) -> Self {
         let Some((difference, p)) = passing.difference.zip(passing.p) else {
             return Self {
                 finding: Finding::NoData,
@@ -63,12 +69,11 @@ impl Verdict {
                 caveat: None,
             };
         };
-        let clear_of_zero = difference
-            .interval
-            .filter(|[low, high]| *low > 0.0 || *high < 0.0);
-        let is_beyond_chance = p < 0.05;
-        if let Some([low, high]) = clear_of_zero
-            && is_beyond_chance
+        let clear_of_zero = difference.interval_clear_of_zero();
+        let is_beyond_chance = p < statistics::LEVEL;
+        let found = clear_of_zero.filter(|_| is_beyond_chance);
+        if let Some([low, high]) = found
+            && statistics::finding(against_leader) == low.total_cmp(&0.0)
         {
             let (finding, more, least, most) = if low > 0.0 {
                 (Finding::Better, "more", low, high)
@@ -86,7 +91,16 @@ impl Verdict {
         }
 
         let p = p_value(p);
-        let caveat = if clear_of_zero.is_some() {
+        let caveat = if found.is_some() {
+            let (leader, other) = if difference.value > 0.0 {
+                (arm, baseline)
+            } else {
+                (baseline, arm)
+            };
+            Some(format!(
+                "The counted trials favour {leader}, but the attempts that were counted apart or discarded could explain that: those of {leader} may have been failing, or those of {other} passing."
+            ))
+        } else if clear_of_zero.is_some() {
             Some(format!(
                 "The interval leaves out zero, but it is approximate, and the exact test finds that chance could give these trials ({p})."
             ))
@@ -98,7 +112,9 @@ impl Verdict {
             None
         };
         let tasks = count(passing.paired_tasks, "task");
-        let remedy = passing.needed.map_or_else(String::new, |needed| {
+        // More tasks would not help against attempts that are lost.
+        let needed = passing.needed.filter(|_| found.is_none());
+        let remedy = needed.map_or_else(String::new, |needed| {
             let (tasks, size) = (count(needed.tasks, "task"), needed.difference * 100.0);
             let size = size as f32;
             format!(": it would take about {tasks} to detect a {size}-point difference")

@@ -6,11 +6,12 @@ use super::{
     numbers::{count, dollars, grouped, percent},
     summary::{Apart, Comparison, Summary, Totals},
 };
+use crate::results::FaultyTask;
 
 const UNKNOWN: &str = "-";
 
 /// What would move the cursor or turn the line around is spelled out.
-pub(super) fn visible(text: &str) -> String {
+pub(crate) fn visible(text: &str) -> String {
     let mut shown = String::new();
     for c in text.chars() {
         if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
@@ -31,6 +32,19 @@ pub(super) fn heading(summary: &Summary) -> String {
     )
 }
 
+/// The agent and the date, as far as they are known.
+pub(super) fn origin(summary: &Summary) -> Option<String> {
+    let agent = summary.setup.agent.iter().map(|it| format!("Agent: {it}."));
+    let date = summary
+        .setup
+        .date
+        .iter()
+        .map(|it| format!("Started: {it}."));
+    agent
+        .chain(date)
+        .reduce(|agent, date| format!("{agent} {date}"))
+}
+
 /// Rows of a label and a figure for each arm. The first has the arms' names.
 pub(super) fn table(summary: &Summary) -> Vec<Vec<String>> {
     let arms = &summary.arms;
@@ -41,6 +55,9 @@ pub(super) fn table(summary: &Summary) -> Vec<Vec<String>> {
     };
     row("", &|arm| Some(arm.name.clone()));
     row("Model", &|arm| Some(arm.model.clone()));
+    row("Effort", &|arm| {
+        Some(arm.effort.map_or("agent's own".into(), |it| it.to_string()))
+    });
     row("Passed", &|arm| {
         Some(format!("{} of {}", arm.score.passes, arm.score.counted))
     });
@@ -51,6 +68,17 @@ pub(super) fn table(summary: &Summary) -> Vec<Vec<String>> {
         row(&format!("Apart: {kind}"), &|arm| {
             let apart = arm.apart.iter().find(|it| it.outcome.as_str() == kind);
             Some(apart.map_or(0, |it| it.trials).to_string())
+        });
+    }
+    if arms.iter().any(|arm| !arm.discarded.is_empty()) {
+        row("Discarded attempts", &|arm| {
+            Some(
+                arm.discarded
+                    .iter()
+                    .map(|it| it.trials)
+                    .sum::<usize>()
+                    .to_string(),
+            )
         });
     }
     if arms.iter().any(|arm| arm.not_run > 0) {
@@ -92,8 +120,42 @@ pub(super) fn remarks(summary: &Summary) -> Vec<String> {
                 .into(),
         );
     }
-    for arm in &summary.arms {
-        remarks.extend(arm.apart.iter().map(|apart| on_apart(arm, apart)));
+    if summary.setup.shared_home {
+        remarks.push(
+            "The trials shared one home folder, so an agent's notes may have reached later trials. --home prevents that."
+                .into(),
+        );
+    }
+    for FaultyTask { name, why } in &summary.setup.faulty_tasks {
+        let is_kept = summary.tasks.iter().any(|task| task.name == *name);
+        let fate = if is_kept {
+            "counted, although"
+        } else {
+            "left out, as"
+        };
+        remarks.push(format!("The task {name} is {fate} {why}."));
+    }
+    for Totals {
+        name,
+        apart,
+        discarded,
+        ..
+    } in &summary.arms
+    {
+        remarks.extend(apart.iter().map(|it| {
+            let trials = count(it.trials, "trial");
+            format!(
+                "{name} has {trials} counted apart, neither passed nor failed: {}.",
+                cause(it)
+            )
+        }));
+        remarks.extend(discarded.iter().map(|it| {
+            let attempts = count(it.trials, "attempt");
+            format!(
+                "{name} had {attempts} discarded and tried again: {}.",
+                cause(it)
+            )
+        }));
     }
     for comparison in &summary.comparisons {
         remarks.extend(on_pairs(comparison, summary.tasks.len()));
@@ -106,17 +168,13 @@ pub(super) fn remarks(summary: &Summary) -> Vec<String> {
     remarks
 }
 
-fn on_apart(arm: &Totals, apart: &Apart) -> String {
-    let (trials, kind) = (count(apart.trials, "trial"), apart.outcome.as_str());
-    let cause = match apart.causes.iter().max_by_key(|(_, trials)| **trials) {
-        Some((cause, trials)) if *trials == apart.trials => format!(" ({cause})"),
-        Some((cause, trials)) => format!(" ({trials} with: {cause})"),
-        None => String::new(),
-    };
-    format!(
-        "{} has {trials} counted apart, neither passed nor failed: {kind}{cause}.",
-        arm.name
-    )
+fn cause(apart: &Apart) -> String {
+    let kind = apart.outcome.as_str();
+    match apart.causes.iter().max_by_key(|(_, trials)| **trials) {
+        Some((cause, trials)) if *trials == apart.trials => format!("{kind} ({cause})"),
+        Some((cause, trials)) => format!("{kind} ({trials} with: {cause})"),
+        None => kind.into(),
+    }
 }
 
 fn on_pairs(comparison: &Comparison, tasks: usize) -> Vec<String> {

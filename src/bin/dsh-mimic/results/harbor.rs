@@ -16,11 +16,15 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 
-use super::{Arm, Outcome, Results, Traffic, Trial, folder::JOURNAL};
-use crate::input;
+use super::{
+    AgentsRun, Arm, Outcome, Results, Setup, Traffic, Trial, date_of, folder::JOURNAL, plain_file,
+};
+use crate::{input, launch::LAUNCHERS};
 
 const CONFIG: &str = "config.json";
 const RESULT: &str = "result.json";
+const AGENT_TIMEOUT: &str = "AgentTimeoutError";
+const TEST_TIMEOUT: &str = "VerifierTimeoutError";
 
 #[derive(Deserialize)]
 struct Job {
@@ -29,8 +33,9 @@ struct Job {
     agents: Vec<Agent>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Agent {
+    import_path: Option<String>,
     model_name: Option<String>,
     #[serde(default)]
     kwargs: Options,
@@ -43,6 +48,12 @@ struct Options {
 }
 
 impl Agent {
+    fn program(&self) -> Option<&'static str> {
+        let (_, class) = self.import_path.as_ref()?.rsplit_once(':')?;
+        let launcher = LAUNCHERS.iter().find(|it| it.harbor_class == Some(class))?;
+        Some(launcher.program)
+    }
+
     fn arm(&self) -> Result<Arm> {
         let preset = self.kwargs.preset.context(
             "it has an agent with no `preset`, and only those of dsh_mimic.harbor keep a journal",
@@ -59,6 +70,7 @@ impl Agent {
 #[derive(Deserialize)]
 struct Config {
     task: Task,
+    #[serde(default)]
     agent: Agent,
 }
 
@@ -117,8 +129,8 @@ impl Ended {
     /// Harbor's `reward_valid` plays no part: it is a guess from the agent's output, and the journal knows.
     fn judge(&self, traffic: Option<&Traffic>) -> (Outcome, Option<String>) {
         let exception = self.exception().map(|name| match name {
-            "AgentTimeoutError" => "the agent timed out".into(),
-            "VerifierTimeoutError" => "the test timed out".into(),
+            AGENT_TIMEOUT => "the agent timed out".into(),
+            TEST_TIMEOUT => "the test timed out".into(),
             name => String::from(name),
         });
         let apart = |why: &str| {
@@ -129,16 +141,26 @@ impl Ended {
             return apart("no journal came back");
         };
         let should_bootstrap = self.config.agent.kwargs.preset != Some(Preset::Native);
-        if let Some((outcome, why)) = traffic.fault(should_bootstrap) {
+        let run = AgentsRun {
+            time: self.agents_time().unwrap_or_default(),
+            timed_out: self.exception() == Some(AGENT_TIMEOUT),
+        };
+        if let Some((outcome, why)) = traffic.fault(should_bootstrap, run) {
             let details = Vec::from_iter([why].into_iter().chain(exception));
             return (outcome, Some(details.join("; ")));
         }
-        match self.reward() {
-            Some(reward) if reward >= 1.0 => (Outcome::Pass, exception),
-            Some(_) => (Outcome::Fail, exception),
-            None if self.exception() == Some("VerifierTimeoutError") => (Outcome::Fail, exception),
+        match self.has_passed() {
+            Some(true) => (Outcome::Pass, exception),
+            Some(false) => (Outcome::Fail, exception),
             None => apart("the test gave no reward named `reward`"),
         }
+    }
+
+    fn has_passed(&self) -> Option<bool> {
+        let timed_out = self.exception() == Some(TEST_TIMEOUT);
+        self.reward()
+            .map(|it| it >= 1.0)
+            .or(timed_out.then_some(false))
     }
 }
 
@@ -149,10 +171,15 @@ pub(super) fn is_job(folder: &Path) -> bool {
 pub(super) fn read(folder: &Path) -> Result<Results> {
     let job: Job = load(&folder.join(CONFIG))?;
     let named = || format!("the Harbor job {}", folder.display());
-    let arms = arms(&job).with_context(named)?;
+    let mut arms = arms(&job).with_context(named)?;
     let (mut trials, mut numbers) = (Vec::new(), HashMap::new());
+    let mut starts = Vec::new();
     for trial in trial_folders(folder)? {
-        if let Some((mut trial, _)) = finished(&trial)? {
+        if let Some((mut trial, traffic)) = finished(&trial)? {
+            starts.extend(traffic.started);
+            for arm in arms.iter_mut().filter(|arm| arm.name == trial.arm) {
+                arm.effort = arm.effort.or(traffic.effort);
+            }
             let number = numbers.entry((trial.task.clone(), trial.arm.clone()));
             trial.number = *number.and_modify(|it| *it += 1).or_insert(1);
             trials.push(trial);
@@ -160,12 +187,18 @@ pub(super) fn read(folder: &Path) -> Result<Results> {
     }
     let tasks: BTreeSet<_> = trials.iter().map(|trial| trial.task.clone()).collect();
     let counts = numbers.into_values().chain(job.n_attempts);
+    let programs = BTreeSet::from_iter(job.agents.iter().filter_map(Agent::program));
     Ok(Results {
+        setup: Setup {
+            agent: (!programs.is_empty()).then(|| Vec::from_iter(programs).join(" and ")),
+            date: starts.into_iter().min().map(date_of),
+            ..Setup::default()
+        },
         arms,
         tasks: tasks.into_iter().collect(),
         planned: counts.max().unwrap_or(1),
-        note: None,
         trials,
+        ..Results::default()
     })
 }
 
@@ -207,14 +240,25 @@ pub(crate) fn task_and_arm(trial: &Path) -> Result<(PathBuf, String)> {
     ))
 }
 
-/// The sandbox wrote it, so a link in its place is not followed.
 pub(crate) fn journal(trial: &Path) -> Option<PathBuf> {
-    let journal = trial.join("agent").join(JOURNAL);
-    journal
-        .symlink_metadata()
+    plain_file(trial.join("agent").join(JOURNAL))
+}
+
+/// Harbor names it after the agent.
+pub(super) fn agents_log(trial: &Path) -> Option<PathBuf> {
+    let files = fs::read_dir(trial.join("agent"))
         .ok()?
-        .is_file()
-        .then_some(journal)
+        .flatten()
+        .map(|it| it.path());
+    let texts = files.filter(|file| file.extension().is_some_and(|it| it == "txt"));
+    texts.filter_map(plain_file).min()
+}
+
+/// The folder of a trial's task, and whether its test passed, whatever the agent was.
+pub(crate) fn tested(trial: &Path) -> Option<(PathBuf, bool)> {
+    let ended: Ended = load(&trial.join(RESULT)).ok()?;
+    let has_passed = ended.has_passed()?;
+    Some((ended.config.task.path?, has_passed))
 }
 
 /// `None` for a trial that is still running, or was cancelled. Harbor gives its trials no number.
@@ -238,6 +282,7 @@ pub(crate) fn finished(trial: &Path) -> Result<Option<(Trial, Traffic)>> {
     let (outcome, detail) = ended.judge(traffic.as_ref());
     let traffic = traffic.unwrap_or_default();
     let trial = Trial {
+        folder: trial.into(),
         arm: ended.config.agent.arm()?.name,
         number: 1,
         outcome,

@@ -3,15 +3,21 @@
 pub(crate) mod folder;
 pub(crate) mod harbor;
 mod journal;
+pub(crate) mod plan;
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use anyhow::Result;
 use dsh_mimic::{__cli::UsageRecord, Effort};
-pub(crate) use journal::Traffic;
+pub(crate) use journal::{AgentsRun, Traffic};
 use serde::{Deserialize, Serialize};
 
+#[derive(Default)]
 pub(crate) struct Results {
+    pub(crate) setup: Setup,
     /// The last is the baseline.
     pub(crate) arms: Vec<Arm>,
     pub(crate) tasks: Vec<String>,
@@ -21,11 +27,37 @@ pub(crate) struct Results {
     pub(crate) note: Option<String>,
     /// The latest attempt at each trial that has one.
     pub(crate) trials: Vec<Trial>,
+    /// The attempts that a later one replaced.
+    pub(crate) discarded: Vec<Trial>,
+}
+
+/// How a comparison was run.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Setup {
+    /// The agent's program.
+    pub(crate) agent: Option<String>,
+    pub(crate) date: Option<String>,
+    pub(crate) shared_home: bool,
+    pub(crate) faulty_tasks: Vec<FaultyTask>,
+}
+
+/// A task that failed its check. It is among the tasks only if the user insisted.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct FaultyTask {
+    pub(crate) name: String,
+    pub(crate) why: String,
+}
+
+/// As `2026-01-31`, in UTC.
+pub(crate) fn date_of(time: SystemTime) -> String {
+    let time = humantime::format_rfc3339_seconds(time).to_string();
+    time.split('T').take(1).collect()
 }
 
 impl Results {
     pub(crate) fn read(folder: &Path) -> Result<Self> {
-        if harbor::is_job(folder) && !folder.join(folder::PLAN).exists() {
+        if harbor::is_job(folder) && !folder.join(plan::PLAN).exists() {
             return harbor::read(folder);
         }
         folder::read(folder)
@@ -55,6 +87,27 @@ pub(crate) struct Trial {
     pub(crate) seconds: f64,
     /// `None` where the provider reported none.
     pub(crate) tokens: Option<UsageRecord>,
+    /// Where its files are.
+    #[serde(skip)]
+    pub(crate) folder: PathBuf,
+}
+
+impl Trial {
+    pub(crate) fn agents_log(&self) -> Option<PathBuf> {
+        let of_harbor = || harbor::agents_log(&self.folder);
+        let of_imported = || harbor::agents_log(&self.folder.join(folder::HARBORS_TRIAL));
+        let own = plain_file(self.folder.join(folder::AGENTS_LOG));
+        own.or_else(of_imported).or_else(of_harbor)
+    }
+
+    pub(crate) fn changes(&self) -> Option<PathBuf> {
+        plain_file(self.folder.join(folder::CHANGES))
+    }
+}
+
+/// An agent may have written it, so a link in its place is not followed.
+fn plain_file(path: PathBuf) -> Option<PathBuf> {
+    path.symlink_metadata().ok()?.is_file().then_some(path)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +122,10 @@ pub(crate) enum Outcome {
     SandboxFailure,
     /// The agent never began its conversation, so the arm played no part.
     AgentFailure,
+    /// The journal lost a line, which might have changed the verdict.
+    IncompleteRecord,
+    /// The budget stopped it.
+    OverBudget,
 }
 
 impl Outcome {
@@ -85,6 +142,8 @@ impl Outcome {
             Self::NotBootstrapped => "not bootstrapped",
             Self::SandboxFailure => "sandbox failure",
             Self::AgentFailure => "agent failure",
+            Self::IncompleteRecord => "incomplete record",
+            Self::OverBudget => "over budget",
         }
     }
 }

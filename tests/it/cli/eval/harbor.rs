@@ -8,6 +8,7 @@ use crate::cli::{Home, Ran, signal};
 
 const HARBOR: &str = r#"#!/bin/bash
 job=${3%.json}; staged=staged/${job##*/}
+if [ -e "$staged.sh" ]; then . "$staged.sh"; exit; fi
 [ -d "$staged" ] || { echo "Docker is not running"; exit 3; }
 trap 'touch cancelled; kill $!; exit 130' INT
 cp -R "$staged"/. "$job"
@@ -94,6 +95,7 @@ async fn harbor_is_given_the_arms_the_environment_and_both_kinds_of_task() {
         "environment my:Box",
         "exit status: 3",
         "Docker is not running",
+        "these are not checked: a, real",
     ]);
 
     let job = port.job(1);
@@ -103,9 +105,12 @@ async fn harbor_is_given_the_arms_the_environment_and_both_kinds_of_task() {
     );
     assert_eq!(job["n_concurrent_trials"], 5);
     let home = port.0.path().canonicalize().unwrap();
-    let [ours, real] =
-        ["out/harbor/tasks/a", "tasks/real"].map(|it| json!({"path": home.join(it)}));
-    assert_eq!(job["tasks"], json!([ours, ours, real, real]));
+    let ours = json!({"path": home.join("out/harbor/tasks/a")});
+    assert_eq!(
+        job["tasks"],
+        json!([ours]),
+        "the next task starts with the other arm"
+    );
     assert_eq!(
         job["agents"][1],
         json!({
@@ -154,6 +159,9 @@ async fn only_a_trial_that_was_counted_apart_is_tried_again() {
         port.read("out/trials/a/mimic/1-2/harbor/result.json")
             .contains("rewards")
     );
+    let report = port.0.run("report out --json", "").await.json();
+    assert_eq!(report["arms"][0]["discarded"][0]["trials"], 1);
+    assert_eq!(report["sharedHome"], false);
 }
 
 #[tokio::test]
@@ -247,4 +255,68 @@ async fn a_job_is_cancelled_though_eval_ignores_ctrl_c() {
     let line = Port::line("--trials 1 --budget 0.5 --harbor -- pi");
     let ran = port.0.spawn_ignoring("INT", &line).wait_with_output().await;
     assert!(port.0.path().join("cancelled").exists(), "{ran:?}");
+}
+
+#[tokio::test]
+async fn a_running_trials_journal_counts_against_the_budget() {
+    let port = Port::new();
+    port.0.write("hang", "");
+    port.stage("1/a__1", "mimic", 200, None);
+    let ran = port.eval("--trials 1 --budget 0.5 --harbor -- pi").await;
+    assert!(ran.stderr.contains("The budget is spent") && port.0.path().join("cancelled").exists());
+}
+
+#[tokio::test]
+async fn each_round_and_each_order_of_arms_is_a_job_and_a_mended_task_is_redone() {
+    let port = Port::new();
+    for job in 1..=4 {
+        port.stage(
+            &format!("{job}/a__1"),
+            "mimic",
+            200,
+            Some(u8::from(job > 2)),
+        );
+        port.stage(&format!("{job}/a__2"), "native", 200, Some(0));
+    }
+    let flags = "--trials 2 --harbor -- pi";
+    port.eval(flags).await;
+    assert_eq!(
+        [1, 2].map(|job| port.job(job)["agents"][0]["kwargs"]["arm"].take()),
+        ["mimic", "native"]
+    );
+    port.0.write("tasks/a/instruction.md", "Fix it well.");
+    for _ in 0..2 {
+        assert_eq!(port.eval(flags).await.code, Some(0));
+        assert_eq!(
+            ["mimic/1-1", "mimic/2-1"].map(|it| port.outcome(it)),
+            ["pass"; 2]
+        );
+    }
+    assert!(
+        port.read("out/set-aside/a-1/mimic/1-1/harbor/result.json")
+            .contains("rewards")
+    );
+}
+
+#[tokio::test]
+async fn tasks_are_checked_in_the_sandbox_by_harbors_own_agents() {
+    let port = Port::new();
+    port.0.write("tasks/a/solution/solve.sh", "touch done");
+    let reward = |reward: u8| {
+        format!(
+            r#"mkdir "$job/a"; test -f "${{job%/*}}/tasks/a/solution/solve.sh" &&
+            echo '{{"task_name": "a", "config": {{"task": {{"path": "'"${{job%/*}}"'/tasks/a"}}}},
+            "verifier_result": {{"rewards": {{"reward": {reward}}}}}}}' > "$job/a/result.json""#
+        )
+    };
+    for (untouched, solved, says) in [(0, 1, "passed"), (1, 1, "untouched"), (0, 0, "fails after")]
+    {
+        port.0.write("staged/nop.sh", reward(untouched));
+        port.0.write("staged/oracle.sh", reward(solved));
+        let ran = port
+            .0
+            .run("PATH=bin:/usr/bin:/bin eval tasks --check --harbor", "")
+            .await;
+        assert!(ran.stderr.contains(says), "{ran:?}");
+    }
 }

@@ -1,8 +1,14 @@
 //! Comparisons, with a shell script for an agent.
 
+mod budget;
 mod harbor;
+mod isolation;
+mod providers;
+mod records;
 mod refusals;
 mod resuming;
+mod stored;
+mod tasks;
 mod trials;
 
 use dsh_mimic_mock::{MockProvider, MockReply};
@@ -11,14 +17,17 @@ use serde_json::Value;
 use super::{Home, Ran};
 use crate::support::first_request;
 
-/// Sends one first request, and then runs its instruction as a script.
-const AGENT: &str = r#"
-rest=${OPENAI_BASE_URL#http://}; address=${rest%%/*}
-exec 3<>"/dev/tcp/${address%:*}/${address#*:}"
-body=$(<"$HOME/request.json")
-printf 'POST /%s/chat/completions HTTP/1.1\r\nHost: %s\r\nConnection: close\r\nContent-Length: %s\r\n\r\n%s' \
-  "${rest#*/}" "$address" "${#body}" "$body" >&3
-cat <&3 >/dev/null; exec 3<&-
+/// Sends one first request, and then runs its instruction as a script, in which `ask` sends another.
+const AGENT: &str = r#"#!/bin/bash
+ask() {
+  rest=${OPENAI_BASE_URL#http://}; address=${rest%%/*}
+  exec 3<>"/dev/tcp/${address%:*}/${address#*:}"
+  body=$(<"$LAB/request.json")
+  printf 'POST /%s/chat/completions HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nConnection: close\r\nContent-Length: %s\r\n\r\n%s' \
+    "${rest#*/}" "$address" "$OPENAI_API_KEY" "${#body}" "$body" >&3
+  reply=$(cat <&3); exec 3<&-
+}
+ask
 eval "${1-$(cat)}"
 "#;
 
@@ -30,7 +39,10 @@ struct Lab {
 impl Lab {
     /// Each reply costs 66 cents at the listed price.
     async fn new() -> Self {
-        let reply = MockReply::text("Done.").with_usage(1_000_000, 0, 0);
+        Self::answering(MockReply::text("Done.").with_usage(1_000_000, 0, 0)).await
+    }
+
+    async fn answering(reply: MockReply) -> Self {
         let mock = MockProvider::builder().with_responder(move |_| reply.clone());
         let home = Home::new();
         home.write("agent.sh", AGENT);
@@ -50,7 +62,8 @@ impl Lab {
             .write(&format!("tasks/{name}/tests/test.sh"), test);
     }
 
-    /// Flags that are not given are those of two arms with one trial each.
+    /// Flags that are not given are those of two arms with one trial each. Most tasks here pass
+    /// untouched, so the faulty are kept.
     fn line(&self, flags: &str) -> String {
         let upstream = self.mock.url();
         let defaults = [
@@ -62,10 +75,9 @@ impl Lab {
         let defaults: String = defaults
             .map(|(flag, value)| format!("{flag} {value} "))
             .collect();
-        let agent = self.home.path().join("agent.sh");
+        let lab = self.home.path().display();
         format!(
-            "PATH=/usr/bin:/bin eval tasks --out out {defaults}{flags} -- bash {} {{instruction}}",
-            agent.display()
+            "PATH=/usr/bin:/bin LAB={lab} eval tasks --out out --keep-faulty {defaults}{flags} -- bash {lab}/agent.sh {{instruction}}"
         )
     }
 
@@ -73,6 +85,10 @@ impl Lab {
         self.home
             .run(&self.line(&format!("--yes {flags}")), "")
             .await
+    }
+
+    async fn report(&self) -> Value {
+        self.home.run("report out --json", "").await.json()
     }
 
     fn read(&self, file: &str) -> String {

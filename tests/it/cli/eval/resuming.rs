@@ -1,4 +1,4 @@
-//! Going on after an interruption, a provider's failure or a spent budget.
+//! Going on after an interruption or a provider's failure.
 
 use super::*;
 use crate::{cli::signal, support::until};
@@ -30,9 +30,9 @@ async fn after_a_signal_or_a_crash_no_finished_trial_is_repeated() {
             ran.stderr.contains("2 are finished, and 2 are left"),
             "{ran:?}"
         );
-        assert_eq!(lab.arms_heard(), "mnmmn");
-        assert_eq!(lab.result("b/mimic/1-1"), Value::Null);
-        assert_eq!(lab.result("b/mimic/1-2")["outcome"], "pass");
+        assert_eq!(lab.arms_heard(), "mnnnm");
+        assert_eq!(lab.result("b/native/1-1"), Value::Null);
+        assert_eq!(lab.result("b/native/1-2")["outcome"], "pass");
 
         // With nothing left it asks nothing, and gives the report.
         let again = lab.home.run(&lab.line(""), "").await;
@@ -63,23 +63,6 @@ async fn a_providers_failure_is_counted_apart_and_tried_again() {
 }
 
 #[tokio::test]
-async fn no_trial_starts_once_the_budget_is_spent() {
-    let lab = Lab::new().await;
-    lab.task("t", "true", "true");
-    for (budget, trials) in [(1, 2), (1, 2), (2, 4)] {
-        let ran = lab.eval(&format!("--trials 5 --budget {budget}")).await;
-        assert!(ran.stderr.contains("The budget is spent"), "{ran:?}");
-        assert_eq!((ran.code, lab.mock.requests().len()), (Some(0), trials));
-    }
-    lab.home.write(
-        "dear.toml",
-        "[prices.deepseek-v4-pro]\ncache_hit = 0\ncache_miss = 10\noutput = 0",
-    );
-    lab.eval("--trials 5 --budget 45 --config dear.toml").await;
-    assert_eq!(lab.mock.requests().len(), 5);
-}
-
-#[tokio::test]
 async fn a_folder_of_other_tasks_arms_or_arguments_is_refused() {
     let lab = Lab::new().await;
     lab.task("t", "true", "true");
@@ -99,9 +82,10 @@ async fn a_folder_of_other_tasks_arms_or_arguments_is_refused() {
         "holds no results",
     )
     .await;
-    lab.home
-        .write("tasks/t/environment/app/start.txt", "changed");
-    says(lab.line(""), "other tasks (`t` differs)").await;
+    lab.task("u", "true", "true");
+    says(lab.line(""), "other tasks (`u` is new)").await;
+    std::fs::remove_dir_all(lab.home.path().join("tasks/t")).unwrap();
+    says(lab.line(""), "other tasks (`t` is gone)").await;
     assert_eq!(lab.mock.requests().len(), 2);
 }
 
@@ -158,4 +142,38 @@ async fn a_folder_goes_on_with_the_model_that_it_recorded_and_env_is_part_of_the
     assert_eq!(lab.result("a/mimic/2-1")["outcome"], "pass", "{ran:?}");
     let ran = eval("--trials 2 --env MORE=1").await;
     ran.assert_fails_saying(&["other arguments"]);
+}
+
+#[tokio::test]
+async fn a_difference_that_only_retries_make_is_not_announced() {
+    let lab = Lab::new().await;
+    // Each arm's second attempt at seven tasks goes wrong. Under mimic it ends in a 503.
+    for task in 0..8 {
+        let instruction = format!(
+            r#"case $reply in *mimic*) arm=mimic;; *) arm=native;; esac
+            echo >> ~/{task}-$arm
+            if [ {task} = 7 ] || [ $(wc -l < ~/{task}-$arm) != 2 ]; then touch done
+            elif [ $arm = mimic ]; then LAB=~/doomed ask; fi"#
+        );
+        lab.task(&task.to_string(), &instruction, "test -f done");
+    }
+    let mut doomed = first_request();
+    doomed["user"] = "doomed".into();
+    lab.home.write("doomed/request.json", doomed.to_string());
+    let busy = MockReply::error(503, "busy").when(|request| request.json()["user"] == "doomed");
+    lab.mock.push(busy.repeatedly());
+    let named = MockReply::text("mimic").when(|request| request.tool_names().len() == 2);
+    lab.mock.push(named.repeatedly());
+
+    lab.eval("--trials 2").await;
+    let text = lab.eval("--trials 2").await.stdout;
+    assert!(
+        text.starts_with("Can't tell") && text.contains("could explain"),
+        "{text}"
+    );
+    let report = lab.report().await;
+    assert_eq!(report["comparisons"][0]["difference"]["value"], 0.4375);
+    assert_eq!(report["arms"][0]["discarded"][0]["causes"]["status 503"], 7);
+    assert_eq!(report["arms"][1]["discarded"], serde_json::json!([]));
+    assert!(text.contains("mimic had 7 attempts discarded and tried again: provider failure"));
 }

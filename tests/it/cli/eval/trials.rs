@@ -16,7 +16,7 @@ async fn arms_take_turns_in_fresh_copies_and_the_tests_status_decides() {
 
     assert_eq!(
         (ran.code, lab.arms_heard().as_str()),
-        (Some(0), "mnmnmnmn"),
+        (Some(0), "mnnmnmmn"),
         "{ran:?}"
     );
     for (task, outcome) in [("good", "pass"), ("wrong", "fail")] {
@@ -88,7 +88,11 @@ async fn a_timeout_is_a_failure_and_ends_every_process() {
         assert_eq!(result["detail"], format!("the {task} timed out"));
     }
     let pids = lab.read("pids");
-    assert_eq!(pids.split_whitespace().count(), 8);
+    assert_eq!(
+        pids.split_whitespace().count(),
+        10,
+        "the check runs one test too"
+    );
     for pid in pids.split_whitespace() {
         // One that is dead, and not yet reaped, has no command line.
         crate::support::until(|| lab.read(&format!("/proc/{pid}/cmdline")).is_empty()).await;
@@ -156,16 +160,27 @@ async fn an_agent_that_only_asks_for_a_title_fails_no_task_in_either_arm() {
 }
 
 #[tokio::test]
-async fn a_provider_that_never_answers_fails_no_task() {
-    let lab = Lab::new().await;
-    lab.task("t", "true", "false");
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = silent.local_addr().unwrap();
-    lab.eval(&format!(
-        "--upstream http://{address} --jobs 2 --agent-timeout 5"
-    ))
-    .await;
-    assert_eq!(lab.result("t/native/1-1")["outcome"], "provider-failure");
+async fn every_task_has_its_first_trials_first_and_each_arm_leads_as_often() {
+    for (presets, tasks, trials) in [("mimic,native", 4, 1), ("mimic,anchor,native", 3, 2)] {
+        let lab = Lab::new().await;
+        for task in 0..tasks {
+            lab.task(&task.to_string(), "true", "false");
+        }
+        let ran = lab
+            .eval(&format!("--preset {presets} --trials {trials}"))
+            .await;
+        let lines = ran.stderr.lines().filter(|line| line.starts_with('['));
+        let lines: Vec<Vec<_>> = lines.map(|line| line.split(' ').collect()).collect();
+        assert!(lines.is_sorted_by_key(|line| (line[3], line[1])), "{ran:?}");
+        let arms: Vec<_> = presets.split(',').collect();
+        for arm in &arms {
+            let leads = lines
+                .iter()
+                .step_by(arms.len())
+                .filter(|line| line[2] == *arm);
+            assert_eq!(leads.count(), 2, "{ran:?}");
+        }
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -134,3 +134,17 @@ async fn a_trial_without_tokens_is_not_taken_as_free() {
     assert_near(&report.comparison()["costRatio"]["value"], 1.0);
     report.assert_says(&["for 3 trials of mimic", "over the 2 tasks with tokens"]);
 }
+
+#[tokio::test]
+async fn a_difference_must_outlast_the_attempts_that_were_not_counted() {
+    for (kinds, finding) in [
+        (&[(7, "pe pf"), (1, "pp pp")][..], "cant-tell"),
+        (&[(7, "pf pe"), (1, "pp pp")], "cant-tell"),
+        (&[(12, "pp fe"), (20, "pp ep")], "better"),
+        (&[(12, "pf fe")], "cant-tell"),
+        (&[(8, "pp ff"), (2, "pe fe")], "better"),
+    ] {
+        let report = Folder::of_kinds(kinds).report().await;
+        assert_eq!(report.comparison()["finding"], finding, "{kinds:?}");
+    }
+}

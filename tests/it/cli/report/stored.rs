@@ -52,3 +52,23 @@ async fn a_folder_of_schema_1_opens_whole() {
         assert_near(&arm["seconds"], seconds);
     }
 }
+
+#[tokio::test]
+async fn a_folder_with_every_optional_field_opens_whole() {
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/eval-1-checked");
+    let output = Home::new()
+        .command("report --json")
+        .arg(fixture)
+        .output()
+        .await;
+    let report = Ran::from(output.unwrap()).json();
+    assert_eq!(
+        [&report["date"], &report["sharedHome"]],
+        [&json!("2026-12-29"), &json!(false)]
+    );
+    assert_eq!(report["faultyTasks"][0]["name"], "idle");
+    let arms = &report["arms"];
+    assert_eq!(arms[0]["effort"], "max");
+    assert_eq!(arms[0]["discarded"][0]["outcome"], "over-budget");
+    assert_eq!(arms[1]["apart"][0]["outcome"], "incomplete-record");
+}

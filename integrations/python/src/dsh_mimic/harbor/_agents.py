@@ -1,7 +1,7 @@
 """The agents that both Harbor and `dsh-mimic run` know."""
 
 import shlex
-from typing import override
+from typing import Any, override
 
 import harbor.agents.installed.claude_code as claude_code
 import harbor.agents.installed.codex as codex
@@ -57,6 +57,8 @@ class OpenCode(Proxied, opencode.OpenCode):
     """opencode under `dsh-mimic run`."""
 
     options_model = OpenCodeOptions  # type: ignore[assignment]
+    # With snapshots, it ends on a broken pipe to git after its work is done.
+    _DEFAULT_CONFIG: dict[str, Any] = {"snapshot": False}  # noqa: RUF012
 
     @override
     def _launch(self) -> tuple[str, str]:

@@ -14,13 +14,12 @@ use crate::{
     eval::schedule,
     results::{
         Traffic, Trial,
-        folder::{self, JOURNAL, Plan, Slot},
+        folder::{self, HARBORS_TRIAL, JOURNAL, Slot},
         harbor,
+        plan::Plan,
     },
 };
 
-/// An attempt's link to Harbor's trial, with the logs and the trajectory.
-const LINK: &str = "harbor";
 /// From `trials/TASK/ARM/ATTEMPT`.
 const JOBS: &str = "../../../../harbor/jobs";
 
@@ -34,8 +33,9 @@ pub(super) struct TrialImporter<'a> {
 
 impl<'a> TrialImporter<'a> {
     pub(super) fn new(plan: &'a Plan, out: &'a Path, tasks: &'a Folders<'a>) -> Result<Self> {
-        let attempts = plan.slots().flat_map(|slot| slot.attempts(out));
-        let links = attempts.filter_map(|attempt| attempt.join(LINK).read_link().ok());
+        let attempts = folder::all_attempts(out);
+        let links =
+            attempts.filter_map(|(_, attempt)| attempt.join(HARBORS_TRIAL).read_link().ok());
         Ok(Self {
             out,
             tasks,
@@ -60,11 +60,7 @@ impl<'a> TrialImporter<'a> {
 
     fn import(&mut self, job: &Path, has_ended: bool) -> Result<Vec<(Trial, Traffic)>> {
         let mut finished = Vec::new();
-        for trial in harbor::trial_folders(job)? {
-            let target = Path::new(JOBS).join(trial.strip_prefix(job.with_file_name(""))?);
-            if self.imported.contains(&target) {
-                continue;
-            }
+        for (trial, target) in self.not_imported(job)? {
             // Harbor may be writing it, or may have been killed while it was.
             let result = harbor::finished(&trial).ok().flatten();
             if result.is_none() && !has_ended {
@@ -74,19 +70,43 @@ impl<'a> TrialImporter<'a> {
                 continue;
             };
             let attempt = self.left[at].begin_attempt(self.out)?;
-            symlink(&target, attempt.join(LINK))?;
+            symlink(&target, attempt.join(HARBORS_TRIAL))?;
             self.imported.insert(target);
             if let Some(journal) = harbor::journal(&trial) {
                 fs::copy(journal, attempt.join(JOURNAL))?;
             }
             if let Some((mut trial, traffic)) = result {
                 let slot = self.left.remove(at);
-                (trial.task, trial.number) = (slot.task.into(), slot.number);
-                folder::finish_attempt(&attempt, &trial)?;
+                (trial.task, trial.number, trial.folder) = (slot.task.into(), slot.number, attempt);
+                folder::finish_attempt(&trial)?;
                 finished.push((trial, traffic));
             }
         }
         Ok(finished)
+    }
+
+    /// The arm and the traffic so far of each running trial whose sandbox shares its logs.
+    pub(super) fn running(&self, job: &Path) -> Result<Vec<(String, Traffic)>> {
+        let trials = self
+            .not_imported(job)?
+            .into_iter()
+            .filter_map(|(trial, _)| {
+                let traffic = Traffic::read(&harbor::journal(&trial)?).ok()?;
+                Some((harbor::task_and_arm(&trial).ok()?.1, traffic))
+            });
+        Ok(trials.collect())
+    }
+
+    /// Each with the target of its link.
+    fn not_imported(&self, job: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let mut trials = Vec::new();
+        for trial in harbor::trial_folders(job)? {
+            let target = Path::new(JOBS).join(trial.strip_prefix(job.with_file_name(""))?);
+            if !self.imported.contains(&target) {
+                trials.push((trial, target));
+            }
+        }
+        Ok(trials)
     }
 
     /// The first trial that is left of its task and arm.

@@ -1,18 +1,13 @@
 //! The files that tell Harbor what to run.
 
-use std::{
-    collections::HashMap,
-    fs,
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::{fs, path::Path, str::FromStr};
 
 use anyhow::{Context, Error, Result, ensure};
 use serde_json::{Map, Value, json};
 
 use super::tasks::Folders;
 use crate::{
-    eval::{Arm, Flags},
+    eval::{Arm, Comparison, Flags},
     launch::LAUNCHERS,
     results::folder::Slot,
 };
@@ -43,46 +38,37 @@ impl FromStr for Setting {
     }
 }
 
-/// One job: Harbor gives each of its tasks to each of its arms, in turn.
+/// One job: Harbor gives each of its tasks to each of its arms, always in the same order.
 pub(super) struct Batch<'a> {
     arms: Vec<&'a str>,
-    /// A task is listed once for each trial.
-    tasks: Vec<&'a str>,
+    pub(super) tasks: Vec<&'a str>,
 }
 
-impl Batch<'_> {
+impl<'a> Batch<'a> {
+    /// The first trials that are left, and all that have their number and their order of arms.
+    pub(super) fn next(left: &[Slot<'a>]) -> Option<Self> {
+        let arms_of = |turn: &[Slot<'a>]| Vec::from_iter(turn.iter().map(|slot| slot.arm));
+        let turns = left.chunk_by(|a, b| (a.task, a.number) == (b.task, b.number));
+        let arms = arms_of(turns.clone().next()?);
+        let alike = turns.filter(|turn| turn[0].number == left[0].number && arms_of(turn) == arms);
+        let tasks = alike.map(|turn| turn[0].task).collect();
+        Some(Self { arms, tasks })
+    }
+
     pub(super) fn size(&self) -> usize {
         self.arms.len() * self.tasks.len()
     }
 }
 
-/// A first run is one batch. A later one has a batch for each set of arms that some trial lacks.
-pub(super) fn batches<'a>(left: &[Slot<'a>]) -> Vec<Batch<'a>> {
-    let mut batches = Vec::<Batch<'a>>::new();
-    for turn in left.chunk_by(|a, b| (a.task, a.number) == (b.task, b.number)) {
-        let arms: Vec<_> = turn.iter().map(|slot| slot.arm).collect();
-        let task = turn[0].task;
-        match batches.iter_mut().find(|batch| batch.arms == arms) {
-            Some(batch) => batch.tasks.push(task),
-            None => batches.push(Batch {
-                arms,
-                tasks: vec![task],
-            }),
-        }
-    }
-    batches
-}
-
-/// What every job of a run shares.
-pub(super) struct Jobs<'a> {
+/// What every job of a comparison shares.
+pub(in crate::eval) struct Jobs<'a> {
     flags: &'a Flags,
-    pub(super) environment: &'a str,
     class: &'static str,
     agent_options: Map<String, Value>,
 }
 
 impl<'a> Jobs<'a> {
-    pub(super) fn new(flags: &'a Flags, environment: &'a str, arms: &[Arm]) -> Result<Self> {
+    pub(in crate::eval) fn new(flags: &'a Flags, arms: &[Arm]) -> Result<Self> {
         let program = &flags.command[0];
         let known = LAUNCHERS.iter().find(|known| program == known.program);
         let class = known
@@ -116,46 +102,22 @@ impl<'a> Jobs<'a> {
         );
         Ok(Self {
             flags,
-            environment,
             class,
             agent_options,
         })
     }
 
-    /// Makes the job's folder, and gives the file beside it that describes the job.
-    pub(super) fn write(
+    pub(super) fn agents(
         &self,
         job: &Path,
         batch: &Batch<'_>,
-        arms: &HashMap<&str, &Arm>,
-        tasks: &Folders<'_>,
-    ) -> Result<PathBuf> {
-        fs::create_dir(job).with_context(|| job.display().to_string())?;
-        let agents = batch.arms.iter().map(|arm| self.agent(arms[arm], job));
-        let tasks = batch
-            .tasks
+        of: &Comparison<'_>,
+    ) -> Result<Vec<Value>> {
+        batch
+            .arms
             .iter()
-            .map(|task| Ok(json!({"path": text(&tasks[task])?})));
-        let options = self.flags.harbor.options.iter().cloned();
-        let options: Map<_, _> = options.map(|Setting(key, value)| (key, value)).collect();
-        let kind = if self.environment.contains(':') {
-            "import_path"
-        } else {
-            "type"
-        };
-        let config = json!({
-            "job_name": job.file_name().and_then(|name| name.to_str()),
-            "jobs_dir": text(&job.with_file_name(""))?,
-            "n_concurrent_trials": self.flags.jobs,
-            "quiet": true,
-            "environment": {kind: self.environment, "kwargs": options},
-            "verifier": {"override_timeout_sec": self.flags.test_timeout},
-            "agents": agents.collect::<Result<Vec<_>>>()?,
-            "tasks": tasks.collect::<Result<Vec<_>>>()?,
-        });
-        let file = job.with_extension("json");
-        fs::write(&file, format!("{config:#}\n"))?;
-        Ok(file)
+            .map(|arm| self.agent(of.arm(arm)?, job))
+            .collect()
     }
 
     fn agent(&self, arm: &Arm, job: &Path) -> Result<Value> {
@@ -174,6 +136,42 @@ impl<'a> Jobs<'a> {
             "kwargs": options,
         }))
     }
+}
+
+/// Makes the job's folder, and the file beside it that describes the job.
+pub(super) fn write(
+    job: &Path,
+    flags: &Flags,
+    agents: &[Value],
+    tasks: &[&str],
+    folders: &Folders<'_>,
+) -> Result<()> {
+    fs::create_dir(job).with_context(|| job.display().to_string())?;
+    let tasks = tasks
+        .iter()
+        .map(|task| Ok(json!({"path": text(&folders[task])?})));
+    let options = flags.harbor.options.iter().cloned();
+    let options: Map<_, _> = options.map(|Setting(key, value)| (key, value)).collect();
+    let environment = flags.harbor.environment.as_deref().unwrap_or_default();
+    let kind = if environment.contains(':') {
+        "import_path"
+    } else {
+        "type"
+    };
+    let config = json!({
+        "job_name": job.file_name().and_then(|name| name.to_str()),
+        "jobs_dir": text(&job.with_file_name(""))?,
+        "n_concurrent_trials": flags.jobs,
+        "quiet": true,
+        "environment": {kind: environment, "kwargs": options},
+        "verifier": {"override_timeout_sec": flags.test_timeout},
+        "agents": agents,
+        "tasks": tasks.collect::<Result<Vec<_>>>()?,
+    });
+    Ok(fs::write(
+        job.with_extension("json"),
+        format!("{config:#}\n"),
+    )?)
 }
 
 fn text(path: &Path) -> Result<&str> {

@@ -3,6 +3,7 @@
 //! Harbor resumes only a job whose settings have not changed, and keeps its failed trials. So each
 //! run makes new jobs, of just the trials that are left.
 
+mod check;
 mod importer;
 mod job;
 mod tasks;
@@ -11,29 +12,30 @@ use std::{
     env,
     fs::{self, File},
     path::{Path, PathBuf},
-    process::ExitStatus,
+    process::{ExitStatus, Stdio},
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use importer::TrialImporter;
-use job::{Jobs, Setting};
+pub(super) use job::Jobs;
+use job::{Batch, Setting};
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 use super::{
-    Arm, Flags, Task,
-    schedule::{INTERRUPTIONS, Progress, interrupted},
+    Comparison, Flags, Task,
+    process::last_lines,
+    progress::{INTERRUPTIONS, Progress, interrupted},
 };
 use crate::{
     exit::Exit,
     note,
-    results::folder::Plan,
+    results::{folder::HARBOR, plan::Plan},
     signals::{self, Signals},
 };
 
 const POLL: Duration = Duration::from_millis(250);
-const LAST_LINES: usize = 15;
 
 #[derive(clap::Args)]
 pub(super) struct HarborFlags {
@@ -65,74 +67,67 @@ fn environment_help() -> String {
 
 pub(super) struct Harbor<'a> {
     program: PathBuf,
-    /// Where its tasks, settings and jobs go.
-    folder: PathBuf,
-    jobs: Jobs<'a>,
+    environment: &'a str,
     flags: &'a Flags,
 }
 
 impl<'a> Harbor<'a> {
-    /// Refuses what Harbor could not run, and writes nothing.
-    pub(super) fn find(flags: &'a Flags, environment: &'a str, arms: &[Arm]) -> Result<Self> {
-        let jobs = Jobs::new(flags, environment, arms)?;
+    /// `None` without `--harbor`.
+    pub(super) fn find(flags: &'a Flags) -> Result<Option<Self>> {
+        let Some(environment) = &flags.harbor.environment else {
+            return Ok(None);
+        };
         // pip puts it beside this command, in a folder that may not be on PATH.
         let beside = env::current_exe()?.with_file_name("harbor");
         let program = which::which(beside).or_else(|_| which::which("harbor"));
-        Ok(Self {
-            program: program.ok().context(
-                "can't find the program `harbor`: on Python 3.12 or later, install this command's \
-                 wheel with its extra, as in pip install 'dsh-mimic[harbor]'",
-            )?,
-            folder: std::path::absolute(flags.out.join("harbor"))?,
-            jobs,
+        let program = program.ok().context(
+            "can't find the program `harbor`: on Python 3.12 or later, install this command's \
+             wheel with its extra, as in pip install 'dsh-mimic[harbor]'",
+        )?;
+        Ok(Some(Self {
+            program,
+            environment,
             flags,
-        })
+        }))
     }
 
     pub(super) fn reach(&self) -> String {
         format!(
             "The agent and the tests run in Harbor's environment {}, which is given the key and may charge for its time.",
-            self.jobs.environment
+            self.environment
         )
     }
 
     pub(super) async fn run(
         &self,
-        plan: &Plan,
-        arms: &[Arm],
-        tasks: &[Task],
+        comparison: &Comparison<'_>,
+        jobs: &Jobs<'_>,
         lock: &File,
     ) -> Result<Exit> {
-        let (out, jobs) = (&self.flags.out, self.folder.join("jobs"));
-        fs::create_dir_all(&jobs)?;
-        let tasks = tasks::prepare(tasks, &self.folder.join("tasks"))?;
-        // A job goes on when only this command is killed.
-        let mut earlier = TrialImporter::new(plan, out, &tasks)?;
-        for job in numbered(&jobs).take_while(|job| job.exists()) {
-            earlier.import_all(&job)?;
-        }
-
+        let Comparison { out, plan, .. } = comparison;
+        let folder = own_folder(out)?;
+        let planned = comparison
+            .tasks
+            .iter()
+            .filter(|it| plan.task(&it.name).is_some());
+        let tasks = tasks::prepare(&Vec::from_iter(planned), &folder)?;
         let mut importer = TrialImporter::new(plan, out, &tasks)?;
-        let by_name = arms.iter().map(|arm| (arm.name(), arm)).collect();
-        let mut progress = Progress::new(self.flags, plan, &by_name, importer.left().len())?;
+        let mut progress = Progress::new(comparison, importer.left())?;
         let mut interruptions = Signals::catch(INTERRUPTIONS)?;
-        // SIGINT is how we cancel Harbor's trials, so Harbor must not inherit it as ignored.
-        signals::disregard(Signal::INT)?;
-        for batch in job::batches(importer.left()) {
-            if progress.should_stop() {
-                break;
-            }
-            let job = numbered(&jobs).find(|job| !job.exists());
+        while !progress.should_stop()
+            && let Some(batch) = Batch::next(importer.left())
+        {
+            let job = numbered_jobs(&folder).find(|job| !job.exists());
             let job = job.context("there are too many jobs")?;
-            let config = self.jobs.write(&job, &batch, &by_name, &tasks)?;
-            let log = job.with_extension("log");
+            let agents = jobs.agents(&job, &batch, comparison)?;
+            job::write(&job, self.flags, &agents, &batch.tasks, &tasks)?;
             note(format_args!("Harbor's job is {}.", job.display()));
-            let left_after = importer.left().len().saturating_sub(batch.size());
-            let harbor = self.command(&config, &log, lock)?.spawn();
-            let mut harbor = harbor.context("can't start harbor")?;
-            let id = harbor.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+            let left_after = importer.left().len() - batch.size();
+            // With the lock, no second eval starts beside a Harbor that outlived the first.
+            let mut harbor = self.start(&job, lock.try_clone()?.into())?;
 
             let (mut is_interrupted, mut is_cancelled) = (false, false);
+            let mut of_finished = *progress.budget.spent();
             let status = loop {
                 tokio::select! {
                     status = harbor.wait() => break status?,
@@ -140,63 +135,98 @@ impl<'a> Harbor<'a> {
                     () = tokio::time::sleep(POLL) => {}
                 }
                 for (trial, traffic) in importer.import_finished(&job)? {
-                    progress.add(by_name[trial.arm.as_str()], &trial, &traffic);
+                    of_finished += comparison.arm(&trial.arm)?.cost(&traffic);
+                    *progress.budget.spent() = of_finished;
+                    progress.add(&trial, &traffic);
+                }
+                if progress.budget.has_limit() {
+                    let running = importer.running(&job)?;
+                    let costs = running
+                        .iter()
+                        .filter_map(|(arm, it)| Some(comparison.arm(arm).ok()?.cost(it)));
+                    *progress.budget.spent() = of_finished + costs.sum::<f64>();
                 }
                 let has_more = importer.left().len() > left_after;
                 if !is_cancelled && (is_interrupted || progress.should_stop() && has_more) {
-                    note("Waiting for Harbor to cancel its trials, and remove their sandboxes.");
-                    // It fails only if Harbor has just ended.
-                    let _ = id.map(|id| kill_process(id, Signal::INT));
+                    cancel(&harbor);
                     is_cancelled = true;
                 }
             };
-            for (trial, traffic) in importer.import_all(&job)? {
-                progress.add(by_name[trial.arm.as_str()], &trial, &traffic);
+            let last = importer.import_all(&job)?;
+            *progress.budget.spent() = comparison.spent()?;
+            for (trial, traffic) in last {
+                progress.add(&trial, &traffic);
             }
             if is_interrupted {
                 return Ok(interrupted());
             }
             if !is_cancelled && importer.left().len() > left_after {
-                return ended_early(status, &log);
+                return Err(ended_early(status, &job));
             }
         }
         Ok(progress.conclude(importer.left().len()))
     }
 
-    fn command(&self, config: &Path, log: &Path, lock: &File) -> Result<Command> {
-        let log = File::create(log).with_context(|| log.display().to_string())?;
+    /// Its output goes to a file beside the job.
+    fn start(&self, job: &Path, input: Stdio) -> Result<Child> {
+        // SIGINT is how we cancel Harbor's trials, so Harbor must not inherit it as ignored.
+        signals::disregard(Signal::INT)?;
+        let log = job.with_extension("log");
+        let log = File::create(&log).with_context(|| log.display().to_string())?;
         let mut command = Command::new(&self.program);
-        command.args(["run", "--config"]).arg(config);
+        command
+            .args(["run", "--config"])
+            .arg(job.with_extension("json"));
         command.args(self.flags.yes.then_some("--yes"));
         if env::var_os("HARBOR_TELEMETRY").is_none() {
             command.env("HARBOR_TELEMETRY", "off");
         }
-        // With the lock, no second eval starts beside a Harbor that outlived the first.
-        command.stdin(lock.try_clone()?);
+        command.stdin(input).stdout(log.try_clone()?).stderr(log);
         // In a group of its own, it hears of Ctrl-C once, from us.
         command
-            .stdout(log.try_clone()?)
-            .stderr(log)
-            .process_group(0);
-        Ok(command)
+            .process_group(0)
+            .spawn()
+            .context("can't start harbor")
     }
 }
 
-fn numbered(jobs: &Path) -> impl Iterator<Item = PathBuf> {
-    (1..u32::MAX).map(|number| jobs.join(number.to_string()))
+/// A job goes on when only this command is killed. Its trials belong to the plan of that time.
+pub(super) fn import_earlier_jobs(earlier: &Plan, tasks: &[Task], out: &Path) -> Result<()> {
+    let folder = own_folder(out)?;
+    let tasks = tasks::folders(tasks, &folder);
+    let mut importer = TrialImporter::new(earlier, out, &tasks)?;
+    for job in numbered_jobs(&folder).take_while(|job| job.exists()) {
+        importer.import_all(&job)?;
+    }
+    Ok(())
 }
 
-fn ended_early(status: ExitStatus, log: &Path) -> Result<Exit> {
-    let output = fs::read(log)?;
-    let output = String::from_utf8_lossy(&output);
-    let lines: Vec<_> = output.trim_end().lines().collect();
-    let last = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n");
-    let hint = if output.contains("No module named 'dsh_mimic") {
+/// Where Harbor's tasks, settings and jobs go.
+fn own_folder(out: &Path) -> Result<PathBuf> {
+    fs::create_dir_all(out.join(HARBOR).join("jobs"))?;
+    Ok(out.join(HARBOR).canonicalize()?)
+}
+
+fn numbered_jobs(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    (1..u32::MAX).map(|number| folder.join("jobs").join(number.to_string()))
+}
+
+fn cancel(harbor: &Child) {
+    note("Waiting for Harbor to cancel its trials, and remove their sandboxes.");
+    let id = harbor.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+    // It fails only if Harbor has just ended.
+    let _ = id.map(|id| kill_process(id, Signal::INT));
+}
+
+fn ended_early(status: ExitStatus, job: &Path) -> anyhow::Error {
+    let log = job.with_extension("log");
+    let last = last_lines(&log).unwrap_or_default();
+    let hint = if last.contains("No module named 'dsh_mimic") {
         "\nInstall this command's wheel into Harbor's Python environment."
     } else {
         ""
     };
-    bail!(
+    anyhow!(
         "harbor ended with {status}, before its trials did. {} ends:\n{last}{hint}",
         log.display()
     )

@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Context, Result};
 use toml::{Table, Value};
 
-use crate::eval::task::{self, INSTRUCTION, LIMITS, TEST, Task, copy_tree};
+use crate::eval::{
+    task::{self, INSTRUCTION, LIMITS, SOLUTION, TEST, Task},
+    tree::copy_tree,
+};
 
 /// It has git, a C compiler, curl and CA certificates.
 const IMAGE: &str = "python:3.12-bookworm";
@@ -24,15 +27,28 @@ echo "$reward" > /logs/verifier/reward.txt
 /// By a task's name, the folder that Harbor runs.
 pub(super) type Folders<'a> = HashMap<&'a str, PathBuf>;
 
-pub(super) fn prepare<'a>(tasks: &'a [Task], written: &Path) -> Result<Folders<'a>> {
-    let mut folders = Folders::new();
-    for task in tasks {
-        let mut folder = task.folder.clone();
-        if !task.is_harbors {
-            folder = written.join(&task.name);
-            write(task, &folder).with_context(|| format!("can't write {}", folder.display()))?;
-        }
-        folders.insert(&task.name, folder.canonicalize()?);
+/// `harbor` is the whole path of the folder for Harbor's files.
+pub(super) fn folders<'a>(tasks: impl IntoIterator<Item = &'a Task>, harbor: &Path) -> Folders<'a> {
+    let folder = |task: &'a Task| {
+        let written = harbor.join("tasks").join(&task.name);
+        (
+            &*task.name,
+            if task.is_harbors {
+                task.folder.clone()
+            } else {
+                written
+            },
+        )
+    };
+    tasks.into_iter().map(folder).collect()
+}
+
+/// Writes those that are not Harbor's own.
+pub(super) fn prepare<'a>(tasks: &[&'a Task], harbor: &Path) -> Result<Folders<'a>> {
+    let folders = folders(tasks.iter().copied(), harbor);
+    for task in tasks.iter().filter(|task| !task.is_harbors) {
+        let folder = &folders[&*task.name];
+        write(task, folder).with_context(|| format!("can't write {}", folder.display()))?;
     }
     Ok(folders)
 }
@@ -45,8 +61,15 @@ fn write(task: &Task, to: &Path) -> Result<()> {
         copy_tree(&task.folder.join(part), &to.join(part))?;
     }
     fs::write(to.join(INSTRUCTION), &task.instruction)?;
-    // Either may be a link to the user's own file.
-    for (file, script) in [(TEST, WRAPPER), (OWN_TEST, &task.test)] {
+    let mut scripts = vec![(TEST, WRAPPER.into()), (OWN_TEST, task.test.clone())];
+    // Harbor gives it to its oracle alone.
+    if task.has_solution() {
+        copy_tree(&task.folder.join("solution"), &to.join("solution"))?;
+        let text = task::text(&task.folder.join(SOLUTION))?;
+        scripts.push((SOLUTION, format!("#!/bin/bash\n{text}")));
+    }
+    for (file, script) in scripts {
+        // It may be a link to the user's own file.
         drop(fs::remove_file(to.join(file)));
         fs::write(to.join(file), script)?;
     }

@@ -1,13 +1,19 @@
 //! The statistics of a comparison, in which the unit is the task. docs/report.md has the method.
 
+pub(crate) mod power;
+pub(super) mod random;
 mod shuffle;
 mod student;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 pub(super) use shuffle::within_task_p;
 
+/// A p below this is more than chance.
+pub(super) const LEVEL: f64 = 0.05;
 /// The normal quantiles for a two-sided 5% test and for 80% power, added.
 const POWER_FACTOR: f64 = 2.801_585_218;
 
@@ -32,6 +38,21 @@ pub(super) struct Estimate {
     pub(super) value: f64,
     /// At 95%. One task has none.
     pub(super) interval: Option<[f64; 2]>,
+}
+
+impl Estimate {
+    pub(super) fn interval_clear_of_zero(self) -> Option<[f64; 2]> {
+        self.interval
+            .filter(|[low, high]| *low > 0.0 || *high < 0.0)
+    }
+}
+
+/// How the arm compares with the baseline. They are equal unless the interval and the test agree.
+pub(super) fn finding(pairs: &[Pair]) -> Ordering {
+    match difference(pairs).and_then(|(it, _)| it.interval_clear_of_zero()) {
+        Some([low, _]) if within_task_p(pairs) < LEVEL => low.total_cmp(&0.0),
+        _ => Ordering::Equal,
+    }
 }
 
 /// The mean difference in pass rate, and the variance of one task's difference.
@@ -66,7 +87,8 @@ pub(super) fn ratio(pairs: &[(f64, f64)]) -> Option<Estimate> {
 }
 
 /// The smallest difference that this many tasks detect, given the variance of one task's difference.
-pub(crate) fn detectable(variance: f64, tasks: usize) -> f64 {
+/// It is the normal approximation, which is too small for few tasks.
+pub(super) fn detectable(variance: f64, tasks: usize) -> f64 {
     POWER_FACTOR * (variance / tasks as f64).sqrt()
 }
 

@@ -1,4 +1,4 @@
-use super::*;
+use super::{random::Random, *};
 
 fn score(passes: usize, counted: usize) -> Score {
     Score { passes, counted }
@@ -113,26 +113,6 @@ fn thousands_of_trials_keep_the_p_exact() {
     assert_near(&[0, 1, 2].map(|at| found[at] / expected[at]), &[1.0; 3]);
 }
 
-/// A linear congruential generator, so that every run draws the same numbers.
-struct Random(u64);
-
-impl Random {
-    fn fraction(&mut self) -> f64 {
-        self.0 = self
-            .0
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1);
-        (self.0 >> 11) as f64 / (1u64 << 53) as f64
-    }
-
-    fn score(&mut self, rate: f64, trials: usize) -> Score {
-        score(
-            (0..trials).filter(|_| self.fraction() < rate).count(),
-            trials,
-        )
-    }
-}
-
 #[test]
 fn the_interval_covers_the_true_difference_at_least_95_times_in_100() {
     const RUNS: usize = 2000;
@@ -167,5 +147,33 @@ fn the_interval_covers_the_true_difference_at_least_95_times_in_100() {
             println!("{coverage:.3}: {tasks} tasks, {of_a} and {of_b} trials, {kinds:?}");
             assert!(coverage >= 0.95);
         }
+    }
+}
+
+#[test]
+fn the_announced_difference_is_found_four_times_in_five() {
+    for size in [
+        (4, 3),
+        (8, 1),
+        (8, 3),
+        (20, 1),
+        (20, 2),
+        (10, 5),
+        (5, 14),
+        (60, 3),
+    ] {
+        let points = power::detectable_points(size.0, size.1).unwrap();
+        let found = power::times_found(size, points, 1000, 7);
+        println!("{size:?}: {points} points, found {found} times in 1000");
+        assert!((780..=900).contains(&found));
+    }
+}
+
+#[test]
+fn too_few_tasks_detect_nothing() {
+    for (trials, fewest) in [(1, 6), (3, 4), (10, 3)] {
+        assert_eq!(power::fewest_tasks(trials), fewest);
+        assert_eq!(power::detectable_points(fewest - 1, trials), None);
+        assert!(power::detectable_points(fewest, trials).is_some());
     }
 }

@@ -1,0 +1,1 @@
+echo 'add() { echo $(($1 + $2)); }' > math.sh

@@ -1,0 +1,1 @@
+echo 'sort -n | tail -n 1' > largest.sh

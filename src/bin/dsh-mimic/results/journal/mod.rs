@@ -1,0 +1,236 @@
+//! What a trial's journal says of it.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::{self, BufRead, BufReader},
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Context, Result};
+use dsh_mimic::{
+    __cli::{Usage, UsageRecord},
+    Effort,
+};
+use serde::Deserialize;
+
+use super::Outcome;
+
+/// The provider has stalled if the agent ends after waiting on it for this share of its time.
+const STALL: f64 = 0.25;
+/// An agent that ends by itself, after an answer, may just have left a request behind.
+const LEAST_STALL: Duration = Duration::from_secs(30);
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Line {
+    Request(Request),
+    Reply(Reply),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Request {
+    id: String,
+    action: Option<String>,
+    reason: Option<String>,
+    detail: Option<String>,
+    #[serde(default)]
+    added: Vec<Added>,
+    unix_ms: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Added {
+    kind: String,
+    text: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Reply {
+    request: String,
+    status: Option<u16>,
+    stop_reason: String,
+    #[serde(default)]
+    reasoning: String,
+    tokens: UsageRecord,
+    silent_ms: Option<u64>,
+    #[serde(default)]
+    unix_ms: u64,
+}
+
+/// How long the agent ran, and what ended it.
+#[derive(Clone, Copy)]
+pub(crate) struct AgentsRun {
+    pub(crate) time: Duration,
+    pub(crate) timed_out: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Traffic {
+    pub(crate) tokens: Option<UsageRecord>,
+    pub(crate) has_answer: bool,
+    pub(crate) requests: u64,
+    pub(super) started: Option<SystemTime>,
+    /// The one that the proxy set.
+    pub(super) effort: Option<Effort>,
+    is_bootstrapped: bool,
+    /// Why the first request of the conversation itself went out as it did.
+    first_reason: Option<String>,
+    /// How the provider failed, if that was the last reply that the agent got.
+    failure: Option<String>,
+    silence: Silence,
+    /// The requests that have no reply, and whether each is of the conversation itself.
+    open: HashMap<String, bool>,
+    has_gap: bool,
+    ends_torn: bool,
+}
+
+/// The agent's wait for output since its last answer, over all the requests that it gave up.
+#[derive(Debug, Default)]
+struct Silence {
+    ms: u64,
+    until_ms: u64,
+    /// Whether the last of them never began to reason.
+    had_nothing: bool,
+}
+
+impl Traffic {
+    /// A journal that does not exist had no traffic.
+    pub(crate) fn read(journal: &Path) -> Result<Self> {
+        let read = match File::open(journal) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            file => file.and_then(|file| Self::from_lines(BufReader::new(file))),
+        };
+        read.with_context(|| journal.display().to_string())
+    }
+
+    fn from_lines(journal: impl BufRead) -> io::Result<Self> {
+        let mut traffic = Self::default();
+        for line in journal.split(b'\n') {
+            let line = line?;
+            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            traffic.has_gap |= traffic.ends_torn;
+            match serde_json::from_slice(line) {
+                Ok(Line::Request(request)) => traffic.add_request(request),
+                Ok(Line::Reply(reply)) => traffic.add_reply(&reply),
+                Ok(Line::Other) => {}
+                Err(_) => traffic.ends_torn = true,
+            }
+        }
+        Ok(traffic)
+    }
+
+    fn add_request(&mut self, request: Request) {
+        self.requests += 1;
+        // humantime writes no year past 9999.
+        let unix_ms = request.unix_ms.filter(|ms| *ms < 1 << 47);
+        let time = unix_ms.map(|ms| SystemTime::UNIX_EPOCH + Duration::from_millis(ms));
+        self.started = self.started.or(time);
+        let effort = request.added.iter().find(|it| it.kind == "effort");
+        self.effort = self
+            .effort
+            .or(effort.and_then(|it| it.text.as_ref()?.parse().ok()));
+        self.is_bootstrapped |= request.action.as_deref() == Some("bootstrap");
+        // Under `native` the reason is `disabled`, and the detail tells.
+        let mut words = request.reason.iter().chain(&request.detail);
+        let is_main = !words.any(|word| word == "side-request" || word == "not-chat");
+        if is_main && self.first_reason.is_none() {
+            self.first_reason = request.reason;
+        }
+        self.open.insert(request.id, is_main);
+    }
+
+    fn add_reply(&mut self, reply: &Reply) {
+        self.add_usage(reply.tokens.0);
+        match self.open.remove(&reply.request) {
+            Some(true) => self.add_ending(reply),
+            Some(false) => {}
+            None => self.has_gap = true,
+        }
+    }
+
+    fn add_usage(&mut self, usage: Usage) {
+        if usage.prompt_tokens().is_some() || usage.completion_tokens().is_some() {
+            self.tokens.get_or_insert(UsageRecord::ZERO).0 += usage;
+        }
+    }
+
+    fn add_ending(&mut self, reply: &Reply) {
+        self.failure = match (reply.stop_reason.as_str(), reply.status) {
+            // Not every release wrote `silentMs`.
+            ("aborted", None) if !self.has_answer && reply.silent_ms.is_none() => {
+                Some("no answer".into())
+            }
+            // The agent left, as at its timeout.
+            ("aborted", _) => return self.silence.add(reply),
+            // A provider that has answered refuses what the agent then made, such as too long a history.
+            ("error", Some(400 | 413 | 422)) if self.has_answer => None,
+            ("error", None) => Some("no connection".into()),
+            ("error", Some(200..300)) => Some("the reply was cut or held an error".into()),
+            ("error", Some(status)) => Some(format!("status {status}")),
+            ("insufficient_system_resource", _) => Some("the provider ran out of resources".into()),
+            _ => {
+                (self.has_answer, self.silence) = (true, Silence::default());
+                None
+            }
+        };
+    }
+
+    /// Why the trial is counted apart, whatever its test said.
+    pub(crate) fn fault(
+        &self,
+        should_bootstrap: bool,
+        run: AgentsRun,
+    ) -> Option<(Outcome, String)> {
+        // At a timeout, a sandbox may end the proxy before it has written its last lines.
+        let has_loose_end = self.ends_torn || self.open.values().any(|is_main| *is_main);
+        if self.has_gap || (has_loose_end && !run.timed_out) {
+            return Some(Self::lost_line());
+        }
+        if let Some(failure) = self.failure.as_deref().or(self.stall(run)) {
+            return Some((Outcome::ProviderFailure, failure.into()));
+        }
+        let silence = "no request with tools reached the proxy";
+        if should_bootstrap && !self.is_bootstrapped {
+            let why = self.first_reason.as_deref().unwrap_or(silence);
+            return Some((Outcome::NotBootstrapped, why.into()));
+        }
+        // In another arm this is not bootstrapped. As a failed task here, it would favour that arm.
+        let is_silent = self.first_reason.is_none();
+        is_silent.then(|| (Outcome::AgentFailure, silence.into()))
+    }
+
+    pub(crate) fn lost_line() -> (Outcome, String) {
+        (Outcome::IncompleteRecord, "the journal lost a line".into())
+    }
+
+    fn stall(&self, run: AgentsRun) -> Option<&'static str> {
+        let waited = Duration::from_millis(self.silence.ms);
+        if waited > run.time.mul_f64(STALL) && (run.timed_out || waited >= LEAST_STALL) {
+            return Some("the provider stalled");
+        }
+        let gave_up = !run.timed_out && !self.has_answer && self.silence.had_nothing;
+        gave_up.then_some("no answer")
+    }
+}
+
+impl Silence {
+    /// Requests that waited side by side count once.
+    fn add(&mut self, reply: &Reply) {
+        let since_last = reply.unix_ms.saturating_sub(self.until_ms);
+        self.ms += reply.silent_ms.unwrap_or(0).min(since_last);
+        self.until_ms = self.until_ms.max(reply.unix_ms);
+        self.had_nothing = reply.silent_ms.is_some() && reply.reasoning.is_empty();
+    }
+}
+
+#[cfg(test)]
+mod tests;
