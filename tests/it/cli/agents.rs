@@ -308,6 +308,35 @@ async fn pi() {
 }
 
 #[tokio::test]
+#[ignore = "needs pi on PATH"]
+async fn pi_under_eval() {
+    assert_only_loopback();
+    let mock = MockProvider::builder().with_responder(|request| {
+        if has_result(request) {
+            return MockReply::text(DONE);
+        }
+        let call = r#"{"command":"echo product-$((6*7)) | tee answer"}"#;
+        MockReply::tool_call("bash", call).with_reasoning("We need to work it out.")
+    });
+    let (mock, home) = (mock.start().await.unwrap(), Home::new());
+    home.write("task/instruction.md", "Multiply.");
+    home.write("task/environment/app/note", "");
+    home.write("task/tests/test.sh", "grep 42 answer");
+    home.write("empty/.keep", "");
+    let mut eval = home.command(&format!(
+        "DEEPSEEK_API_KEY={KEY} eval task --preset everyday,native --trials 2 --home empty --out out --yes \
+         --provider deepseek --upstream {} -- pi -p {{instruction}}",
+        mock.url()
+    ));
+    eval.envs(OFFLINE.iter().copied())
+        .env("PATH", std::env::var_os("PATH").unwrap());
+    let ran = Ran::from(eval.output().await.unwrap());
+    assert_eq!(ran.stderr.matches(": pass in").count(), 4, "{ran:?}");
+    assert!(!home.path().join(".pi").exists());
+    mock.verify();
+}
+
+#[tokio::test]
 #[ignore = "needs qwen on PATH"]
 async fn qwen() {
     let settings = json!({

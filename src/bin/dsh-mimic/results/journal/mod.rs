@@ -84,8 +84,9 @@ pub(crate) struct Traffic {
     /// How the provider failed, if that was the last reply that the agent got.
     failure: Option<String>,
     silence: Silence,
-    /// The requests that have no reply, and whether each is of the conversation itself.
-    open: HashMap<String, bool>,
+    /// The requests that have no reply. Those of the conversation itself have the time from the
+    /// first request to them.
+    open: HashMap<String, Option<Duration>>,
     has_gap: bool,
     ends_torn: bool,
 }
@@ -145,14 +146,18 @@ impl Traffic {
         if is_main && self.first_reason.is_none() {
             self.first_reason = request.reason;
         }
-        self.open.insert(request.id, is_main);
+        let since_first = time
+            .zip(self.started)
+            .and_then(|(time, first)| time.duration_since(first).ok());
+        self.open
+            .insert(request.id, is_main.then(|| since_first.unwrap_or_default()));
     }
 
     fn add_reply(&mut self, reply: &Reply) {
         self.add_usage(reply.tokens.0);
         match self.open.remove(&reply.request) {
-            Some(true) => self.add_ending(reply),
-            Some(false) => {}
+            Some(Some(_)) => self.add_ending(reply),
+            Some(None) => {}
             None => self.has_gap = true,
         }
     }
@@ -190,9 +195,7 @@ impl Traffic {
         should_bootstrap: bool,
         run: AgentsRun,
     ) -> Option<(Outcome, String)> {
-        // At a timeout, a sandbox may end the proxy before it has written its last lines.
-        let has_loose_end = self.ends_torn || self.open.values().any(|is_main| *is_main);
-        if self.has_gap || (has_loose_end && !run.timed_out) {
+        if !self.is_whole(run) {
             return Some(Self::lost_line());
         }
         if let Some(failure) = self.failure.as_deref().or(self.stall(run)) {
@@ -210,6 +213,18 @@ impl Traffic {
 
     pub(crate) fn lost_line() -> (Outcome, String) {
         (Outcome::IncompleteRecord, "the journal lost a line".into())
+    }
+
+    /// At a timeout, a sandbox may end the proxy before it has written its last lines. That matters
+    /// only if the request in flight was old enough to have stalled.
+    fn is_whole(&self, run: AgentsRun) -> bool {
+        let mut in_flight = self.open.values().flatten();
+        let ends_well = if run.timed_out {
+            in_flight.all(|since_first| *since_first >= run.time.mul_f64(1.0 - STALL))
+        } else {
+            !self.ends_torn && in_flight.next().is_none()
+        };
+        ends_well && !self.has_gap
     }
 
     fn stall(&self, run: AgentsRun) -> Option<&'static str> {

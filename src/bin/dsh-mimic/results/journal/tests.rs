@@ -95,5 +95,13 @@ fn a_journal_that_lacks_any_one_line_is_not_judged() {
             );
         }
     }
-    assert_eq!(outcome(&whole[..3], 9, true), None);
+}
+
+#[test]
+fn a_request_in_flight_at_the_timeout_matters_only_if_it_may_have_stalled() {
+    for (second, expected) in [(80, None), (70, Some(IncompleteRecord))] {
+        let mut lines = lines(&[FIRST, ("promoted", 200, "stop")]);
+        (lines[0]["unixMs"], lines[2]["unixMs"]) = (json!(0), json!(second * 1000));
+        assert_eq!(outcome(&lines[..3], 100, true), expected);
+    }
 }
