@@ -70,13 +70,13 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
-/// Every seventh trial gives up, which makes a tie. It takes no notice of the arm.
+/// Every sixth trial gives up, which makes a tie. It takes no notice of the arm.
 fn scripted(request: &RecordedRequest, trials: &AtomicUsize) -> MockReply {
     let input = request.new_input();
     let Some((_, command)) = SOLUTIONS.iter().find(|(word, _)| input.contains(word)) else {
         return MockReply::text("Done.");
     };
-    if trials.fetch_add(1, Ordering::Relaxed) % 7 == 2 {
+    if trials.fetch_add(1, Ordering::Relaxed) % 6 == 2 {
         return MockReply::text("I can't see what is wrong.");
     }
     MockReply::tool_call("bash", json!({"command": command}).to_string())

@@ -49,3 +49,38 @@ impl ScratchCopy {
         .await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{pin::pin, sync::mpsc};
+
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    /// It can't end while the only other thread is busy, if that is where it works.
+    async fn elsewhere<T>(work: impl Future<Output = Result<T>>) -> T {
+        let (release, released) = mpsc::channel::<()>();
+        tokio::task::spawn_blocking(move || released.recv());
+        let mut work = pin!(work);
+        assert!(work.as_mut().now_or_never().is_none());
+        drop(release);
+        work.await.unwrap()
+    }
+
+    #[test]
+    fn copying_and_removing_hold_up_no_other_trial() {
+        let original = tempfile::tempdir().unwrap();
+        std::fs::write(original.path().join("file"), "").unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(1)
+            .build();
+        runtime.unwrap().block_on(async {
+            let copy = elsewhere(ScratchCopy::of(original.path(), "app")).await;
+            let file = copy.path.join("file");
+            assert!(file.exists());
+            elsewhere(copy.remove()).await;
+            assert!(!file.exists());
+        });
+    }
+}
