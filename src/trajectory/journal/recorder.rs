@@ -73,6 +73,12 @@ impl Recorder {
             None => without_verdict,
             Some(_) if transcript.finish == Some(Finish::Length) => "length",
             Some(Ok(Answer::ToolCall)) => "toolUse",
+            // The provider ended what the model never began.
+            Some(Err(Flaw::Empty))
+                if transcript.finish.is_none() && transcript.reasoning.is_empty() =>
+            {
+                "error"
+            }
             Some(Ok(Answer::Message) | Err(Flaw::Empty)) => "stop",
             Some(Err(Flaw::Stopped(reason))) => reason,
             Some(Err(_)) => "error",

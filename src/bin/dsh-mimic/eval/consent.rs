@@ -18,8 +18,11 @@ pub(super) fn ask(comparison: &Comparison<'_>, runner: &Runner<'_>) -> Result<()
         flags, out, plan, ..
     } = comparison;
     let earlier = plan.earlier_in(out)?;
-    let new = comparison.new_tasks(earlier.as_ref());
-    let is_new = |name: &str| new.iter().any(|task| task.name == name);
+    let names = comparison.tasks.iter().map(|task| task.name.as_str());
+    let new: BTreeSet<_> = names
+        .filter(|name| comparison.is_new(name, earlier.as_ref()))
+        .collect();
+    let is_new = |name: &str| new.contains(name);
     let of_old_tasks = schedule::to_run(plan, out)?
         .into_iter()
         .filter(|it| !is_new(it.task));
@@ -33,14 +36,12 @@ pub(super) fn ask(comparison: &Comparison<'_>, runner: &Runner<'_>) -> Result<()
     }
 
     show_size(plan);
-    for task in new.iter().filter(|task| {
-        earlier
-            .as_ref()
-            .is_some_and(|it| it.task(&task.name).is_some())
-    }) {
+    for name in new
+        .iter()
+        .filter(|name| earlier.as_ref().is_some_and(|it| it.has_task(name)))
+    {
         note(visible(&format!(
-            "The task `{}` has changed. Its trials so far will no longer count, and are run again.",
-            task.name
+            "The task `{name}` has changed. Its trials so far will no longer count, and are run again."
         )));
     }
     let finished = plan.slots().count() - left;

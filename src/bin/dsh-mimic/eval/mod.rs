@@ -32,7 +32,7 @@ use crate::{
     results::{
         FaultyTask, Traffic, date_of,
         folder::{self, JOURNAL},
-        plan::{Hashed, Named, Plan},
+        plan::{self, Hashed, Named, Plan},
     },
 };
 
@@ -95,10 +95,18 @@ async fn compare(config: Option<&Path>, flags: &Flags, out: &Path) -> Result<Exi
 
     let lock = folder::lock(out)?;
     let earlier = comparison.plan.earlier_in(out)?;
-    let Some(faulty) = check::run(flags, &comparison.new_tasks(earlier.as_ref())).await? else {
+    let was_faulty = |task: &Task| {
+        earlier
+            .as_ref()
+            .is_some_and(|it| it.has_faulty_task(&task.name))
+    };
+    let to_check = tasks
+        .iter()
+        .filter(|task| comparison.is_new(&task.name, earlier.as_ref()) || was_faulty(task));
+    let Some(faulty) = check::run(flags, &Vec::from_iter(to_check)).await? else {
         return Ok(interrupted());
     };
-    comparison.leave_out(faulty)?;
+    comparison.leave_out(faulty, earlier.as_ref())?;
     if let Some(earlier) = earlier {
         if matches!(runner, Runner::Harbor(..)) {
             harbor::import_earlier_jobs(&earlier, tasks, out)?;
@@ -121,22 +129,26 @@ impl<'a> Comparison<'a> {
         arm.with_context(|| format!("the arm `{name}` was not planned"))
     }
 
-    /// Those that an earlier run did not have, or not as they are now.
-    fn new_tasks(&self, earlier: Option<&Plan>) -> Vec<&'a Task> {
-        let is_new =
-            |task: &&Task| earlier.and_then(|it| it.task(&task.name)) != Some(&task.sha256);
-        self.tasks.iter().filter(is_new).collect()
+    /// Whether an earlier run lacked this task, or had it otherwise.
+    fn is_new(&self, task: &str, earlier: Option<&Plan>) -> bool {
+        !earlier.is_some_and(|earlier| self.plan.keeps_task(task, earlier))
     }
 
-    fn leave_out(&mut self, faulty: Vec<FaultyTask>) -> Result<()> {
-        if !faulty.is_empty() && !self.flags.keep_faulty {
-            let tasks = &mut self.plan.tasks;
-            tasks.retain(|task| faulty.iter().all(|it| it.name != task.it.name));
+    /// A task that an earlier run has begun stays, so that no trial that was paid for is lost.
+    fn leave_out(&mut self, faulty: Vec<FaultyTask>, earlier: Option<&Plan>) -> Result<()> {
+        let names = faulty.iter().map(|task| task.name.as_str());
+        let left_out: Vec<_> = names
+            .filter(|name| !self.flags.keep_faulty && self.is_new(name, earlier))
+            .collect();
+        if !left_out.is_empty() {
+            self.plan
+                .tasks
+                .retain(|task| !left_out.contains(&task.it.name.as_str()));
             ensure!(
-                !tasks.is_empty(),
+                !self.plan.tasks.is_empty(),
                 "nothing was run, as every task is faulty; mend them, or pass --keep-faulty"
             );
-            let left_out = count(faulty.len(), "task");
+            let left_out = count(left_out.len(), "task");
             note(format_args!(
                 "That leaves out {left_out}, which --keep-faulty would run."
             ));
@@ -159,9 +171,12 @@ impl<'a> Comparison<'a> {
 }
 
 fn plan(flags: &Flags, arms: &[Arm], tasks: &[Task]) -> Plan {
-    let named = |name: &str, sha256| Hashed {
-        it: Named { name: name.into() },
-        sha256,
+    let planned = |task: &Task| Hashed {
+        it: plan::Task {
+            name: task.name.clone(),
+            content_sha256: Some(task.hashes.content.clone()),
+        },
+        sha256: task.hashes.bytes.clone(),
     };
     let program = Path::new(&flags.command[0]).file_name().unwrap_or_default();
     let arguments = flags.command[1..].iter().map(|it| it.as_encoded_bytes());
@@ -169,12 +184,14 @@ fn plan(flags: &Flags, arms: &[Arm], tasks: &[Task]) -> Plan {
     let arguments =
         arguments.chain(variables.flat_map(|it| [&it.name, &it.template].map(String::as_bytes)));
     Plan {
-        tasks: tasks
-            .iter()
-            .map(|task| named(&task.name, task.sha256.clone()))
-            .collect(),
+        tasks: tasks.iter().map(planned).collect(),
         arms: arms.iter().map(|arm| arm.stored.clone()).collect(),
-        agent: named(&program.to_string_lossy(), digest::of(arguments)),
+        agent: Hashed {
+            it: Named {
+                name: program.to_string_lossy().into(),
+            },
+            sha256: digest::of(arguments),
+        },
         trials: flags.trials.get().into(),
         note: flags.note.clone(),
         date: Some(date_of(SystemTime::now())),

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::{
     Flags, digest,
-    tree::{check_self_contained, hash_tree},
+    tree::{Hashes, check_self_contained, hash_tree},
 };
 use crate::{input, results::plan::PLAN};
 
@@ -32,7 +32,7 @@ pub(super) struct Task {
     pub(super) test: String,
     pub(super) agent_timeout: Duration,
     pub(super) test_timeout: Duration,
-    pub(super) sha256: String,
+    pub(super) hashes: Hashes,
     /// Harbor runs it as it is, and reads its text, test and limits itself.
     pub(super) is_harbors: bool,
 }
@@ -118,16 +118,19 @@ impl Task {
         }
         // A Dockerfile beside the files is part of the task only there.
         let start = if is_for_harbor { "environment" } else { APP };
-        let files = [
+        let (files, tests) = (
             hash_tree(&folder.join(start))?,
             hash_tree(&folder.join("tests"))?,
-        ];
+        );
         Ok(Self {
             name: name_of(folder)?,
             folder: folder.canonicalize()?,
             agent_timeout: limits.agent.or(flags.agent_timeout, 1800.0)?,
             test_timeout: limits.verifier.or(flags.test_timeout, 600.0)?,
-            sha256: digest::of(files.iter().chain([&instruction])),
+            hashes: Hashes {
+                bytes: digest::of([&files.bytes, &tests.bytes, &instruction]),
+                content: digest::of([&files.content, &tests.content, &instruction]),
+            },
             instruction,
             test,
             is_harbors: false,
@@ -152,7 +155,7 @@ impl Task {
         Ok(Self {
             name: name_of(folder)?,
             folder: folder.canonicalize()?,
-            sha256: hash_tree(&folder.canonicalize()?)?,
+            hashes: hash_tree(&folder.canonicalize()?)?,
             is_harbors: true,
             ..Self::default()
         })

@@ -16,7 +16,7 @@ pub(crate) const PLAN: &str = "eval.json";
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Plan {
-    pub(crate) tasks: Vec<Hashed<Named>>,
+    pub(crate) tasks: Vec<Hashed<Task>>,
     pub(crate) arms: Vec<Hashed<Arm>>,
     /// Its arguments may hold a secret, so they are only hashed.
     pub(crate) agent: Hashed<Named>,
@@ -42,6 +42,15 @@ pub(crate) struct Hashed<T> {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Named {
     pub(crate) name: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Task {
+    pub(crate) name: String,
+    /// It tells better than `sha256` whether the task has changed, but not every release wrote it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) content_sha256: Option<String>,
 }
 
 impl Plan {
@@ -80,10 +89,25 @@ impl Plan {
         })
     }
 
-    /// The hash of the task with this name.
-    pub(crate) fn task(&self, name: &str) -> Option<&str> {
-        let task = self.tasks.iter().find(|task| task.it.name == name)?;
-        Some(&task.sha256)
+    fn task(&self, name: &str) -> Option<&Hashed<Task>> {
+        self.tasks.iter().find(|task| task.it.name == name)
+    }
+
+    pub(crate) fn has_task(&self, name: &str) -> bool {
+        self.task(name).is_some()
+    }
+
+    pub(crate) fn has_faulty_task(&self, name: &str) -> bool {
+        self.faulty_tasks.iter().any(|task| task.name == name)
+    }
+
+    /// Whether both plans have this task, and it is unchanged.
+    pub(crate) fn keeps_task(&self, name: &str, old: &Self) -> bool {
+        match (self.task(name), old.task(name)) {
+            (Some(new), Some(old)) if old.it.content_sha256.is_none() => new.sha256 == old.sha256,
+            (Some(new), Some(old)) => new.it.content_sha256 == old.it.content_sha256,
+            _ => false,
+        }
     }
 
     /// The earlier run of this plan that the folder holds. A folder with anything else is refused.
@@ -97,9 +121,8 @@ impl Plan {
             );
             return Ok(None);
         };
-        let was_left_out = |name: &str| old.faulty_tasks.iter().any(|it| it.name == name);
-        let is_new = |name: &&str| old.task(name).is_none() && !was_left_out(name);
-        let other = if let Some(name) = old.task_names().find(|it| self.task(it).is_none()) {
+        let is_new = |name: &&str| !old.has_task(name) && !old.has_faulty_task(name);
+        let other = if let Some(name) = old.task_names().find(|it| !self.has_task(it)) {
             format!("other tasks (`{name}` is gone)")
         } else if let Some(name) = self.task_names().find(is_new) {
             format!("other tasks (`{name}` is new)")
@@ -124,14 +147,9 @@ impl Plan {
 
     /// Takes over from an earlier run, whose trials still count where their task is unchanged.
     pub(crate) fn succeed(&mut self, old: Self, folder: &Path) -> Result<()> {
-        let is_unchanged =
-            |name: &str| old.task(name).is_some_and(|it| Some(it) == self.task(name));
-        for name in old.task_names().filter(|name| !is_unchanged(name)) {
+        for name in old.task_names().filter(|name| !self.keeps_task(name, &old)) {
             folder::set_aside(folder, name)?;
         }
-        let still_faulty = old.faulty_tasks.iter().filter(|it| is_unchanged(&it.name));
-        let still_faulty: Vec<_> = still_faulty.cloned().collect();
-        self.faulty_tasks.extend(still_faulty);
         self.fresh_homes &= old.fresh_homes;
         self.date = old.date.or(self.date.take());
         Ok(())

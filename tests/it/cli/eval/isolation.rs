@@ -118,3 +118,38 @@ async fn a_home_that_would_leak_is_refused() {
             .assert_fails_saying(&[says]);
     }
 }
+
+#[tokio::test]
+async fn a_clone_can_commit_but_not_push_to_the_users_repository() {
+    let lab = Lab::new().await;
+    let commit = "git -c user.name=a -c user.email=a@example.com commit --allow-empty -m a";
+    lab.task(
+        "t",
+        &format!("{commit} && touch done; git push origin HEAD:fix"),
+        "test -f done",
+    );
+    let clone = format!(
+        "git init users && cd users && {commit} && cd ../tasks/t/environment && rm -r app && git clone ~/users app"
+    );
+    let git = async |script: &str| {
+        let mut bash = lab.home.prepare(
+            tokio::process::Command::new("bash"),
+            "PATH=/usr/bin:/bin -c",
+        );
+        Ran::from(bash.arg(script).output().await.unwrap())
+    };
+    assert_eq!(git(&clone).await.code, Some(0));
+    lab.eval("").await;
+    assert_eq!(lab.result("t/native/1-1")["outcome"], "pass");
+    assert!(
+        lab.read("out/trials/t/native/1-1/agent.log")
+            .contains("no-push-from-a-trial")
+    );
+    assert_eq!(git("git -C users branch --list fix").await.stdout, "");
+
+    // An editor's look at the clone is no change to the task.
+    lab.home
+        .write("tasks/t/environment/app/.git/FETCH_HEAD", "");
+    lab.eval("").await;
+    assert_eq!(lab.arms_heard().len(), 2);
+}

@@ -73,7 +73,9 @@ async fn a_200_with_no_reply_is_the_providers_in_every_arm() {
         ("application/json", r#"{"choices":[{"mess"#),
         ("application/json", "{}"),
         ("application/json", ""),
+        ("application/json", r#"{"choices":[]}"#),
         ("text/event-stream", ""),
+        ("text/event-stream", "data: [DONE]\n\n"),
     ] {
         let found = outcomes(MockReply::raw(200, kind, body), "true", "").await;
         assert_eq!(found, ["provider-failure"; 3], "{kind} {body}");

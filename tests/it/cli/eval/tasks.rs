@@ -127,3 +127,50 @@ async fn a_mended_task_is_redone_alone_and_its_old_trials_count_only_as_money() 
             .contains("fail")
     );
 }
+
+#[tokio::test]
+async fn a_mend_to_a_mode_or_behind_a_link_is_noticed() {
+    use std::{
+        fs,
+        os::unix::fs::{PermissionsExt, symlink},
+    };
+    let lab = Lab::new().await;
+    lab.task("t", "touch done", r#""$(dirname "$0")/shared""#);
+    lab.home.write("shared", "false");
+    symlink(
+        "../../../shared",
+        lab.home.path().join("tasks/t/tests/shared"),
+    )
+    .unwrap();
+    lab.eval("").await;
+    fs::set_permissions(
+        lab.home.path().join("shared"),
+        fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
+    lab.eval("").await;
+    lab.home.write("shared", "test -f done");
+    lab.eval("").await;
+    assert_eq!(
+        (
+            lab.arms_heard().len(),
+            &lab.result("t/mimic/1-1")["outcome"]
+        ),
+        (6, &"pass".into())
+    );
+}
+
+#[tokio::test]
+async fn a_task_that_was_kept_is_no_longer_called_faulty_once_its_solution_is_mended() {
+    let lab = lab().await;
+    assert!(
+        lab.eval("")
+            .await
+            .stdout
+            .contains("The task wrong is counted")
+    );
+    lab.home
+        .write("tasks/wrong/solution/solve.sh", "touch done");
+    assert!(!lab.eval("").await.stdout.contains("The task wrong"));
+    assert_eq!(lab.arms_heard().len(), 8);
+}

@@ -106,10 +106,7 @@ impl<'a> Harbor<'a> {
     ) -> Result<Exit> {
         let Comparison { out, plan, .. } = comparison;
         let folder = own_folder(out)?;
-        let planned = comparison
-            .tasks
-            .iter()
-            .filter(|it| plan.task(&it.name).is_some());
+        let planned = comparison.tasks.iter().filter(|it| plan.has_task(&it.name));
         let tasks = tasks::prepare(&Vec::from_iter(planned), &folder)?;
         let mut importer = TrialImporter::new(plan, out, &tasks)?;
         let mut progress = Progress::new(comparison, importer.left())?;

@@ -174,7 +174,12 @@ impl Traffic {
             ("aborted", None) if !self.has_answer && reply.silent_ms.is_none() => {
                 Some("no answer".into())
             }
-            // The agent left, as at its timeout.
+            // The agent left, as at its timeout. If the model was at work, earlier faults were past.
+            ("aborted", _) if !reply.reasoning.is_empty() => {
+                self.silence = Silence::default();
+                self.silence.add(reply);
+                None
+            }
             ("aborted", _) => return self.silence.add(reply),
             // A provider that has answered refuses what the agent then made, such as too long a history.
             ("error", Some(400 | 413 | 422)) if self.has_answer => None,

@@ -81,6 +81,17 @@ fn a_stall_is_a_wait_for_a_quarter_of_the_agents_time() {
 }
 
 #[test]
+fn a_timeout_while_a_retry_reasons_is_the_agents() {
+    let mut lines = lines(&[
+        FIRST,
+        ("promoted", 503, "error"),
+        ("promoted", 200, "aborted"),
+    ]);
+    (lines[5]["reasoning"], lines[5]["silentMs"]) = (json!("Hm."), json!(40));
+    assert_eq!(outcome(&lines, 9, true), None);
+}
+
+#[test]
 fn a_journal_that_lacks_any_one_line_is_not_judged() {
     let whole = lines(&[FIRST, ("promoted", 503, "error")]);
     for lost in 0..whole.len() {
