@@ -165,9 +165,15 @@ proptest! {
 #[test]
 fn a_powershell_host_gets_minimals_prompt_for_windows() {
     use serde_json::{Value, json};
-    let pwsh: Value = include_str!("../../../../protocol/pwsh-only.json").parse().unwrap();
-    let persona = json!({"role": "system", "content": "You are a helpful software engineer assistant."});
-    let (model, task) = (dsh_mimic_judge::MODEL, json!({"role": "user", "content": "repair the project"}));
+    let pwsh: Value = include_str!("../../../../protocol/pwsh-only.json")
+        .parse()
+        .unwrap();
+    let persona =
+        json!({"role": "system", "content": "You are a helpful software engineer assistant."});
+    let (model, task) = (
+        dsh_mimic_judge::MODEL,
+        json!({"role": "user", "content": "repair the project"}),
+    );
     let harness = json!({"model": model, "messages": [persona, task], "tools": pwsh});
     let expected = prompt(Format::Chat, harness.to_string());
 
@@ -175,13 +181,22 @@ fn a_powershell_host_gets_minimals_prompt_for_windows() {
     let function = json!({"type": "function", "name": "PowerShell", "parameters": schema});
     for format in Format::ALL {
         let body = match format {
-            Format::Chat => json!({"model": model, "messages": [{"role": "system", "content": "Rules."}, task],
-                "tools": [{"type": "function", "function": {"name": "PowerShell", "parameters": schema}}]}),
+            Format::Chat => {
+                json!({"model": model, "messages": [{"role": "system", "content": "Rules."}, task],
+                "tools": [{"type": "function", "function": {"name": "PowerShell", "parameters": schema}}]})
+            }
             Format::Messages => json!({"model": model, "system": "Rules.", "messages": [task],
                 "tools": [{"name": "PowerShell", "input_schema": schema}]}),
-            Format::Responses => json!({"model": model, "instructions": "Rules.", "input": [task], "tools": [function]}),
+            Format::Responses => {
+                json!({"model": model, "instructions": "Rules.", "input": [task], "tools": [function]})
+            }
         };
-        let sent = sent(&MimicLayer::default(), &Conversation::new(), format, &body.to_string());
+        let sent = sent(
+            &MimicLayer::default(),
+            &Conversation::new(),
+            format,
+            &body.to_string(),
+        );
         assert_same(&prompt(format, sent), &expected, format.path());
     }
 }
