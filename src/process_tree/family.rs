@@ -41,13 +41,14 @@ pub(crate) fn with_descendants(mut unvisited: Vec<Pid>) -> HashSet<Pid> {
 
 /// A process may fork or be adopted during a search, so this looks until two in a row find nothing new.
 pub(crate) fn kill_all(search: impl Fn() -> HashSet<Pid>) -> HashSet<Pid> {
-    let mut killed = HashSet::new();
+    let mut found = HashSet::new();
     let mut quiet_passes = 0;
     for _ in 0..MAX_PASSES {
         quiet_passes += 1;
         for pid in search() {
-            if killed.insert(pid) {
-                let _already_gone = kill_process(pid, Signal::KILL);
+            if found.insert(pid) {
+                // All stop before any dies: a script that saw its child die would take its next step.
+                let _already_gone = kill_process(pid, Signal::STOP);
                 quiet_passes = 0;
             }
         }
@@ -55,5 +56,8 @@ pub(crate) fn kill_all(search: impl Fn() -> HashSet<Pid>) -> HashSet<Pid> {
             break;
         }
     }
-    killed
+    for &pid in &found {
+        let _already_gone = kill_process(pid, Signal::KILL);
+    }
+    found
 }

@@ -62,12 +62,28 @@ async fn a_timeout_ends_its_own_jobs_and_spares_earlier_ones_until_the_drop() {
     .await;
     until(|| living(&root, "own") == 0).await;
     assert_eq!(living(&root, "earlier"), 6);
-    assert!(output.text().starts_with("partial\n") && output.text().contains("still run"));
+    let text = output.text();
+    assert!(
+        text.starts_with("partial\n") && text.contains("still run"),
+        "{text}"
+    );
 
     time_out(&shell, "", 0.1).await;
     assert_eq!(living(&root, "earlier"), 6);
     drop(shell);
     until(|| living(&root, "earlier") == 0).await;
+}
+
+#[tokio::test]
+async fn no_job_that_a_timeout_ends_goes_on_to_its_next_step() {
+    let (_outer, root, workspace) = scratch();
+    let shell = Shell::new(workspace);
+    run(&shell, "sleep 99 &").await;
+    let jobs = "for _ in {1..100}; do (echo $BASHPID >>own; sleep 99; echo >>went-on) & done";
+    let output = time_out(&shell, jobs, 1.0).await;
+    until(|| living(&root, "own") == 0).await;
+    assert!(!root.join("went-on").exists());
+    assert!(!output.text().contains("Killed"), "{output:?}");
 }
 
 #[tokio::test]
