@@ -172,7 +172,7 @@ impl Request {
         let tool = |f: Value| json!({"name": f["name"], "description": f["description"], "input_schema": f["parameters"]});
         let tools = Value::from_iter(self.functions().into_iter().map(tool));
         let mut body =
-            json!({"system": system, "messages": messages, "tools": tools, "max_tokens": 4096});
+            json!({"system": system, "messages": messages, "tools": tools, "max_tokens": 32_000});
         match self.effort {
             Some("none") => body["thinking"] = json!({"type": "disabled"}),
             Some(effort) => body["output_config"] = json!({"effort": effort}),
