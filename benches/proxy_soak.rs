@@ -152,12 +152,13 @@ async fn converse(http: reqwest::Client, url: String, index: usize) {
 
 /// A caller would run exactly one call, and sees no markup.
 fn assert_one_call(path: &str, is_streamed: bool, reply: &str) {
-    // A Responses stream names a call as it opens, as it ends, and in the whole response.
-    let last_event = reply.trim_end().rsplit("\n\n").next().unwrap();
-    let named_in = if path == "/responses" && is_streamed {
-        last_event
-    } else {
-        reply
+    // Responses names a call in several events, and repeats the request's tools beside its output.
+    let parse = |text| serde_json::from_str::<Value>(text).unwrap();
+    let last_data = reply.rsplit("data: ").next().unwrap();
+    let named_in = match path {
+        "/responses" if is_streamed => parse(last_data)["response"]["output"].to_string(),
+        "/responses" => parse(reply)["output"].to_string(),
+        _ => reply.to_owned(),
     };
     let calls = named_in.matches(r#""name":"Bash""#).count();
     assert!(calls == 1 && !reply.contains("DSML"), "{path}: {reply}");
