@@ -17,6 +17,10 @@ pub(crate) async fn run(settings: Settings) -> Result<()> {
         gate: None,
         allowance: None,
     };
+    // In huge pages, the unused room in each stream's buffers is resident too, which takes a third
+    // more memory. Children would inherit this, so the commands that start agents do without it.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let proxy = Proxy::start(&settings, options).await?;
     // Each stream holds two sockets, and the usual soft limit is 1,024. Without more it serves fewer.
     drop(rlimit::increase_nofile_limit(u64::MAX));

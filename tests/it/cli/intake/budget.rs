@@ -160,6 +160,15 @@ async fn a_flow_of_small_requests_does_not_starve_a_large_one() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
+async fn serve_takes_no_huge_pages() {
+    let rig = Rig::start("").await;
+    let status = format!("/proc/{}/status", rig.child.id().unwrap());
+    let status = std::fs::read_to_string(status).unwrap();
+    assert!(!status.contains("THP_enabled:\t1"), "{status}");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
 async fn memory_comes_back_after_a_burst() {
     let rig = Rig::start("").await;
     let resident_mib = || {

@@ -114,7 +114,8 @@ impl Intake {
         }
         let declared = declared.map(|length| length as usize);
 
-        let mut bytes = Vec::new();
+        // No spare room, since a body is kept for as long as a second try may follow.
+        let mut bytes = Vec::with_capacity(declared.unwrap_or(0).min(SMALL_BODY));
         let is_whole = receive(body, &mut bytes, SMALL_BODY, timeout, None).await?;
         let most = if is_whole {
             bytes.len()
