@@ -13,10 +13,14 @@
 //! # #[cfg(all(feature = "editor", feature = "shell"))]
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! use dsh_mimic::ToolCall;
-//! use dsh_mimic::tools::{Editor, LocalWorkspace, Shell, Toolbox};
+//! use dsh_mimic::tools::{Editor, LocalWorkspace, Shell, Toolbox, Workspace};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let workspace = LocalWorkspace::open(folder.path())?;
+//! if !workspace.has_program("bash") {
+//!     eprintln!("There is no bash. On Windows, install Git Bash.");
+//!     return Ok(());
+//! }
 //! let toolbox = Toolbox::new()
 //!     .with_tool(Shell::new(workspace.clone()))?
 //!     .with_tool(Editor::new(workspace))?;
