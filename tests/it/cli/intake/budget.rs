@@ -159,11 +159,15 @@ async fn a_flow_of_small_requests_does_not_starve_a_large_one() {
 }
 
 #[cfg(target_os = "linux")]
+fn process_status(rig: &Rig) -> String {
+    std::fs::read_to_string(format!("/proc/{}/status", rig.child.id().unwrap())).unwrap()
+}
+
+#[cfg(target_os = "linux")]
 #[tokio::test]
 async fn serve_takes_no_huge_pages() {
     let rig = Rig::start("").await;
-    let status = format!("/proc/{}/status", rig.child.id().unwrap());
-    let status = std::fs::read_to_string(status).unwrap();
+    let status = process_status(&rig);
     assert!(!status.contains("THP_enabled:\t1"), "{status}");
 }
 
@@ -172,8 +176,7 @@ async fn serve_takes_no_huge_pages() {
 async fn memory_comes_back_after_a_burst() {
     let rig = Rig::start("").await;
     let resident_mib = || {
-        let status = format!("/proc/{}/status", rig.child.id().unwrap());
-        let status = std::fs::read_to_string(status).unwrap();
+        let status = process_status(&rig);
         let mut words = status.split("RssAnon:").nth(1).unwrap().split_whitespace();
         words.next().unwrap().parse::<usize>().unwrap() >> 10
     };
