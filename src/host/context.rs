@@ -8,12 +8,11 @@ use crate::wire::request::{Item, Kind, Request, Shortened};
 /// More than this are not worth naming to a user.
 const MAX_UNKNOWN_TAGS: usize = 8;
 
-/// The default of the setting `context_markers`.
-const DEFAULT_TAGS: [&str; 3] = ["system-reminder", "system_reminder", "session_context"];
-
-/// Agents' other tags for dates, environments and reminders, which go with the default markers. A
-/// plain word such as `environment` is not among them, since a user may paste XML that has it.
-const COMMON_TAGS: [&str; 12] = [
+/// The default of the setting `context_markers`: agents' tags for dates, environments and reminders.
+/// A plain word such as `environment` is not among them, since a user may paste XML that has it.
+const DEFAULT_TAGS: [&str; 14] = [
+    "system-reminder",
+    "session_context",
     "current_date",
     "current_date_time",
     "current_datetime",
@@ -190,20 +189,7 @@ impl Injected {
             .markers
             .iter()
             .filter_map(|(open, close)| Marker::new(open, close));
-        let common: &[&str] = if self.has_default_markers() {
-            &COMMON_TAGS
-        } else {
-            &[]
-        };
-        let tags = self.tags.iter().map(String::as_str);
-        pairs.chain(tags.chain(common.iter().copied()).map(Marker::Tag))
-    }
-
-    fn has_default_markers(&self) -> bool {
-        DEFAULT_TAGS.iter().all(|tag| {
-            let mut openings = self.markers.iter().map(|(open, _)| open);
-            openings.any(|open| open.trim_matches(['<', '>']) == *tag)
-        })
+        pairs.chain(self.tags.iter().map(|tag| Marker::Tag(tag)))
     }
 }
 

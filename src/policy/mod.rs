@@ -18,6 +18,7 @@ pub use decision::{Decision, Withheld};
 pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Subagents, Surface};
 pub use reason::{Action, Reason};
 pub(crate) use second_tries::Try;
+use settings::Chosen;
 use targets::Targets;
 
 use crate::{
@@ -33,7 +34,7 @@ use crate::{
 /// Which requests to rewrite, and how: a [`Preset`], with any of its options overridden.
 ///
 /// It loads through serde, where each key is named for its method, and from variables through
-/// [`with_env`](Self::with_env).
+/// [`with_env`](Self::with_env). It saves only the options that were set.
 ///
 /// ```
 /// use dsh_mimic::{Policy, Preset, PromoteOn};
@@ -61,6 +62,7 @@ pub struct Policy {
     retry_dead: Option<bool>,
     redo_first_answer: Option<bool>,
     effort: Option<Effort>,
+    chosen: Chosen,
 }
 
 /// It is prompt text, so `Debug` gives only its size.
@@ -82,6 +84,7 @@ impl Policy {
     /// Changes the preset. Options that were overridden stay so.
     pub fn with_preset(mut self, preset: Preset) -> Self {
         self.preset = preset;
+        self.chosen.preset = true;
         self
     }
 
@@ -96,12 +99,14 @@ impl Policy {
         patterns: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self, SettingError> {
         self.targets = Targets::new(patterns)?;
+        self.chosen.targets = true;
         Ok(self)
     }
 
     /// The tools of request 1.
     pub fn with_surface(mut self, surface: Surface) -> Self {
         self.surface = surface;
+        self.chosen.surface = true;
         self
     }
 
@@ -114,6 +119,7 @@ impl Policy {
     /// The system prompt of request 1.
     pub fn with_first_prompt(mut self, prompt: FirstPrompt) -> Self {
         self.first_prompt = prompt;
+        self.chosen.first_prompt = true;
         self
     }
 
@@ -132,6 +138,7 @@ impl Policy {
     /// Caps request 1's output tokens. It never raises the caller's limit. The default, 0, is no cap.
     pub fn with_output_cap(mut self, tokens: u32) -> Self {
         self.output_cap = tokens;
+        self.chosen.output_cap = true;
         self
     }
 
@@ -139,6 +146,7 @@ impl Policy {
     /// tools itself. No call is then translated.
     pub fn with_any_catalog(mut self, any_catalog: bool) -> Self {
         self.any_catalog = any_catalog;
+        self.chosen.any_catalog = true;
         self
     }
 
@@ -216,12 +224,12 @@ impl Policy {
     /// What becomes of a request that marks itself as a subagent's or a helper's.
     pub fn with_subagents(mut self, subagents: Subagents) -> Self {
         self.subagents = subagents;
+        self.chosen.subagents = true;
         self
     }
 
-    /// The opening and closing markers of blocks that request 1 withholds from user messages. The
-    /// default is the tags `system-reminder`, `system_reminder` and `session_context`. While those are
-    /// among them, agents' other common tags, such as `environment_details`, are withheld too.
+    /// The opening and closing markers of blocks that request 1 withholds from user messages. They
+    /// replace the default, which is agents' common tags, such as `system-reminder`.
     pub fn with_context_markers<S: Into<String>>(
         mut self,
         markers: impl IntoIterator<Item = (S, S)>,
@@ -230,6 +238,7 @@ impl Policy {
             .into_iter()
             .map(|(open, close)| (open.into(), close.into()))
             .collect();
+        self.chosen.context_markers = true;
         self
     }
 
@@ -244,6 +253,7 @@ impl Policy {
     /// Phrases, in any letter case, that stop a bootstrap when they are in what it would withhold.
     pub fn with_plan_phrases(mut self, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
         self.plan_phrases = PlanPhrases::new(phrases);
+        self.chosen.plan_phrases = true;
         self
     }
 

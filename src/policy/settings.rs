@@ -3,104 +3,129 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Value, json};
 
-use super::{FirstPrompt, LaterPrompt, Persona, Policy, Preset, PromoteOn, Subagents, Surface};
+use super::{FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Subagents, Surface};
 use crate::{
     Effort, SettingError, ToolDefinition, Variables,
     host::names::{EditName, ReadName, ShellName, WriteName},
     names::normalize,
 };
 
-/// Each row is a key, its type, how it is read from a policy, and how it is set in one.
-macro_rules! settings {
-    ($($key:ident: $type:ty, $get:expr, $set:expr;)+) => {
-        #[derive(Serialize, Deserialize)]
-        #[serde(deny_unknown_fields, expecting = "a policy's settings")]
-        struct Settings {
-            $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<$type>,)+
-        }
-
-        impl Settings {
-            fn of(policy: &Policy) -> Self {
-                Self { $($key: { let get: Get<$type> = $get; get(policy) },)+ }
-            }
-
-            fn apply_to(self, mut policy: Policy) -> Result<Policy, SettingError> {
-                $(if let Some(value) = self.$key {
-                    let set: Set<$type> = $set;
-                    policy = set(policy, value)?;
-                })+
-                Ok(policy)
-            }
-        }
-    };
+/// Each field is a key in a file, and a variable.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a policy's settings")]
+struct Settings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preset: Option<Preset>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    targets: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    surface: Option<SurfaceSetting>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    persona: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    first_prompt: Option<FirstPrompt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    later_prompt: Option<LaterPrompt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    promote_on: Option<PromoteOn>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output_cap: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    any_catalog: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shell_tool: Option<ShellName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read_tool: Option<ReadName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    write_tool: Option<WriteName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edit_tool: Option<EditName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subagents: Option<Subagents>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context_markers: Option<Vec<(String, String)>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan_phrases: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context_tags: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retry_dead: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    redo_first_answer: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<Effort>,
 }
 
-/// `None` leaves the key unwritten, so that a saved policy can change its preset.
-type Get<T> = fn(&Policy) -> Option<T>;
-type Set<T> = fn(Policy, T) -> Result<Policy, SettingError>;
+/// Which of the options that have a default the user has set. Only those are serialized, so that a
+/// saved policy gets the better defaults of a later release.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Chosen {
+    pub(super) preset: bool,
+    pub(super) targets: bool,
+    pub(super) surface: bool,
+    pub(super) first_prompt: bool,
+    pub(super) output_cap: bool,
+    pub(super) any_catalog: bool,
+    pub(super) subagents: bool,
+    pub(super) context_markers: bool,
+    pub(super) plan_phrases: bool,
+}
 
-// A row gives its key to files, to variables and to the lists in errors.
-settings! {
-    preset: Preset,
-        |policy| Some(policy.preset),
-        |policy, preset| Ok(policy.with_preset(preset));
-    targets: Vec<String>,
-        |policy| Some(policy.targets.patterns().map(String::from).collect()),
-        Policy::with_targets;
-    surface: SurfaceSetting,
-        |policy| Some(SurfaceSetting(policy.surface.clone())),
-        |policy, SurfaceSetting(surface)| Ok(Policy { surface, ..policy });
-    persona: String,
-        |policy| policy.persona.clone().map(|persona| persona.0),
-        |policy, text| Ok(Policy { persona: Some(Persona(text)), ..policy });
-    first_prompt: FirstPrompt,
-        |policy| Some(policy.first_prompt),
-        |policy, first_prompt| Ok(Policy { first_prompt, ..policy });
-    later_prompt: LaterPrompt,
-        |policy| policy.later_prompt,
-        |policy, prompt| Ok(Policy { later_prompt: Some(prompt), ..policy });
-    promote_on: PromoteOn,
-        |policy| policy.promote_on,
-        |policy, rule| Ok(Policy { promote_on: Some(rule), ..policy });
-    output_cap: u32,
-        |policy| Some(policy.output_cap),
-        |policy, output_cap| Ok(Policy { output_cap, ..policy });
-    any_catalog: bool,
-        |policy| Some(policy.any_catalog),
-        |policy, any_catalog| Ok(Policy { any_catalog, ..policy });
-    shell_tool: ShellName,
-        |policy| policy.tool_names.shell.clone(),
-        |mut policy, tool| { policy.tool_names.shell = Some(tool); Ok(policy) };
-    read_tool: ReadName,
-        |policy| policy.tool_names.read.clone(),
-        |mut policy, tool| { policy.tool_names.read = Some(tool); Ok(policy) };
-    write_tool: WriteName,
-        |policy| policy.tool_names.write.clone(),
-        |mut policy, tool| { policy.tool_names.write = Some(tool); Ok(policy) };
-    edit_tool: EditName,
-        |policy| policy.tool_names.edit.clone(),
-        |mut policy, tool| { policy.tool_names.edit = Some(tool); Ok(policy) };
-    subagents: Subagents,
-        |policy| Some(policy.subagents).filter(|&rule| rule != Subagents::default()),
-        |policy, rule| Ok(policy.with_subagents(rule));
-    context_markers: Vec<(String, String)>,
-        |policy| Some(policy.injected.markers.clone()),
-        |policy, markers| Ok(policy.with_context_markers(markers));
-    plan_phrases: Vec<String>,
-        |policy| Some(policy.plan_phrases.0.clone()),
-        |policy, phrases| Ok(policy.with_plan_phrases(phrases));
-    context_tags: Vec<String>,
-        |policy| Some(policy.injected.tags.clone()).filter(|tags| !tags.is_empty()),
-        |policy, tags| Ok(policy.with_context_tags(tags));
-    retry_dead: bool,
-        |policy| policy.retry_dead,
-        |policy, is_on| Ok(policy.with_retry_dead(is_on));
-    redo_first_answer: bool,
-        |policy| policy.redo_first_answer,
-        |policy, is_on| Ok(policy.with_redo_first_answer(is_on));
-    effort: Effort,
-        |policy| policy.effort,
-        |policy, effort| Ok(policy.with_effort(effort));
+impl Settings {
+    fn of(policy: &Policy) -> Self {
+        let (chosen, policy) = (policy.chosen, policy.clone());
+        let targets = policy.targets.patterns().map(String::from).collect();
+        Self {
+            preset: chosen.preset.then_some(policy.preset),
+            targets: chosen.targets.then_some(targets),
+            surface: chosen.surface.then_some(SurfaceSetting(policy.surface)),
+            persona: policy.persona.map(|persona| persona.0),
+            first_prompt: chosen.first_prompt.then_some(policy.first_prompt),
+            later_prompt: policy.later_prompt,
+            promote_on: policy.promote_on,
+            output_cap: chosen.output_cap.then_some(policy.output_cap),
+            any_catalog: chosen.any_catalog.then_some(policy.any_catalog),
+            shell_tool: policy.tool_names.shell,
+            read_tool: policy.tool_names.read,
+            write_tool: policy.tool_names.write,
+            edit_tool: policy.tool_names.edit,
+            subagents: chosen.subagents.then_some(policy.subagents),
+            context_markers: chosen.context_markers.then_some(policy.injected.markers),
+            plan_phrases: chosen.plan_phrases.then_some(policy.plan_phrases.0),
+            context_tags: Some(policy.injected.tags).filter(|tags| !tags.is_empty()),
+            retry_dead: policy.retry_dead,
+            redo_first_answer: policy.redo_first_answer,
+            effort: policy.effort,
+        }
+    }
+
+    fn apply_to(self, mut policy: Policy) -> Result<Policy, SettingError> {
+        if let Some(targets) = self.targets {
+            policy = policy.with_targets(targets)?;
+        }
+        let names = &mut policy.tool_names;
+        names.shell = self.shell_tool.or(names.shell.take());
+        names.read = self.read_tool.or(names.read.take());
+        names.write = self.write_tool.or(names.write.take());
+        names.edit = self.edit_tool.or(names.edit.take());
+        let surface = self.surface.map(|setting| setting.0);
+        Ok(policy
+            .with_some(self.preset, Policy::with_preset)
+            .with_some(surface, Policy::with_surface)
+            .with_some(self.persona, Policy::with_persona)
+            .with_some(self.first_prompt, Policy::with_first_prompt)
+            .with_some(self.later_prompt, Policy::with_later_prompt)
+            .with_some(self.promote_on, Policy::with_promote_on)
+            .with_some(self.output_cap, Policy::with_output_cap)
+            .with_some(self.any_catalog, Policy::with_any_catalog)
+            .with_some(self.subagents, Policy::with_subagents)
+            .with_some(self.context_markers, Policy::with_context_markers)
+            .with_some(self.plan_phrases, Policy::with_plan_phrases)
+            .with_some(self.context_tags, Policy::with_context_tags)
+            .with_some(self.retry_dead, Policy::with_retry_dead)
+            .with_some(self.redo_first_answer, Policy::with_redo_first_answer)
+            .with_some(self.effort, Policy::with_effort))
+    }
 }
 
 impl<'de> Deserialize<'de> for Policy {
@@ -176,6 +201,23 @@ impl From<SurfaceSetting> for Value {
 }
 
 impl Policy {
+    /// Takes this release's defaults as chosen, so that they are serialized too. Options that
+    /// follow the preset stay unset.
+    pub fn with_explicit_defaults(mut self) -> Self {
+        self.chosen = Chosen {
+            preset: true,
+            targets: true,
+            surface: true,
+            first_prompt: true,
+            output_cap: true,
+            any_catalog: true,
+            subagents: true,
+            context_markers: true,
+            plan_phrases: true,
+        };
+        self
+    }
+
     /// Overrides settings from variables named for their keys, such as `DSH_MIMIC_PRESET`.
     ///
     /// A list or a table is written as JSON. Targets, plan phrases and context tags may also be split by commas.
@@ -201,6 +243,13 @@ impl Policy {
         let policy = self.with_variables(&mut variables)?;
         variables.deny_mistyped()?;
         Ok(policy)
+    }
+
+    fn with_some<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => set(self, value),
+            None => self,
+        }
     }
 }
 
@@ -247,6 +296,17 @@ mod tests {
         ];
         for (key, text, expected) in cases {
             assert_eq!(load(key, text), Ok(expected));
+        }
+    }
+
+    #[test]
+    fn only_what_was_chosen_is_serialized_even_if_it_is_the_default() {
+        assert_eq!(json!(Policy::default()), json!({}));
+        let defaults = json!(Policy::default().with_explicit_defaults());
+        assert_eq!(defaults["surface"], "pair");
+        for (key, value) in defaults.as_object().unwrap() {
+            let chosen = json!({key: value});
+            assert_eq!(json!(Policy::deserialize(&chosen).unwrap()), chosen);
         }
     }
 

@@ -102,7 +102,11 @@ async fn a_config_and_a_request_file() {
     for bytes in encodings(config).chain([recased.into()]) {
         home.write("saved.toml", bytes);
         let shown = home.run("config --config saved.toml", "").await.stdout;
-        assert_eq!(shown.parse::<toml::Table>(), config.parse::<toml::Table>());
+        let in_force = format!("{config}subagents = 'pass'");
+        assert_eq!(
+            shown.parse::<toml::Table>(),
+            in_force.parse::<toml::Table>()
+        );
     }
 
     let mut request = crate::support::first_request();

@@ -148,14 +148,11 @@ impl Settings {
             chosen = own.over(chosen);
             policy.extend(of_policy);
         }
-        let has_own_targets = policy.contains_key("targets")
-            || std::env::vars_os().any(|(name, value)| {
-                name.eq_ignore_ascii_case("DSH_MIMIC_TARGETS") && !value.is_empty()
-            });
         let mut variables = Variables::from_env();
         let policy = policy
             .try_into::<Policy>()?
             .with_variables(&mut variables)?;
+        let has_own_targets = Table::try_from(&policy)?.contains_key("targets");
         let chosen = variables.apply(chosen, |chosen, set: Overrides| Ok(set.over(chosen)))?;
         // The command has no guard, but the agent beside it may have one.
         variables.deny_unknown(&["guard_"])?;
@@ -256,7 +253,9 @@ impl Settings {
                 .map(|_| self.shown_upstream().into()),
             ..self.chosen.clone()
         })?;
-        table.extend(Table::try_from(&self.policy)?);
+        table.extend(Table::try_from(
+            self.policy.clone().with_explicit_defaults(),
+        )?);
         let mut notes: String = self
             .files
             .iter()

@@ -193,7 +193,7 @@ fn what_the_user_attached_stays_with_the_task() {
 }
 
 #[test]
-fn common_tags_are_withheld_with_the_default_markers_and_pasted_xml_stays() {
+fn common_tags_are_withheld_by_default_and_pasted_xml_stays() {
     let date = "<current_datetime>2026-01-01</current_datetime>";
     let details = "<environment-details at=\"1\">\n/p\n</environment-details>";
     let pasted = "fix it\n<environment>\nprod\n</environment>";

@@ -3,20 +3,21 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use dsh_mimic::{__cli::Prices, Preset, Provider};
+use dsh_mimic::{__cli::Prices, Preset};
+use serde_json::{Map, Value, json};
 
-use super::{Flags, digest};
+use super::Flags;
 use crate::{
     launch::Model,
     results::{
         self, Traffic,
-        plan::{Hashed, Plan},
+        plan::{KnownBy, Plan, PlannedArm},
     },
     settings::{Overrides, Settings},
 };
 
 pub(super) struct Arm {
-    pub(super) stored: Hashed<results::Arm>,
+    pub(super) stored: PlannedArm,
     pub(super) settings: Settings,
     pub(super) model: Model,
 }
@@ -55,7 +56,7 @@ impl Arm {
         given: &str,
         config: Option<&Path>,
         flags: &Flags,
-        recorded: &[Hashed<results::Arm>],
+        recorded: &[PlannedArm],
     ) -> Result<Self> {
         let (file, overrides) = (Path::new(given), flags.overrides.clone());
         let (name, mut settings) = match given.parse::<Preset>() {
@@ -74,17 +75,18 @@ impl Arm {
         };
         ensure!(settings.chosen.preset.is_some(), "it sets no `preset`");
         let recorded = recorded.iter().find(|arm| arm.it.name == name);
+        // Before the model becomes a target, which is no choice of the user's.
+        let known_by = KnownBy::Settings(chosen_settings(&settings)?);
         let model = flags
             .model
             .choose(&mut settings, recorded.map(|arm| &*arm.it.model))?;
-        let sha256 = fingerprint(&settings, model.name())?;
         let it = results::Arm {
             name,
             model: model.name().into(),
             effort: settings.policy.effort(),
         };
         Ok(Self {
-            stored: Hashed { it, sha256 },
+            stored: PlannedArm { it, known_by },
             settings,
             model,
         })
@@ -108,16 +110,9 @@ impl Arm {
     }
 }
 
-/// Tells whether a later run has the same settings. Stored folders hold it, so it must never change
-/// for settings that stay the same: a new setting is not serialized while it is unset, and a default
-/// that has changed is hashed as it was.
-///
 /// The upstream's address is left out, so that a run can go on once that is put right.
-fn fingerprint(settings: &Settings, model: &str) -> Result<String> {
-    let (mut settings, provider) = (settings.clone(), settings.endpoint.provider());
-    if provider == Provider::OpenRouter {
-        settings.target_by_default([model, "deepseek/deepseek-v4-pro"])?;
-    }
-    let policy = serde_json::to_string(&settings.policy)?;
-    Ok(digest::of([&policy, provider.as_str()]))
+fn chosen_settings(settings: &Settings) -> Result<Map<String, Value>> {
+    let mut chosen: Map<_, _> = serde_json::from_value(json!(settings.policy))?;
+    chosen.insert("provider".into(), json!(settings.endpoint.provider()));
+    Ok(chosen)
 }

@@ -9,7 +9,7 @@ use crate::{
     launch::{Agent, Home},
     note,
     report::{count, statistics::power, visible},
-    results::plan::Plan,
+    results::{VERSION, plan::Plan},
 };
 
 /// With nothing left to run, it says and asks nothing.
@@ -49,6 +49,14 @@ pub(super) fn ask(comparison: &Comparison<'_>, runner: &Runner<'_>) -> Result<()
         note(format_args!(
             "{finished} are finished, and {left} are left."
         ));
+        if let Some(version) = earlier.and_then(|earlier| earlier.version)
+            && version != VERSION
+        {
+            note(visible(&format!(
+                "The last run was of dsh-mimic {version}, and this is {VERSION}. A preset may behave \
+                 differently in each; a new --out keeps their trials apart."
+            )));
+        }
     }
     show_spending(comparison);
     match runner {

@@ -4,7 +4,6 @@ mod arm;
 mod changes;
 mod check;
 mod consent;
-mod digest;
 mod flags;
 mod harbor;
 mod process;
@@ -30,7 +29,7 @@ use crate::{
     note,
     report::{self, count},
     results::{
-        FaultyTask, Traffic, date_of,
+        FaultyTask, Traffic, VERSION, date_of, digest,
         folder::{self, JOURNAL},
         plan::{self, Hashed, Named, Plan},
     },
@@ -184,6 +183,7 @@ fn plan(flags: &Flags, arms: &[Arm], tasks: &[Task]) -> Plan {
     let arguments =
         arguments.chain(variables.flat_map(|it| [&it.name, &it.template].map(String::as_bytes)));
     Plan {
+        version: Some(VERSION.into()),
         tasks: tasks.iter().map(planned).collect(),
         arms: arms.iter().map(|arm| arm.stored.clone()).collect(),
         agent: Hashed {

@@ -11,10 +11,13 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::{
-    Flags, digest,
+    Flags,
     tree::{Hashes, check_self_contained, hash_tree},
 };
-use crate::{input, results::plan::PLAN};
+use crate::{
+    input,
+    results::{digest, folder::PLAN},
+};
 
 pub(super) const INSTRUCTION: &str = "instruction.md";
 pub(super) const APP: &str = "environment/app";

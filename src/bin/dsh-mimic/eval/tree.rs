@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cap_std::{ambient_authority, fs::Dir};
 use walkdir::WalkDir;
 
-use super::digest;
+use crate::results::digest;
 
 #[derive(Default)]
 pub(super) struct Hashes {

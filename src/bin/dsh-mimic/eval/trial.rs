@@ -22,7 +22,7 @@ use crate::{
     launch::{Agent, Home, Session},
     proxy::Allowance,
     results::{
-        AgentsRun, Outcome, Traffic, Trial,
+        AgentsRun, Outcome, Traffic, Trial, VERSION,
         folder::{self, AGENTS_LOG, CHANGES, JOURNAL},
     },
 };
@@ -118,6 +118,7 @@ impl Local {
             detail: (!details.is_empty()).then(|| details.join("; ")),
             seconds: run.time.as_secs_f64(),
             tokens: traffic.tokens,
+            version: Some(VERSION.into()),
             folder: attempt.into(),
         };
         off_thread(move || folder::finish_attempt(&trial).map(|()| (trial, traffic))).await

@@ -28,6 +28,8 @@ pub(super) struct Summary {
     pub(super) note: Option<String>,
     #[serde(flatten)]
     pub(super) setup: Setup,
+    /// How many counted trials each release of dsh-mimic ran.
+    pub(super) versions: BTreeMap<String, usize>,
     pub(super) planned_trials: u32,
     /// The last is the baseline.
     pub(super) arms: Vec<Totals>,
@@ -95,6 +97,7 @@ impl Summary {
         let comparisons = (0..baseline).map(|at| Comparison::new(arms, at, &tasks, prices));
         Ok(Self {
             schema: SCHEMA,
+            versions: versions(&results.trials),
             planned_trials: *planned,
             arms: totals.collect(),
             comparisons: comparisons.collect(),
@@ -103,6 +106,15 @@ impl Summary {
             tasks,
         })
     }
+}
+
+fn versions(trials: &[Trial]) -> BTreeMap<String, usize> {
+    let mut versions = BTreeMap::new();
+    let counted = trials.iter().filter(|trial| trial.outcome.counts());
+    for version in counted.filter_map(|trial| trial.version.clone()) {
+        *versions.entry(version).or_default() += 1;
+    }
+    versions
 }
 
 fn by_task(results: &Results) -> Result<Vec<Task>> {

@@ -120,6 +120,15 @@ pub(super) fn remarks(summary: &Summary) -> Vec<String> {
                 .into(),
         );
     }
+    if summary.versions.len() > 1 {
+        let versions = summary.versions.iter();
+        let shares = versions.map(|(version, trials)| format!("{trials} from {version}"));
+        remarks.push(format!(
+            "The trials come from {} versions of dsh-mimic ({}), and a preset may behave differently in each.",
+            summary.versions.len(),
+            Vec::from_iter(shares).join(", ")
+        ));
+    }
     if summary.setup.shared_home {
         remarks.push(
             "The trials shared one home folder, so an agent's notes may have reached later trials. --home prevents that."

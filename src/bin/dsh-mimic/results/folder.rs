@@ -1,25 +1,22 @@
-//! A folder of results, schema 1.
+//! Where things are in a folder of results.
 //!
 //! `eval.json` has the plan. Each attempt at a trial has the folder `trials/TASK/ARM/NUMBER-ATTEMPT`,
 //! which holds a `result.json` once it has finished.
 
 use std::{
     fs::{self, File, TryLockError},
-    io::Write,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
 use super::{
-    Results, Setup, Trial,
-    plan::{PLAN, Plan},
+    Trial,
+    versioned::{load, store},
 };
-use crate::input;
 
-const SCHEMA: u64 = 1;
+pub(crate) const PLAN: &str = "eval.json";
 const LOCK: &str = ".lock";
 const TRIALS: &str = "trials";
 /// The trials of tasks that have changed since. They are as deep as in `TRIALS`, so their links hold.
@@ -112,70 +109,4 @@ pub(crate) fn lock(folder: &Path) -> Result<File> {
         locked => locked.with_context(named)?,
     }
     Ok(lock)
-}
-
-pub(super) fn read(folder: &Path) -> Result<Results> {
-    let shown = folder.display();
-    let plan = Plan::stored_in(folder)?;
-    let plan = plan.with_context(|| format!("{shown} holds no results: it has no {PLAN}"))?;
-    let (mut trials, mut discarded) = (Vec::new(), Vec::new());
-    for slot in plan.slots() {
-        let mut attempts = slot.finished(folder)?;
-        trials.extend(attempts.pop());
-        discarded.extend(attempts);
-    }
-    Ok(Results {
-        setup: Setup {
-            agent: Some(plan.agent.it.name),
-            date: plan.date,
-            shared_home: !plan.fresh_homes && !folder.join(HARBOR).is_dir(),
-            faulty_tasks: plan.faulty_tasks,
-        },
-        trials,
-        discarded,
-        arms: plan.arms.into_iter().map(|arm| arm.it).collect(),
-        tasks: plan.tasks.into_iter().map(|task| task.it.name).collect(),
-        planned: plan.trials,
-        note: plan.note,
-    })
-}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    schema: u64,
-    #[serde(flatten)]
-    content: T,
-}
-
-pub(super) fn load<T: DeserializeOwned>(file: &Path) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Version {
-        schema: u64,
-    }
-    let bytes = input::read_file(file)?;
-    let parse = || {
-        let Version { schema } = serde_json::from_slice(&bytes)?;
-        ensure!(
-            schema == SCHEMA,
-            "unknown schema {schema}; this version of dsh-mimic reads schema {SCHEMA}"
-        );
-        Ok(serde_json::from_slice(&bytes)?)
-    };
-    parse().with_context(|| file.display().to_string())
-}
-
-/// A crash leaves the whole file or none.
-pub(super) fn store(file: &Path, content: &impl Serialize) -> Result<()> {
-    let write = || -> Result<()> {
-        let mut staged = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
-        let json = serde_json::to_string_pretty(&Versioned {
-            schema: SCHEMA,
-            content,
-        })?;
-        writeln!(staged, "{json}")?;
-        staged.as_file().sync_all()?;
-        staged.persist(file)?;
-        Ok(())
-    };
-    write().with_context(|| format!("can't write {}", file.display()))
 }

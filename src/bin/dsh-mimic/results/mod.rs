@@ -1,19 +1,30 @@
 //! The results of a comparison, wherever it ran.
 
+pub(crate) mod digest;
 pub(crate) mod folder;
 pub(crate) mod harbor;
 mod journal;
 pub(crate) mod plan;
+mod schema_1;
+mod versioned;
 
 use std::{
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use dsh_mimic::{__cli::UsageRecord, Effort};
 pub(crate) use journal::{AgentsRun, Traffic};
 use serde::{Deserialize, Serialize};
+
+use self::{
+    folder::{HARBOR, PLAN},
+    plan::Plan,
+};
+
+/// This release, which each plan and trial records.
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Default)]
 pub(crate) struct Results {
@@ -57,10 +68,32 @@ pub(crate) fn date_of(time: SystemTime) -> String {
 
 impl Results {
     pub(crate) fn read(folder: &Path) -> Result<Self> {
-        if harbor::is_job(folder) && !folder.join(plan::PLAN).exists() {
+        if harbor::is_job(folder) && !folder.join(PLAN).exists() {
             return harbor::read(folder);
         }
-        folder::read(folder)
+        let shown = folder.display();
+        let plan = Plan::stored_in(folder)?;
+        let plan = plan.with_context(|| format!("{shown} holds no results: it has no {PLAN}"))?;
+        let (mut trials, mut discarded) = (Vec::new(), Vec::new());
+        for slot in plan.slots() {
+            let mut attempts = slot.finished(folder)?;
+            trials.extend(attempts.pop());
+            discarded.extend(attempts);
+        }
+        Ok(Self {
+            setup: Setup {
+                agent: Some(plan.agent.it.name),
+                date: plan.date,
+                shared_home: !plan.fresh_homes && !folder.join(HARBOR).is_dir(),
+                faulty_tasks: plan.faulty_tasks,
+            },
+            trials,
+            discarded,
+            arms: plan.arms.into_iter().map(|arm| arm.it).collect(),
+            tasks: plan.tasks.into_iter().map(|task| task.it.name).collect(),
+            planned: plan.trials,
+            note: plan.note,
+        })
     }
 }
 
@@ -87,6 +120,9 @@ pub(crate) struct Trial {
     pub(crate) seconds: f64,
     /// `None` where the provider reported none.
     pub(crate) tokens: Option<UsageRecord>,
+    /// The release that ran it. Harbor's own records don't say.
+    #[serde(default = "schema_1::version")]
+    pub(crate) version: Option<String>,
     /// Where its files are.
     #[serde(skip)]
     pub(crate) folder: PathBuf,

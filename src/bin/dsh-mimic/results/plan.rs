@@ -4,20 +4,23 @@ use std::{fs, ops::Not, path::Path};
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{
     Arm, FaultyTask, Traffic, date_of,
-    folder::{self, JOURNAL, Slot},
+    folder::{self, JOURNAL, PLAN, Slot},
+    schema_1, versioned,
 };
-
-pub(crate) const PLAN: &str = "eval.json";
 
 /// The hashes tell whether a later run is of the same things.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Plan {
+    /// The release of the latest run.
+    #[serde(default = "schema_1::version")]
+    pub(crate) version: Option<String>,
     pub(crate) tasks: Vec<Hashed<Task>>,
-    pub(crate) arms: Vec<Hashed<Arm>>,
+    pub(crate) arms: Vec<PlannedArm>,
     /// Its arguments may hold a secret, so they are only hashed.
     pub(crate) agent: Hashed<Named>,
     pub(crate) trials: u32,
@@ -53,13 +56,43 @@ pub(crate) struct Task {
     pub(crate) content_sha256: Option<String>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct PlannedArm {
+    #[serde(flatten)]
+    pub(crate) it: Arm,
+    #[serde(flatten)]
+    pub(crate) known_by: KnownBy,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum KnownBy {
+    /// The provider, and the policy's settings that the user chose. No default is among them, so
+    /// a release may change one.
+    Settings(Map<String, Value>),
+    /// Schema 1 stored only a hash.
+    Sha256(String),
+}
+
+impl PlannedArm {
+    fn continues(&self, old: &Self) -> bool {
+        let has_same_settings = match (&self.known_by, &old.known_by) {
+            (KnownBy::Settings(settings), KnownBy::Sha256(stored)) => {
+                schema_1::arm_hash(settings, &self.it.model).as_ref() == Some(stored)
+            }
+            (new, old) => new == old,
+        };
+        self.it == old.it && has_same_settings
+    }
+}
+
 impl Plan {
     pub(crate) fn stored_in(folder: &Path) -> Result<Option<Self>> {
         let file = folder.join(PLAN);
         if !file.exists() {
             return Ok(None);
         }
-        let mut plan: Self = folder::load(&file)?;
+        let mut plan: Self = versioned::load(&file)?;
         // Not every release wrote a date.
         plan.date = plan.date.or_else(|| {
             let journals = folder::all_attempts(folder).map(|(_, it)| it.join(JOURNAL));
@@ -126,11 +159,8 @@ impl Plan {
             format!("other tasks (`{name}` is gone)")
         } else if let Some(name) = self.task_names().find(is_new) {
             format!("other tasks (`{name}` is new)")
-        } else if old.arms != self.arms {
-            format!(
-                "other arms (`{}` differs)",
-                first_other(&old.arms, &self.arms).name
-            )
+        } else if let Some(arm) = first_other_arm(&old.arms, &self.arms) {
+            format!("other arms (`{}` differs)", arm.it.name)
         } else if old.agent != self.agent {
             "another agent, or other arguments for it".into()
         } else if old.trials > self.trials {
@@ -156,17 +186,14 @@ impl Plan {
     }
 
     pub(crate) fn store_in(&self, folder: &Path) -> Result<()> {
-        folder::store(&folder.join(PLAN), self)
+        versioned::store(&folder.join(PLAN), self)
     }
 }
 
-/// Of two lists that differ, an item that they don't share, or that has moved.
-fn first_other<'a, T: PartialEq>(old: &'a [Hashed<T>], new: &'a [Hashed<T>]) -> &'a T {
-    let same = old
-        .iter()
-        .zip(new)
-        .take_while(|(old, new)| old == new)
-        .count();
+/// An arm that the two lists don't share, or that has moved.
+fn first_other_arm<'a>(old: &'a [PlannedArm], new: &'a [PlannedArm]) -> Option<&'a PlannedArm> {
+    let pairs = old.iter().zip(new);
+    let same = pairs.take_while(|(old, new)| new.continues(old)).count();
     let longer = if old.len() > new.len() { old } else { new };
-    &longer[same].it
+    longer.get(same)
 }

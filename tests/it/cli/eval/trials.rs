@@ -24,7 +24,7 @@ async fn arms_take_turns_in_fresh_copies_and_the_tests_status_decides() {
             let result = lab.result(&format!("{task}/{attempt}"));
             assert_eq!(
                 (&result["schema"], &result["outcome"]),
-                (&1.into(), &outcome.into())
+                (&2.into(), &outcome.into())
             );
             assert_eq!(result["tokens"]["input"], 1_000_000);
         }

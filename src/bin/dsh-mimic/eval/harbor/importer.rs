@@ -26,6 +26,8 @@ const JOBS: &str = "../../../../harbor/jobs";
 pub(super) struct TrialImporter<'a> {
     out: &'a Path,
     tasks: &'a Folders<'a>,
+    /// The release that started the plan's jobs.
+    version: Option<String>,
     left: Vec<Slot<'a>>,
     /// The targets of the links so far.
     imported: HashSet<PathBuf>,
@@ -39,6 +41,7 @@ impl<'a> TrialImporter<'a> {
         Ok(Self {
             out,
             tasks,
+            version: plan.version.clone(),
             left: schedule::to_run(plan, out)?,
             imported: links.collect(),
         })
@@ -78,6 +81,7 @@ impl<'a> TrialImporter<'a> {
             if let Some((mut trial, traffic)) = result {
                 let slot = self.left.remove(at);
                 (trial.task, trial.number, trial.folder) = (slot.task.into(), slot.number, attempt);
+                trial.version.clone_from(&self.version);
                 folder::finish_attempt(&trial)?;
                 finished.push((trial, traffic));
             }

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 /// The SHA-256 of a list, in which no piece can run into the next.
-pub(super) fn of(pieces: impl IntoIterator<Item: AsRef<[u8]>>) -> String {
+pub(crate) fn of(pieces: impl IntoIterator<Item: AsRef<[u8]>>) -> String {
     let mut hash = Sha256::new();
     for piece in pieces {
         hash.update(Sha256::digest(piece));
