@@ -1,13 +1,13 @@
-//! One exchange through all three layers, with no runtime.
+//! One exchange through the layer, with no runtime.
 
 use std::{cell::RefCell, convert::Infallible};
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, Decision, MimicLayer, provider::stack_with_second_tries};
+use dsh_mimic::{Conversation, Decision, MimicLayer};
 use futures_util::{FutureExt, stream};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
-use tower::{ServiceExt, service_fn};
+use tower::{Layer, ServiceExt, service_fn};
 
 pub const URLS: [&str; 3] = [
     "https://opencode.ai/chat/completions",
@@ -43,7 +43,7 @@ pub fn exchange(
         let response = http::Response::new(StreamBody::new(stream::iter(frames)));
         std::future::ready(Ok::<_, Infallible>(response))
     });
-    let Ok(mut response) = stack_with_second_tries(layer, provider)
+    let Ok(mut response) = layer.layer(provider)
         .oneshot(request.body(body.to_vec().into()).unwrap())
         .now_or_never()
         .unwrap();

@@ -1,11 +1,8 @@
-//! Both layers over hyper, with none of the crate's features.
+//! The layer over hyper, with none of the crate's features.
 
 use anyhow::Result;
 use bytes::Bytes;
-use dsh_mimic::{
-    Conversation, Decision, MimicLayer, Policy, Provider,
-    provider::{Endpoint, ProviderLayer},
-};
+use dsh_mimic::{Conversation, Decision, MimicLayer, Provider, provider::Endpoint};
 use dsh_mimic_mock::{MockProvider, MockReply};
 use http_body_util::{BodyExt, Full};
 use hyper_util::{client::legacy::Client, rt::TokioExecutor};
@@ -15,13 +12,20 @@ use tower::{ServiceBuilder, ServiceExt};
 #[tokio::main]
 async fn main() -> Result<()> {
     println!("The model's replies are scripted by a mock.");
-    let mock =
-        MockProvider::start([MockReply::text("Hello."), MockReply::text("Goodbye.")]).await?;
+    let mock = MockProvider::start(
+        [
+            "A first answer, which is redone.",
+            "Hello.",
+            "Another.",
+            "Goodbye.",
+        ]
+        .map(MockReply::text),
+    )
+    .await?;
     let endpoint = Endpoint::at(mock.url())?.with_provider(Provider::DeepSeek);
 
     let service = ServiceBuilder::new()
-        .layer(MimicLayer::new(Policy::default()))
-        .layer(ProviderLayer::new())
+        .layer(MimicLayer::default())
         .map_request(|request: http::Request<Bytes>| request.map(Full::new))
         .service(Client::builder(TokioExecutor::new()).build_http());
 

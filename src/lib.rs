@@ -8,10 +8,9 @@
 //!
 //! | Module | Feature | What it is |
 //! |---|---|---|
-//! | [`layer`] | always | The bootstrap layer |
-//! | [`second_try`] | always | The layer that asks again after a dead reply or a first answer |
-//! | [`provider`] | always | Addresses, keys, and a layer for providers' quirks |
-//! | `adapters` | `reqwest`, `reqwest-middleware`, `async-openai` | The layers under those clients |
+//! | [`layer`] | always | The layer: the bootstrap, second tries and repairs |
+//! | [`provider`] | always | Addresses and keys |
+//! | `adapters` | `reqwest`, `reqwest-middleware`, `async-openai` | The layer under those clients |
 //! | `client` | `client` (default) | A typed chat client |
 //! | `tools` | `editor`, `shell` (default), `schemars` | A toolbox, the two Minimal tools, and typed tools |
 //! | `agent` | `agent` (default) | The loop that joins client, chat and toolbox |
@@ -44,13 +43,11 @@ mod host;
 pub mod layer;
 mod minimal;
 mod names;
-mod plumbing;
 mod policy;
 #[cfg(any(feature = "_tools", feature = "cli"))]
 mod process_tree;
 pub mod provider;
 mod route;
-pub mod second_try;
 #[cfg(feature = "_toolbox")]
 pub mod tools;
 #[cfg(feature = "trajectory")]
@@ -72,7 +69,7 @@ pub use policy::{
 };
 pub use route::Provider;
 pub use variables::{SettingError, Variables};
-pub use wire::{Effort, ToolCall, ToolDefinition};
+pub use wire::{Effort, ToolCall, ToolDefinition, reply::SecondTryCause};
 
 /// What the `dsh-mimic` command shares with the library. **It is not part of the API**, and may
 /// change in any release.

@@ -16,7 +16,7 @@ static LAYERS: LazyLock<[MimicLayer; 3]> = LazyLock::new(|| {
         trimmed,
         Policy::new(Preset::Minimal),
     ]
-    .map(|policy| MimicLayer::new(policy).stateless())
+    .map(MimicLayer::new)
 });
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {

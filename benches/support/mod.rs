@@ -4,17 +4,19 @@
 pub(crate) mod process;
 
 use std::{
+    cell::Cell,
     convert::Infallible,
+    rc::Rc,
     time::{Duration, Instant},
 };
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, MimicLayer, layer::ResponseBody, provider::stack};
+use dsh_mimic::{Conversation, MimicLayer};
 use dsh_mimic_mock::MockReply;
 use futures_util::FutureExt;
 use http_body::Body;
 use serde_json::json;
-use tower::{ServiceExt, service_fn};
+use tower::{Layer, ServiceExt, service_fn};
 
 /// A request of about `size` bytes: a 5 KB prompt, four tools, and 2 KB tool results of source code.
 pub(crate) fn request_body(size: usize) -> Bytes {
@@ -53,30 +55,39 @@ pub(crate) fn dead_reply(number: usize) -> MockReply {
     }
 }
 
-/// Sends `body` through both layers on a conversation in `stage`. Gives what was sent, and the reply.
-pub(crate) fn through<B: Body<Data = Bytes>>(
+/// Sends `body` through the layer on a conversation in `stage`. Gives what was sent, and the reply.
+pub(crate) fn through<B: Body<Data = Bytes> + Unpin>(
     layer: &MimicLayer,
     stage: &str,
     body: Bytes,
     reply: B,
-) -> (Bytes, ResponseBody<B>, Conversation) {
+) -> (
+    Bytes,
+    impl Body<Data = Bytes> + Unpin + use<B>,
+    Conversation,
+) {
     let conversation: Conversation =
         serde_json::from_value(json!({"schema": 1, "id": "c", "stage": stage})).unwrap();
     let request = http::Request::post("https://api.deepseek.com/chat/completions");
     let request = request.extension(conversation.clone()).body(body).unwrap();
-    let (mut sent, mut reply) = (Bytes::new(), Some(reply));
-    let inner = service_fn(|request: http::Request<Bytes>| {
-        sent = request.into_body();
+    let (sent, reply) = (
+        Rc::new(Cell::new(Bytes::new())),
+        Rc::new(Cell::new(Some(reply))),
+    );
+    let seen = sent.clone();
+    let inner = service_fn(move |request: http::Request<Bytes>| {
+        seen.set(request.into_body());
         std::future::ready(Ok::<_, Infallible>(http::Response::new(
             reply.take().unwrap(),
         )))
     });
-    let response = stack(layer, inner)
+    let response = layer
+        .layer(inner)
         .oneshot(request)
         .now_or_never()
         .unwrap()
         .unwrap();
-    (sent, response.into_body(), conversation)
+    (sent.take(), response.into_body(), conversation)
 }
 
 /// The median times of two jobs that take turns, so that noise hits both.

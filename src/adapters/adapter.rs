@@ -1,11 +1,11 @@
 use bytes::Bytes;
-use tower::ServiceExt;
+use tower::{Layer, ServiceExt};
 
 use super::buffered;
 use crate::transport::Transport;
-use crate::{Conversation, MimicLayer, Provider, provider::stack_with_second_tries};
+use crate::{Conversation, MimicLayer, Provider};
 
-/// The second-try, bootstrap and provider layers over a `reqwest::Client`. See the [module docs](super).
+/// The layer over a `reqwest::Client`. See the [module docs](super).
 #[derive(Clone)]
 pub struct Adapter {
     layer: MimicLayer,
@@ -14,7 +14,7 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    /// Sends through `layer`, then the provider layer, then `http`.
+    /// Sends through `layer`, and then `http`.
     pub fn new(layer: MimicLayer, http: reqwest::Client) -> Self {
         Self {
             layer,
@@ -44,7 +44,7 @@ impl Adapter {
             .await
     }
 
-    /// Hands a request to `send` as the layers take it, unless its body is a stream.
+    /// Hands a request to `send` as the layer takes it, unless its body is a stream.
     pub(super) async fn execute_with<F>(
         &self,
         request: reqwest::Request,
@@ -70,7 +70,7 @@ impl Adapter {
         request: http::Request<Bytes>,
     ) -> reqwest::Result<http::Response<reqwest::Body>> {
         let transport = Transport(self.http.clone());
-        let response = stack_with_second_tries(&self.layer, transport).oneshot(request);
+        let response = self.layer.layer(transport).oneshot(request);
         Ok(response.await?.map(reqwest::Body::wrap))
     }
 }

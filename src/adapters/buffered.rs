@@ -1,8 +1,8 @@
-//! reqwest's request as the layers take it.
+//! reqwest's request as the layer takes it.
 
 use bytes::Bytes;
 
-/// Whether the body is a stream, such as an upload, which must go around the layers.
+/// Whether the body is a stream, such as an upload, which must go around the layer.
 pub(super) fn is_streamed(request: &reqwest::Request) -> bool {
     request.body().is_some_and(|body| body.as_bytes().is_none())
 }

@@ -1,33 +1,26 @@
-//! The layers as one link in a reqwest-middleware chain.
+//! The layer as one link in a reqwest-middleware chain.
 
-use std::{
-    future::poll_fn,
-    pin::pin,
-    sync::{Mutex, PoisonError},
-};
+use std::sync::{Mutex, PoisonError};
 
 use bytes::Bytes;
 use http::Extensions;
-use http_body::Body;
 use reqwest_middleware::{Error, Middleware, Next};
-use tower::{ServiceExt, service_fn};
+use tower::{Layer, ServiceExt, service_fn};
 
 use super::buffered;
 use crate::{
-    Conversation, Decision, MimicLayer, Provider, provider::stack_with_second_tries, transport,
+    Conversation, Decision, MimicLayer, Provider,
+    transport::{self, Transport},
 };
 
-/// A held reply that is larger is an error. The longest that DeepSeek writes is some 100 MB of events.
-const MAX_HELD: usize = 256 << 20;
-
-/// The second-try, bootstrap and provider layers as a `reqwest_middleware::Middleware`.
+/// The layer as a `reqwest_middleware::Middleware`.
 ///
-/// Give each request its [`Conversation`] through `with_extension`. Middleware added before this
+/// A request may carry a [`Conversation`] through `with_extension`. Middleware added before this
 /// one sees the caller's request. Middleware added after it sees what the provider will get, and
 /// finds the [`Decision`] in the extensions.
 ///
-/// The chain can't be run again from a response's body. So where the policy asks for second tries,
-/// a reply is held until it is whole, and does not stream.
+/// The chain can't be run again from a response's body. So a bootstrap reply is held until it is
+/// known to stand. Every other reply streams, and one that turns out dead ends in an error.
 #[derive(Clone, Debug)]
 pub struct MimicMiddleware {
     layer: MimicLayer,
@@ -35,7 +28,7 @@ pub struct MimicMiddleware {
 }
 
 impl MimicMiddleware {
-    /// Sends through `layer`, then the provider layer, then the rest of the chain.
+    /// Sends through `layer`, and then the rest of the chain.
     pub fn new(layer: MimicLayer) -> Self {
         Self {
             layer,
@@ -72,12 +65,9 @@ impl Middleware for MimicMiddleware {
 
         let shared = Mutex::new(extensions);
         let service = service_fn(|request| run_rest(request, &shared, next.clone()));
-        let response = stack_with_second_tries(&self.layer, service).oneshot(request);
+        let response = self.layer.layer(service).oneshot(request);
         let (head, body) = response.await?.into_parts();
-        let body = match body.into_untouched() {
-            Ok(body) => reqwest::Body::wrap(body),
-            Err(tries) => hold(tries).await?.into(),
-        };
+        let body = reqwest::Body::wrap(body.detach::<Transport>().await?);
         Ok(http::Response::from_parts(head, body).into())
     }
 }
@@ -96,16 +86,4 @@ async fn run_rest(
     let response = next.run(request.try_into()?, &mut extensions).await;
     **lock() = extensions;
     Ok(transport::from_reqwest(response?))
-}
-
-async fn hold(body: impl Body<Data = Bytes, Error = reqwest::Error>) -> Result<Vec<u8>, Error> {
-    let (mut body, mut whole) = (pin!(body), Vec::new());
-    while let Some(frame) = poll_fn(|cx| body.as_mut().poll_frame(cx)).await {
-        whole.extend_from_slice(&frame?.into_data().unwrap_or_default());
-        if whole.len() > MAX_HELD {
-            let cause = "a reply that is held for second tries is over 256 MiB";
-            return Err(Error::middleware(std::io::Error::other(cause)));
-        }
-    }
-    Ok(whole)
 }

@@ -1,24 +1,24 @@
-//! The layers under reqwest, reqwest-middleware and async-openai.
+//! The layer under reqwest, reqwest-middleware and async-openai.
 //!
-//! An [`Adapter`] holds both layers over a `reqwest::Client`. Send reqwest's requests through it,
-//! or attach it to an async-openai client. `MimicMiddleware` holds them as one link in a
+//! An [`Adapter`] holds the layer over a `reqwest::Client`. Send reqwest's requests through it,
+//! or attach it to an async-openai client. `MimicMiddleware` holds it as one link in a
 //! reqwest-middleware chain. rig has a crate of its own, `dsh-mimic-rig`.
 //!
 //! # Hazards
 //!
 //! - Redirects, proxies and timeouts are those of the `reqwest::Client` that you hand over.
-//! - A request whose body is a stream, such as an upload, goes around the layers.
+//! - A request whose body is a stream, such as an upload, goes around the layer.
 //! - async-openai's `with_http_client` and `with_http_service` remove the adapter without a word,
 //!   so attach it last.
 //!
 //! # Example
 //!
 //! ```no_run
-//! use dsh_mimic::{Conversation, MimicLayer, Policy, Stage, adapters::Adapter};
+//! use dsh_mimic::{Conversation, MimicLayer, Stage, adapters::Adapter};
 //!
 //! # async fn run(key: &str, body: String) -> reqwest::Result<()> {
 //! let http = reqwest::Client::new();
-//! let adapter = Adapter::new(MimicLayer::new(Policy::default()), http.clone());
+//! let adapter = Adapter::new(MimicLayer::default(), http.clone());
 //! let conversation = Conversation::new();
 //!
 //! let request = http.post("https://api.deepseek.com/chat/completions").bearer_auth(key);

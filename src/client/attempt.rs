@@ -13,14 +13,11 @@ use super::{
 };
 use crate::{
     Decision,
-    layer::{Mimic, ResponseBody},
-    plumbing::outgoing,
-    provider::Fit,
-    second_try::{SecondTryBody, TryRecord},
+    layer::{ResponseBody, outgoing, second_try::TryRecord},
     wire::{Format, reply::ReplyReader},
 };
 
-type Body = SecondTryBody<Mimic<Fit<HttpService>>, ResponseBody<HttpBody>>;
+type Body = ResponseBody<HttpService, HttpBody>;
 
 const MAX_QUOTED: usize = 4 << 10;
 const MAX_ERROR_BODY: usize = 64 << 10;
@@ -64,7 +61,7 @@ impl Attempt {
             decision: head
                 .extensions
                 .remove()
-                .expect("the bootstrap layer leaves one on every response"),
+                .expect("the layer leaves one on every response"),
             reader: ReplyReader::new(Format::Chat).with_usage().with_identity(),
             draft: Draft::default(),
             shown,

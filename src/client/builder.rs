@@ -5,11 +5,7 @@ use http_body::Body;
 use tower::{BoxError, Layer, Service, ServiceExt};
 
 use super::{Client, Error, ErrorKind, HttpService, Retry};
-use crate::{
-    Egress, MimicLayer,
-    provider::{Endpoint, stack_with_second_tries},
-    transport::Transport,
-};
+use crate::{Egress, MimicLayer, provider::Endpoint, transport::Transport};
 
 type Wrap = Box<dyn FnOnce(HttpService) -> HttpService + Send>;
 
@@ -37,7 +33,7 @@ impl ClientBuilder {
         }
     }
 
-    /// The bootstrap layer, and with it the policy and the observer.
+    /// The layer, and with it the policy and the observer.
     pub fn with_mimic(mut self, layer: MimicLayer) -> Self {
         self.mimic = layer;
         self
@@ -95,7 +91,8 @@ impl ClientBuilder {
     ///
     /// The [proxy setting](Egress::from_env) can't be used, or reqwest can't start, as when TLS is
     /// needed and the system has no root certificates.
-    pub fn build(self) -> Result<Client, Error> {
+    pub fn build(mut self) -> Result<Client, Error> {
+        self.mimic.renames_everywhere = true;
         let transport = transport(&self.endpoint, self.http)?;
         let inner = self
             .layers
@@ -104,7 +101,7 @@ impl ClientBuilder {
         Ok(Client {
             endpoint: self.endpoint,
             policy: self.mimic.policy.clone(),
-            service: stack_with_second_tries(&self.mimic, inner),
+            service: self.mimic.layer(inner),
             retry: self.retry,
             first_output_timeout: self.first_output_timeout,
             idle_timeout: self.idle_timeout,

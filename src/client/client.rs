@@ -7,20 +7,14 @@ use super::{
     ClientBuilder, Delivery, Error, ErrorKind, Handling, HttpService, Message, Options, Reply,
     ReplyStream, Retry, draft::Shown, exchange::Exchange,
 };
-use crate::{
-    Conversation, Policy,
-    layer::Mimic,
-    provider::{Endpoint, Fit},
-    second_try::SecondTry,
-    wire::aliases::AtAnyProvider,
-};
+use crate::{Conversation, Policy, layer::Mimic, provider::Endpoint};
 
 /// A chat completions client for one endpoint. Clones share their connections.
 #[derive(Clone)]
 pub struct Client {
     pub(crate) endpoint: Endpoint,
     pub(crate) policy: Arc<Policy>,
-    pub(super) service: SecondTry<Mimic<Fit<HttpService>>>,
+    pub(super) service: Mimic<HttpService>,
     pub(super) retry: Retry,
     pub(super) first_output_timeout: Duration,
     pub(super) idle_timeout: Duration,
@@ -96,8 +90,7 @@ impl Client {
         let request = self
             .endpoint
             .post("chat/completions")
-            .extension(conversation.clone())
-            .extension(AtAnyProvider);
+            .extension(conversation.clone());
         let mut request = request
             .body(body)
             .map_err(|cause| Error::caused_by(ErrorKind::Setup, "the URL can't be used", cause))?;

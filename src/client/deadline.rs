@@ -5,7 +5,7 @@ use std::{pin::pin, time::Duration};
 use tokio::time::{Instant, timeout};
 
 use super::{Error, ErrorKind};
-use crate::second_try::TryRecord;
+use crate::layer::second_try::TryRecord;
 
 /// How long to wait for a usage chunk after the finish, or for the body of an error.
 const GRACE: Duration = Duration::from_secs(5);

@@ -10,7 +10,7 @@ use super::{
     Client, Delivery, Error, ErrorKind, Event, Handling, Usage, attempt::Attempt, draft::Shown,
     retry::Schedule,
 };
-use crate::{second_try::TryRecord, wire::reply::holds_unparsed_call};
+use crate::{layer::second_try::TryRecord, wire::reply::holds_unparsed_call};
 
 pub(super) struct Exchange {
     client: Client,

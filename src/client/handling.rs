@@ -1,7 +1,7 @@
 //! How one request is made, beyond what its options say.
 
 use super::Message;
-use crate::second_try::Budget;
+use crate::layer::second_try::Budget;
 
 /// How a reply is asked for, and how much of it the caller sees before its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,62 +1,84 @@
 use std::{
+    error::Error,
     fmt,
     pin::Pin,
     task::{Context, Poll, ready},
 };
 
+use bytes::Bytes;
 use http_body::Body;
 use pin_project_lite::pin_project;
+use tower_service::Service;
 
-use super::{ResponseBody, watch::Watch};
-use crate::{Decision, plumbing::tap};
+use super::{
+    ResponseBody,
+    second_try::{Resend, Tries},
+    watch::AwaitedReply,
+};
 
 pin_project! {
     /// The response future of [`Mimic`](super::Mimic).
-    pub struct ResponseFuture<F> {
+    ///
+    /// Where a second try may follow, it waits for the first bytes that the caller is to get. So a
+    /// reply that is not streamed comes with the head of the try that gave it.
+    pub struct ResponseFuture<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> {
         #[pin]
-        inner: F,
-        decision: Decision,
-        watch: Watch,
+        first_try: S::Future,
+        awaited: AwaitedReply,
+        resend: Option<Box<Resend<S>>>,
+        tries: Option<Box<Tries<S, B>>>,
     }
 }
 
-impl<F> ResponseFuture<F> {
-    pub(super) fn new(inner: F, decision: Decision, watch: Watch) -> Self {
+impl<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> ResponseFuture<S, B> {
+    pub(super) fn new(
+        first_try: S::Future,
+        awaited: AwaitedReply,
+        resend: Option<Box<Resend<S>>>,
+    ) -> Self {
         Self {
-            inner,
-            decision,
-            watch,
+            first_try,
+            awaited,
+            resend,
+            tries: None,
         }
     }
 }
 
-impl<F, B, E> Future for ResponseFuture<F>
+impl<S, B> Future for ResponseFuture<S, B>
 where
-    F: Future<Output = Result<http::Response<B>, E>>,
-    B: Body,
+    S: Service<http::Request<Bytes>, Response = http::Response<B>>,
+    S::Error: Into<Box<dyn Error + Send + Sync>>,
+    B: Body<Data = Bytes>,
 {
-    type Output = Result<http::Response<ResponseBody<B>>, E>;
+    type Output = Result<http::Response<ResponseBody<S, B>>, S::Error>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        let mut response = ready!(this.inner.poll(cx))?;
-        response.extensions_mut().insert(this.decision.clone());
-        let mut watch = if this.watch.reads_reply() && tap::is_readable(&mut response) {
-            std::mem::take(this.watch)
-        } else {
-            Watch::default()
+        let mut tries = match this.tries.take() {
+            Some(tries) => tries,
+            None => {
+                let (response, terms) = this.awaited.receive(ready!(this.first_try.poll(cx))?);
+                let Some((resend, terms)) = this.resend.take().zip(terms) else {
+                    return Poll::Ready(Ok(response.map(ResponseBody::single)));
+                };
+                Box::new(Tries::new(*resend, response, terms))
+            }
         };
-        if let Some(terms) = watch.terms.take() {
-            response.extensions_mut().insert(*terms);
+        match tries.poll_head(cx) {
+            Poll::Ready(head) => Poll::Ready(Ok(head.map(|()| ResponseBody::joined(tries)))),
+            Poll::Pending => {
+                *this.tries = Some(tries);
+                Poll::Pending
+            }
         }
-        Poll::Ready(Ok(tap::attach(response, watch).map(ResponseBody::new)))
     }
 }
 
-impl<F> fmt::Debug for ResponseFuture<F> {
+impl<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> fmt::Debug for ResponseFuture<S, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ResponseFuture")
-            .field("decision", &self.decision)
+            .field("decision", &self.awaited.decision)
             .finish_non_exhaustive()
     }
 }

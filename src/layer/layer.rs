@@ -1,21 +1,18 @@
-use std::{
-    fmt,
-    sync::{Arc, Once},
-};
+use std::{fmt, sync::Arc};
 
 use super::Mimic;
 use crate::{Decision, Policy};
 
 type Observer = Arc<dyn Fn(&Decision) + Send + Sync>;
 
-/// Sends each conversation's first request in the Minimal shape, then gives the caller's tools
-/// back. See the [module docs](crate::layer).
+/// Bootstraps each conversation, asks again after a reply that it discards, and repairs requests for
+/// the provider. See the [module docs](crate::layer).
 #[derive(Clone)]
 pub struct MimicLayer {
     pub(crate) policy: Arc<Policy>,
-    pub(super) is_stateless: bool,
+    /// Whether tools get aliases at every provider, and not only where DeepSeek needs them.
+    pub(crate) renames_everywhere: bool,
     pub(super) observer: Option<Observer>,
-    pub(super) missing_layer_warning: Arc<Once>,
 }
 
 impl Default for MimicLayer {
@@ -25,26 +22,16 @@ impl Default for MimicLayer {
 }
 
 impl MimicLayer {
-    /// A layer that applies `policy` to requests that carry a conversation.
+    /// A layer with a policy other than the default.
     pub fn new(policy: Policy) -> Self {
         Self {
             policy: Arc::new(policy),
-            is_stateless: false,
+            renames_everywhere: false,
             observer: None,
-            missing_layer_warning: Arc::new(Once::new()),
         }
     }
 
-    /// Takes the stage from each request's history alone, as a proxy must.
-    ///
-    /// Such a layer re-anchors once after a compaction that leaves no assistant message, and can't
-    /// tell a conversation that it never bootstrapped. It neither reads nor moves a handle's stage.
-    pub fn stateless(mut self) -> Self {
-        self.is_stateless = true;
-        self
-    }
-
-    /// Calls `observer` with each decision, before the request goes out.
+    /// Calls `observer` with the decision for each try, before it goes out.
     pub fn with_observer(mut self, observer: impl Fn(&Decision) + Send + Sync + 'static) -> Self {
         self.observer = Some(Arc::new(observer));
         self
@@ -66,7 +53,6 @@ impl fmt::Debug for MimicLayer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("MimicLayer")
             .field("policy", &self.policy)
-            .field("is_stateless", &self.is_stateless)
             .finish_non_exhaustive()
     }
 }

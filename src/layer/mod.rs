@@ -1,55 +1,72 @@
-//! The bootstrap layer and the types that it produces.
+//! The layer, and the types that it produces.
 //!
-//! [`MimicLayer`] rewrites a conversation's first request to the Minimal shape, watches the reply,
-//! and promotes the conversation when the reply is valid. It executes nothing and needs no runtime.
+//! [`MimicLayer`] does three things to requests for DeepSeek's models. It executes nothing, never
+//! turns text into a call, and needs no runtime.
+//!
+//! - It sends a conversation's first request in Minimal's shape, and gives the caller's tools and
+//!   prompt back once a valid reply has come.
+//! - It discards a dead reply, or a first answer that was written without the caller's rules, and
+//!   sends the request again. The caller gets one well-formed reply.
+//! - It repairs what the provider would refuse or misread.
+//!
+//! A request is followed by its history, unless it has a [`Conversation`](crate::Conversation) in
+//! its extensions. One with [`Conversation::native`](crate::Conversation::native) is never
+//! bootstrapped.
 //!
 //! # Hazards
 //!
-//! - The default preset withholds the caller's system prompt for the whole conversation.
-//! - A request with no [`Conversation`](crate::Conversation) in its extensions is not touched.
-//! - Promotion happens as the response body is read. A body that is dropped unread promotes nothing.
-//! - Put retries and [second tries](crate::second_try) outside this layer, and
-//!   [`ProviderLayer`](crate::provider::ProviderLayer) inside it.
+//! - Every try is billed, and one request makes up to four. The caller's reply has only the last
+//!   try's usage. A layer inside this one sees each try, with its
+//!   [cause](crate::Decision::second_try). Put your own retries outside.
+//! - Reading the response's body is what promotes a conversation and sends a second try. Dropping
+//!   the body cancels both.
+//! - Once the response's head is out, a failure is an error in the body, in the format's own shape.
+//! - Behind a gateway the host names no provider, so put the [`Provider`](crate::Provider) in the
+//!   request's extensions.
 //!
 //! # Example
 //!
 //! ```
 //! use bytes::Bytes;
-//! use dsh_mimic::{Conversation, MimicLayer, Policy, Stage};
+//! use dsh_mimic::MimicLayer;
 //! use http_body_util::{BodyExt, Full};
 //! use tower::{Layer, ServiceExt, service_fn};
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let provider = service_fn(|request: http::Request<Bytes>| async move {
-//!     assert!(str::from_utf8(request.body()).unwrap().contains("str_replace_editor"));
-//!     let reply = r#"{"choices":[{"message":{"content":"Done."},"finish_reason":"stop"}]}"#;
+//!     let has_rules = str::from_utf8(request.body()).unwrap().contains("Answer in French.");
+//!     let text = if has_rules { "Bonjour." } else { "Hello." };
+//!     let reply = format!(r#"{{"choices":[{{"message":{{"content":"{text}"}}}}]}}"#);
 //!     http::Response::builder().body(Full::new(Bytes::from(reply)))
 //! });
-//! let service = MimicLayer::new(Policy::default().with_any_catalog(true)).layer(provider);
+//! let service = MimicLayer::default().layer(provider);
 //!
-//! let conversation = Conversation::new();
-//! let body = r#"{"model":"deepseek-v4-pro","messages":[{"role":"user","content":"Fix it."}]}"#;
-//! let request = http::Request::post("https://api.deepseek.com/chat/completions")
-//!     .extension(conversation.clone())
-//!     .body(Bytes::from(body))?;
+//! let body = r#"{"model": "deepseek-v4-pro",
+//!     "messages": [{"role": "system", "content": "Answer in French."}, {"role": "user", "content": "Hi."}],
+//!     "tools": [{"type": "function", "function": {"name": "bash",
+//!                "parameters": {"properties": {"command": {"type": "string"}}}}}]}"#;
+//! let request = http::Request::post("https://api.deepseek.com/chat/completions").body(body.into())?;
 //!
-//! let response = service.oneshot(request).await?;
-//! assert_eq!(conversation.stage(), Stage::Bootstrap);
-//! response.into_body().collect().await?;
-//! assert_eq!(conversation.stage(), Stage::Execute);
+//! let reply = service.oneshot(request).await?.into_body().collect().await?.to_bytes();
+//! assert!(str::from_utf8(&reply)?.contains("Bonjour."));
 //! # Ok(()) }
 //! ```
 
+// `prepare` turns the caller's request into one try, and `watch` reads that try's reply. Where the
+// policy may discard the reply, `future` hands it to `second_try`, which prepares any further tries.
 mod body;
 mod future;
 #[expect(clippy::module_inception, reason = "tower's layout for a middleware")]
 mod layer;
+pub(crate) mod outgoing;
+mod prepare;
+pub(crate) mod second_try;
 mod service;
-mod terms;
+mod session;
+pub(crate) mod tap;
 mod watch;
 
 pub use body::ResponseBody;
 pub use future::ResponseFuture;
 pub use layer::MimicLayer;
 pub use service::Mimic;
-pub(crate) use terms::{Promotion, Terms};

@@ -1,18 +1,84 @@
 //! What the layer does with a reply as it passes.
 
-use std::time::Instant;
+use std::{mem, time::Instant};
 
 use bytes::Bytes;
+use http_body::Body;
 
-use super::terms::{Promotion, Terms};
+use super::tap::{self, Tap, Tapped};
 use crate::{
-    plumbing::tap::Tap,
+    Decision, PromoteOn,
+    conversation::Ticket,
     wire::{
         CallMap, Format,
         aliases::{Aliases, Restorer},
-        reply::{ReplyReader, Translator},
+        reply::{Answer, ReplyReader, Screening, Translator},
     },
 };
+
+/// A try's reply, with its calls translated and its tools' own names restored.
+pub(super) type Watched<B> = Tapped<B, Watch>;
+
+/// What to do with the reply to a try that has gone out.
+#[derive(Debug)]
+pub(super) struct AwaitedReply {
+    pub(super) decision: Decision,
+    watch: Watch,
+    terms: Option<Box<Terms>>,
+}
+
+impl AwaitedReply {
+    pub(super) fn new(decision: Decision, watch: Watch, terms: Option<Terms>) -> Self {
+        Self {
+            decision,
+            watch,
+            terms: terms.map(Box::new),
+        }
+    }
+
+    pub(super) fn may_be_discarded(&self) -> bool {
+        self.terms.is_some()
+    }
+
+    /// Starts watching the reply. The terms come back only with one that can be read.
+    pub(super) fn receive<B: Body>(
+        &mut self,
+        mut response: http::Response<B>,
+    ) -> (http::Response<Watched<B>>, Option<Terms>) {
+        response.extensions_mut().insert(self.decision.clone());
+        let reads_reply = self.may_be_discarded() || self.watch.reads_reply();
+        if !(reads_reply && tap::is_readable(&mut response)) {
+            return (tap::attach(response, Watch::default()), None);
+        }
+        let terms = self.terms.take().map(|terms| *terms);
+        (tap::attach(response, mem::take(&mut self.watch)), terms)
+    }
+}
+
+/// How to judge a reply that may be discarded.
+#[derive(Debug)]
+pub(super) struct Terms {
+    pub(super) format: Format,
+    pub(super) screening: Screening,
+    pub(super) is_bootstrap: bool,
+    /// Only the reply that the caller gets may promote, so the judge decides this too.
+    pub(super) promotion: Option<Promotion>,
+}
+
+/// A conversation that waits for a reply's verdict.
+#[derive(Debug)]
+pub(super) struct Promotion {
+    pub(super) rule: PromoteOn,
+    pub(super) ticket: Ticket,
+}
+
+impl Promotion {
+    pub(super) fn decide(self, answer: Answer) {
+        if self.rule.is_met_by(answer) {
+            self.ticket.promote();
+        }
+    }
+}
 
 /// Boxed, so that a future or a body with nothing to watch stays small.
 #[derive(Debug, Default)]
@@ -21,8 +87,6 @@ pub(super) struct Watch {
     promotion: Option<Box<(ReplyReader, Promotion)>>,
     restorer: Option<Box<Restorer>>,
     translator: Option<Box<Translator>>,
-    /// For the response's extensions.
-    pub(super) terms: Option<Box<Terms>>,
 }
 
 impl Watch {
@@ -39,7 +103,7 @@ impl Watch {
     }
 
     pub(super) fn reads_reply(&self) -> bool {
-        self.promotion.is_some() || self.terms.is_some() || self.may_alter()
+        self.promotion.is_some() || self.may_alter()
     }
 }
 

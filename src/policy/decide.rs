@@ -34,7 +34,7 @@ impl Policy {
         headers: &HeaderMap,
         route: Route<'_>,
         stage: Option<Stage>,
-        this_try: Option<Try>,
+        this_try: Try,
     ) -> Plan<'a> {
         let mut plan = match self.exemption(request, route) {
             Some(obstacle) => obstacle.into(),
@@ -42,11 +42,10 @@ impl Policy {
         };
         if self.is_of_conversation(request, route) && !request.asks_for_several_replies() {
             let screening = self.screening(request, plan.decision.reason.action());
-            let is_wanted =
-                screening != Screening::default() || this_try.is_some_and(|it| it.is_redo);
+            let is_wanted = screening != Screening::default() || this_try.is_redo;
             plan.screening = is_wanted.then_some(screening);
         }
-        plan.decision.second_try = this_try.and_then(|it| it.cause);
+        plan.decision.second_try = this_try.cause;
         plan.decision.effort = request.effort().map(String::from);
         plan
     }
@@ -56,7 +55,7 @@ impl Policy {
         request: &Request<'a>,
         headers: &HeaderMap,
         stage: Option<Stage>,
-        this_try: Option<Try>,
+        this_try: Try,
     ) -> Plan<'a> {
         let caller = Caller::of(request, headers, &self.tool_names);
         let has_plan_prompt = self.plan_phrases.are_in_prompt(request);
@@ -128,7 +127,7 @@ impl Policy {
         request: &Request<'a>,
         caller: &Caller<'_, 'a>,
         stage: Option<Stage>,
-        this_try: Option<Try>,
+        this_try: Try,
         has_plan_prompt: bool,
     ) -> Result<Plan<'a>, Obstacle> {
         if stage == Some(Stage::Native) {
@@ -137,7 +136,7 @@ impl Policy {
         if let (Some(agent), Subagents::Pass) = (caller.subagent_of, self.subagents) {
             return Err(Obstacle::new(Reason::Subagent).with_detail(agent.into()));
         }
-        let rule = self.rule_for(this_try);
+        let rule = self.promotion_rule();
         // With no handle, every history is taken to have begun with a bootstrap.
         let next = stage
             .unwrap_or(Stage::Bootstrap)
@@ -157,7 +156,7 @@ impl Policy {
             (Stage::Fresh | Stage::Bootstrap, _) => {
                 let opening = self.opening(request, caller, rule)?;
                 self.check_plan_mode(has_plan_prompt, Some(&opening))?;
-                let plan = if this_try.is_some_and(|it| it.is_redo) {
+                let plan = if this_try.is_redo {
                     self.later(request, Reason::Redone)
                 } else {
                     self.first(request, caller, opening)

@@ -145,8 +145,8 @@ impl Decision {
         self.0.conversation_id.as_deref()
     }
 
-    /// The stage in which the request went out. A stateless layer knows none for a request that it
-    /// passes.
+    /// The stage in which the request went out. A request that passes has one only if it carried a
+    /// conversation.
     pub fn stage(&self) -> Option<Stage> {
         self.0.stage
     }

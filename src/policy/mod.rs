@@ -16,6 +16,7 @@ mod targets;
 pub(crate) use decision::{Added, DecisionParts, Obstacle};
 pub use decision::{Decision, Withheld};
 pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Subagents, Surface};
+pub(crate) use plan::Plan;
 pub use reason::{Action, Reason};
 pub(crate) use second_tries::Try;
 use settings::Chosen;
@@ -261,16 +262,14 @@ impl Policy {
     /// ending in a call's raw markup. After that the caller gets an error. It is on under
     /// [`Preset::Everyday`] alone, and works under every preset.
     ///
-    /// It needs a [`SecondTryLayer`](crate::second_try::SecondTryLayer). Side requests, and models
-    /// outside the targets, get no second try.
+    /// Side requests, and models outside the targets, get no second try.
     pub fn with_retry_dead(mut self, is_on: bool) -> Self {
         self.retry_dead = Some(is_on);
         self
     }
 
     /// Discards an answer to a bootstrap request that has no call, and sends the request again as a
-    /// later one. It is on under [`Preset::Everyday`] alone, and needs a
-    /// [`SecondTryLayer`](crate::second_try::SecondTryLayer).
+    /// later one. It is on under [`Preset::Everyday`] alone.
     pub fn with_redo_first_answer(mut self, is_on: bool) -> Self {
         self.redo_first_answer = Some(is_on);
         self

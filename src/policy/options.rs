@@ -18,8 +18,7 @@ pub enum Preset {
     Minimal,
     /// Nothing is touched, whatever the other options say.
     Native,
-    /// `Anchor` with both kinds of second try, and a bootstrap that waits for work. It needs a
-    /// [`SecondTryLayer`](crate::second_try::SecondTryLayer), and without one acts as `Anchor`.
+    /// `Anchor` with both kinds of second try, and a bootstrap that waits for work.
     Everyday,
 }
 

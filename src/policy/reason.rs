@@ -30,8 +30,6 @@ pub enum Reason {
     NotChat,
     /// The body is no request that can be read.
     Unreadable,
-    /// The request carries no [`Conversation`](crate::Conversation).
-    NoConversation,
     /// The preset is `native`.
     Disabled,
     /// The model is outside the targets.
@@ -64,7 +62,6 @@ named!(Reason, "reason", {
     Promoted => "promoted",
     NotChat => "not-chat",
     Unreadable => "unreadable",
-    NoConversation => "no-conversation",
     Disabled => "disabled",
     NotTargeted => "not-targeted",
     SideRequest => "side-request",
@@ -80,7 +77,7 @@ named!(Reason, "reason", {
 });
 
 impl Reason {
-    pub(super) fn action(self) -> Action {
+    pub(crate) fn action(self) -> Action {
         match self {
             Self::FirstRequest | Self::NotPromoted => Action::Bootstrap,
             Self::Promoted | Self::Redone => Action::Execute,
@@ -103,7 +100,6 @@ impl Reason {
             Self::Promoted => "the conversation is past its bootstrap",
             Self::NotChat => "not a POST to a chat endpoint",
             Self::Unreadable => "the body can't be read",
-            Self::NoConversation => "the request carries no conversation",
             Self::Disabled => "the preset is native",
             Self::NotTargeted => "the model is outside the targets",
             Self::SideRequest => "no tools, a forced tool or structured output",

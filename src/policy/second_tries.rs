@@ -12,7 +12,7 @@ use crate::{
 /// How many of the user's turns go out in request 1's shape while the model makes no call.
 const MAX_WAITING_TURNS: usize = 3;
 
-/// On a request's extensions, it says that a layer for second tries has sent it, and why.
+/// Which try of a request this is. The default is the first.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Try {
     /// Why the try before it was discarded, if there was one.
@@ -33,16 +33,11 @@ impl Policy {
         is_set && self.preset != Preset::Native
     }
 
-    pub(crate) fn wants_second_tries(&self) -> bool {
-        self.retries_dead() || self.redoes_first_answer()
-    }
-
     /// The promotion rule in force. A bootstrap waits only if its answers are redone, since several
     /// turns without the caller's rules would be worse than one.
-    pub(super) fn rule_for(&self, this_try: Option<Try>) -> PromoteOn {
-        let can_wait = this_try.is_some() && self.redoes_first_answer();
+    pub(super) fn promotion_rule(&self) -> PromoteOn {
         match self.promote_on() {
-            PromoteOn::Work if !can_wait => PromoteOn::Either,
+            PromoteOn::Work if !self.redoes_first_answer() => PromoteOn::Either,
             rule => rule,
         }
     }

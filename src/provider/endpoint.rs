@@ -157,7 +157,7 @@ impl Endpoint {
 
     /// A POST to `path` under the base URL, with the key and the provider set.
     ///
-    /// Add a [`Conversation`](crate::Conversation) and a JSON body to send it through the layers.
+    /// Add a JSON body to send it through the layer.
     pub fn post(&self, path: &str) -> http::request::Builder {
         let mut request = http::Request::post(self.url(path))
             .header(http::header::CONTENT_TYPE, "application/json")

@@ -38,11 +38,6 @@ impl Provider {
         self.facts().session_header
     }
 
-    /// Whether any model here has them. If none does, the body need not be read for its model.
-    pub(crate) fn may_have_deepseek_quirks(self) -> bool {
-        self.facts().deepseek_quirks != Models::None
-    }
-
     pub(crate) fn of<B>(request: &http::Request<B>) -> Self {
         let named = request.extensions().get().copied();
         named.unwrap_or_else(|| Self::at(request.uri()))

@@ -11,7 +11,7 @@
 //! ```
 //! use bytes::Bytes;
 //! use dsh_mimic::trajectory::{Journal, Stats};
-//! use dsh_mimic::{MimicLayer, provider::ProviderLayer};
+//! use dsh_mimic::MimicLayer;
 //! use http_body_util::{BodyExt, Full};
 //! use tower::{ServiceBuilder, ServiceExt};
 //!
@@ -20,7 +20,6 @@
 //! # let path = folder.path().join("journal.jsonl");
 //! let service = ServiceBuilder::new()
 //!     .layer(MimicLayer::default())
-//!     .layer(ProviderLayer::new())
 //!     .layer(Journal::open(&path)?)
 //!     .service_fn(|_| async {
 //!         let reply = r#"{"choices":[{"message":{"reasoning_content":"We need it.","content":"Hi."}}]}"#;

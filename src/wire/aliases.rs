@@ -14,10 +14,6 @@ const MAX_NAME: usize = 128;
 /// An underscore and six digits.
 const SUFFIX: usize = 7;
 
-/// On a request's extensions, it has such tools renamed whoever the provider is.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct AtAnyProvider;
-
 /// By a tool's own name, its alias.
 #[derive(Debug)]
 pub(crate) struct Aliases(BTreeMap<String, String>);

@@ -1,4 +1,4 @@
-//! Requests, replies and a service to stand under the layers.
+//! Requests, replies and a service to stand under the layer.
 
 use std::{
     convert::Infallible,
@@ -7,10 +7,13 @@ use std::{
 };
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, Decision, MimicLayer, layer::ResponseBody};
+use dsh_mimic::{Conversation, Decision, MimicLayer, Policy, Preset};
 use futures_util::{FutureExt, stream};
 use http_body::Frame;
-use http_body_util::{BodyExt, StreamBody, combinators::BoxBody};
+use http_body_util::{
+    BodyExt, StreamBody,
+    combinators::{BoxBody, UnsyncBoxBody},
+};
 use serde_json::{Value, json};
 use tower::{Layer, ServiceExt, service_fn};
 
@@ -20,6 +23,15 @@ pub(crate) const PERSONA: &str = "You are a helpful software engineer assistant.
 pub(crate) const PAIR: &str = include_str!("../../protocol/pair.json");
 
 pub(crate) type TestBody = BoxBody<Bytes, io::Error>;
+
+/// The preset with no second tries and no replay, for tests of one request and its reply.
+pub(crate) fn mimic_policy() -> Policy {
+    Policy::new(Preset::Mimic)
+}
+
+pub(crate) fn mimic_layer() -> MimicLayer {
+    MimicLayer::new(mimic_policy())
+}
 
 pub(crate) fn schema(required: &[&str], optional: &[&str]) -> Value {
     let names = required.iter().chain(optional);
@@ -104,7 +116,7 @@ pub(crate) fn ok(body: impl AsRef<[u8]>) -> http::Response<TestBody> {
 /// A request that has been through the layer, and its response with the body still unread.
 pub(crate) struct Exchange {
     pub(crate) sent: http::Request<Bytes>,
-    pub(crate) response: http::Response<ResponseBody<TestBody>>,
+    pub(crate) response: http::Response<UnsyncBoxBody<Bytes, io::Error>>,
 }
 
 /// Runs with no runtime, as the layer must.
@@ -114,10 +126,11 @@ pub(crate) fn exchange(
     response: http::Response<TestBody>,
 ) -> Exchange {
     let sent = Arc::new(Mutex::new(None));
-    let mut response = Some(response);
-    let inner = service_fn(|request| {
-        *sent.lock().unwrap() = Some(request);
-        std::future::ready(Ok::<_, Infallible>(response.take().unwrap()))
+    let (seen, response) = (sent.clone(), Arc::new(Mutex::new(Some(response))));
+    let inner = service_fn(move |request| {
+        *seen.lock().unwrap() = Some(request);
+        let response = response.lock().unwrap().take();
+        std::future::ready(Ok::<_, Infallible>(response.expect("a second try")))
     });
     let response = layer
         .layer(inner)
@@ -126,7 +139,10 @@ pub(crate) fn exchange(
         .unwrap()
         .unwrap();
     let sent = sent.lock().unwrap().take().unwrap();
-    Exchange { sent, response }
+    Exchange {
+        sent,
+        response: response.map(BodyExt::boxed_unsync),
+    }
 }
 
 /// Sends `body` to DeepSeek, and gets a valid reply that is not read yet.

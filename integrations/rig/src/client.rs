@@ -1,19 +1,19 @@
-//! The layers between rig and its HTTP client.
+//! The layer between rig and its HTTP client.
 
 use std::fmt;
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, MimicLayer, Provider, provider::stack_with_second_tries};
+use dsh_mimic::{Conversation, MimicLayer, Provider};
 use futures_util::{FutureExt, TryFutureExt};
 use rig_http::http_client::{
     BoxedStream, DynHttpClient, HttpClientExt, LazyBody, MultipartForm, Request, Response, Result,
     StreamingResponse,
 };
-use tower::{ServiceExt, service_fn};
+use tower::{Layer, ServiceExt, service_fn};
 
 use crate::body;
 
-/// The second-try, bootstrap and provider layers over one of rig's HTTP clients. Hand it to a provider's
+/// The layer over one of rig's HTTP clients. Hand it to a provider's
 /// `connect` or `with_http`.
 #[derive(Clone)]
 pub struct MimicClient {
@@ -24,9 +24,9 @@ pub struct MimicClient {
 }
 
 impl MimicClient {
-    /// Sends through `layer`, then the provider layer, then `http`.
+    /// Sends through `layer`, and then `http`.
     ///
-    /// It is [stateless](MimicLayer::stateless), since one agent serves many prompts.
+    /// Each request is followed by its history, since one agent serves many prompts.
     pub fn new(layer: MimicLayer, http: impl HttpClientExt + 'static) -> Self {
         Self {
             layer,
@@ -49,17 +49,16 @@ impl MimicClient {
         self
     }
 
-    /// The layer to send `request` through, and the request with what that layer needs to know.
-    fn prepare(&self, request: Request<impl Into<Bytes>>) -> (MimicLayer, Request<Bytes>) {
+    /// Adds what the layer needs to know.
+    fn prepare(&self, request: Request<impl Into<Bytes>>) -> Request<Bytes> {
         let mut request = request.map(Into::into);
         if let Some(provider) = self.provider {
             request.extensions_mut().insert(provider);
         }
-        let Some(conversation) = &self.conversation else {
-            return (self.layer.clone().stateless(), request);
-        };
-        request.extensions_mut().insert(conversation.clone());
-        (self.layer.clone(), request)
+        if let Some(conversation) = &self.conversation {
+            request.extensions_mut().insert(conversation.clone());
+        }
+        request
     }
 }
 
@@ -72,7 +71,7 @@ impl HttpClientExt for MimicClient {
         T: Into<Bytes> + Send,
         U: From<Bytes> + Send + 'static,
     {
-        let (layer, request) = self.prepare(request);
+        let request = self.prepare(request);
         let http = self.http.clone();
         let transport = service_fn(move |request: Request<Bytes>| {
             let http = http.clone();
@@ -81,11 +80,11 @@ impl HttpClientExt for MimicClient {
                 Ok(response.map(|whole| body::from_stream(whole.into_stream())))
             }
         });
-        let response = stack_with_second_tries(&layer, transport).oneshot(request);
+        let response = self.layer.layer(transport).oneshot(request);
         response.map_ok(|response| response.map(body::into_lazy))
     }
 
-    /// An upload is no chat request, and goes around the layers.
+    /// An upload is no chat request, and goes around the layer.
     fn send_multipart<U>(
         &self,
         request: Request<MultipartForm>,
@@ -103,7 +102,7 @@ impl HttpClientExt for MimicClient {
     where
         T: Into<Bytes> + Send,
     {
-        let (layer, request) = self.prepare(request);
+        let request = self.prepare(request);
         let http = self.http.clone();
         let transport = service_fn(move |request: Request<Bytes>| {
             let http = http.clone();
@@ -112,7 +111,7 @@ impl HttpClientExt for MimicClient {
                 Ok(response.map(body::from_stream))
             }
         });
-        let response = stack_with_second_tries(&layer, transport).oneshot(request);
+        let response = self.layer.layer(transport).oneshot(request);
         response.map_ok(|response| response.map(body::into_stream))
     }
 }

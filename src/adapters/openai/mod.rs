@@ -17,13 +17,13 @@ use tower::{Layer, service_fn};
 use super::Adapter;
 use crate::{
     Conversation, Provider,
-    plumbing::{outgoing, tap},
+    layer::{outgoing, tap},
     route::Route,
     wire::{Format, request::Request},
 };
 
 impl Adapter {
-    /// `client` with its requests sent through the layers, as part of `conversation`.
+    /// `client` with its requests sent through the layer, as part of `conversation`.
     ///
     /// Attach a clone of one client to each conversation. async-openai's default retry stays in
     /// place. Each reply's reasoning is remembered on the handle and put back in later requests,

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::memory::Place;
 use crate::{
-    plumbing::tap::Tap,
+    layer::tap::Tap,
     wire::{
         Format,
         json::Object,

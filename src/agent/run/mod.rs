@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     client::{self, Chat, ErrorKind, FinishReason, Message, Reply, Role},
-    second_try::Budget,
+    layer::second_try::Budget,
     tools::Approval,
 };
 

@@ -4,13 +4,10 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
-use dsh_mimic::{
-    Decision, Effort, MimicLayer, Preset, Provider, Reason, Withheld, provider::ProviderLayer,
-    second_try::SecondTryLayer,
-};
+use dsh_mimic::{Decision, Effort, MimicLayer, Preset, Provider, Reason, Withheld};
 use http_body_util::Empty;
 use serde::{Deserialize, de::IgnoredAny};
-use tower::{ServiceBuilder, ServiceExt};
+use tower::{Layer, ServiceExt, service_fn};
 
 use crate::{
     exactness, input, note,
@@ -25,7 +22,7 @@ pub(crate) struct Flags {
     /// low, high or max [default: the request's own]
     #[arg(long, value_name = "LEVEL")]
     effort: Option<Effort>,
-    /// Show what `serve` would send to this provider: its targets apply, and its quirks are fitted
+    /// The provider whose targets and repairs apply [default: the one that `serve` would use]
     #[arg(long, value_name = "NAME")]
     provider: Option<Provider>,
     /// [default: responses if the request has `input` and no `messages`, messages if it has `system` or an `input_schema`, else chat]
@@ -111,11 +108,8 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<()> {
             .extension(request.into_body())
             .body(Empty::<Bytes>::new())
     };
-    let response = ServiceBuilder::new()
-        .layer(SecondTryLayer::new())
-        .layer(MimicLayer::new(settings.policy.clone()).stateless())
-        .option_layer(flags.provider.map(|_| ProviderLayer::new()))
-        .service_fn(echo)
+    let response = MimicLayer::new(settings.policy.clone())
+        .layer(service_fn(echo))
         .oneshot(request)
         .await?;
     let left = response.extensions();

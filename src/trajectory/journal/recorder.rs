@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::{Journal, entry::Entry, record::ReplyRecord};
 use crate::{
-    plumbing::tap::Tap,
+    layer::tap::Tap,
     wire::{
         Format,
         reply::{Answer, Finish, Flaw, Part, ReplyReader, Transcript},

@@ -14,8 +14,8 @@ use super::{
     recorder::{Recorder, record_request},
 };
 use crate::{
-    plumbing::{
-        accessors, outgoing,
+    layer::{
+        outgoing,
         tap::{self, tapped_body},
     },
     wire::Format,
@@ -28,7 +28,22 @@ pub struct Journaled<S> {
     pub(super) journal: Journal,
 }
 
-accessors!(Journaled);
+impl<S> Journaled<S> {
+    /// The service that this one wraps.
+    pub fn get_ref(&self) -> &S {
+        &self.inner
+    }
+
+    /// The service that this one wraps, mutably.
+    pub fn get_mut(&mut self) -> &mut S {
+        &mut self.inner
+    }
+
+    /// Gives up this service for the one that it wraps.
+    pub fn into_inner(self) -> S {
+        self.inner
+    }
+}
 
 impl<S, B> Service<http::Request<Bytes>> for Journaled<S>
 where

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::{
-    plumbing::tap::{self, Tap},
+    layer::tap::{self, Tap},
     wire::{
         Format,
         reply::{Flaw, Part, ReplyReader, Usage},

@@ -14,8 +14,8 @@ use super::{
     reading::{Report, Reporter},
 };
 use crate::{
-    plumbing::{
-        accessors, outgoing,
+    layer::{
+        outgoing,
         tap::{self, tapped_body},
     },
     wire::Format,
@@ -28,7 +28,22 @@ pub struct Metered<S> {
     pub(super) meter: Meter,
 }
 
-accessors!(Metered);
+impl<S> Metered<S> {
+    /// The service that this one wraps.
+    pub fn get_ref(&self) -> &S {
+        &self.inner
+    }
+
+    /// The service that this one wraps, mutably.
+    pub fn get_mut(&mut self) -> &mut S {
+        &mut self.inner
+    }
+
+    /// Gives up this service for the one that it wraps.
+    pub fn into_inner(self) -> S {
+        self.inner
+    }
+}
 
 impl<S, B> Service<http::Request<Bytes>> for Metered<S>
 where

@@ -18,7 +18,7 @@ use trial::Failure;
 
 use crate::{
     Action, Conversation, MimicLayer, Policy, Preset, Stage,
-    provider::{Endpoint, stack},
+    provider::Endpoint,
     route::Route,
     wire::{Format, request::Request, splice::Splice},
 };
@@ -71,7 +71,12 @@ impl Probe {
                     .map(|policy| Arm::new(policy.preset()))
                     .collect(),
             },
-            layers: policies.into_iter().map(MimicLayer::new).collect(),
+            // The first reply is what is measured, whatever it holds.
+            layers: policies
+                .into_iter()
+                .map(|policy| policy.with_retry_dead(false).with_redo_first_answer(false))
+                .map(MimicLayer::new)
+                .collect(),
             endpoint,
             requests,
             trials: 0,
@@ -89,14 +94,15 @@ impl Probe {
     /// A failure is counted apart and not retried. A trial that is dropped counts for nothing.
     pub async fn run_trial<S, B>(&mut self, transport: S)
     where
-        S: Service<http::Request<Bytes>, Response = http::Response<B>, Error: Into<BoxError>>,
+        S: Service<http::Request<Bytes>, Response = http::Response<B>, Error: Into<BoxError>>
+            + Clone,
         B: Body<Data = Bytes, Error: Into<BoxError>>,
     {
         let (round, arm) = (
             self.trials / self.layers.len(),
             self.trials % self.layers.len(),
         );
-        let service = stack(&self.layers[arm], transport);
+        let service = tower::Layer::layer(&self.layers[arm], transport);
         let request = self
             .endpoint
             .post("chat/completions")
@@ -160,7 +166,7 @@ fn prepare(body: &[u8], endpoint: &Endpoint, policies: &[Policy]) -> Result<Byte
                 &http::HeaderMap::new(),
                 route,
                 Some(Stage::Fresh),
-                None,
+                crate::policy::Try::default(),
             )
             .decision
             .into_decision();

@@ -8,7 +8,7 @@ use http_body_util::{BodyExt, Limited};
 use tower::{BoxError, Service, ServiceExt};
 
 use crate::{
-    plumbing::outgoing,
+    layer::outgoing,
     route::facts::Fault,
     wire::{
         Format,

@@ -42,7 +42,7 @@ pub(crate) enum Tools<'a> {
 }
 
 impl First<'_> {
-    pub(super) fn apply(&self, request: &Request<'_>) -> String {
+    pub(crate) fn apply(&self, request: &Request<'_>) -> String {
         let (format, words) = (request.format, request.format.words());
         let tools = match &self.tools {
             Tools::Defined(tools) => json::list(tools.iter().map(|tool| format.write_tool(tool))),

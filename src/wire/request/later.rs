@@ -14,7 +14,7 @@ pub(crate) struct Later {
 }
 
 impl Later {
-    pub(super) fn splice<'a>(&self, request: &Request<'a>) -> Splice<'a> {
+    pub(crate) fn splice<'a>(&self, request: &Request<'a>) -> Splice<'a> {
         let mut splice = Splice::new(request.source);
         let mut leading = Vec::new();
         match request.format.words().prompt {

@@ -164,16 +164,6 @@ pub(crate) enum Rewrite<'a> {
     Later(Later),
 }
 
-impl Rewrite<'_> {
-    /// The body to send, or `None` when it is the caller's own.
-    pub(crate) fn apply(&self, request: &Request<'_>) -> Option<String> {
-        match self {
-            Self::First(first) => Some(first.apply(request)),
-            Self::Later(later) => later.splice(request).finish(),
-        }
-    }
-}
-
 /// Every format takes a message of this form.
 fn text_message(role: &str, text: &str) -> String {
     format!(r#"{{"role":"{role}","content":{}}}"#, quote(text))

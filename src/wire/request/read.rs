@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{CatalogEntry, Item, Kind, Request, item::ContentPart, scan::Cursor};
 use crate::wire::{
     Format,
-    json::{Object, Raw, StringTracker},
+    json::{Object, Raw},
 };
 
 /// Readers disagree on which of the two counts, so no rewrite is safe.
@@ -36,18 +36,32 @@ impl<'a> Request<'a> {
             let valid = body.utf8_chunks().next().map_or("", |chunk| chunk.valid());
             Unreadable::after(valid.as_bytes(), "not UTF-8")
         })?;
-        if has_too_many_entries(body) {
-            let cause = format!("its lists and objects have over {MAX_ENTRIES} entries");
-            return Err(Unreadable(cause));
-        }
-        let mut cursor = Cursor::new(source);
+        let mut cursor = Cursor::new(source).with_max_entries(MAX_ENTRIES);
         Self::scan(format, source, &mut cursor).map_err(|cause| {
+            if cursor.has_too_many_entries() {
+                let cause = format!("its lists and objects have over {MAX_ENTRIES} entries");
+                return Unreadable(cause);
+            }
             // Broken JSON is the first thing to report, and serde_json words it well.
             match serde_json::from_str::<Raw<'_>>(source) {
                 Err(error) => Unreadable(error.to_string()),
                 Ok(_) => Unreadable::after(&body[..cursor.position()], &cause),
             }
         })
+    }
+
+    /// Reads a changed body in place of this one, and says whether there was one. `owner` keeps it,
+    /// since a request borrows its text.
+    pub(crate) fn change_to(
+        &mut self,
+        changed: Option<String>,
+        owner: &'a mut Option<String>,
+    ) -> Result<bool, Unreadable> {
+        let Some(changed) = changed else {
+            return Ok(false);
+        };
+        *self = Self::read(self.format, owner.insert(changed).as_bytes())?;
+        Ok(true)
     }
 
     fn scan(format: Format, source: &'a str, cursor: &mut Cursor<'a>) -> Result<Self, String> {
@@ -104,14 +118,6 @@ impl<'a> Request<'a> {
     pub(super) fn has_bare_task(&self) -> bool {
         matches!(&self.items[..], [task] if task.source.starts_with('"'))
     }
-}
-
-/// The first count is quick, and spares nearly every body the second.
-fn has_too_many_entries(body: &[u8]) -> bool {
-    let mut strings = StringTracker::default();
-    let is_separator = |&&byte: &&u8| strings.is_outside(byte) && byte == b',';
-    memchr::memchr_iter(b',', body).count() > MAX_ENTRIES
-        && body.iter().filter(is_separator).nth(MAX_ENTRIES).is_some()
 }
 
 fn read_items<'a>(

@@ -1,11 +1,14 @@
-//! A reqwest-middleware chain with the layers in the middle.
+//! A reqwest-middleware chain with the layer in the middle.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use dsh_mimic::{
     Action, Conversation, Decision, MimicLayer, Provider, Reason, Stage, adapters::MimicMiddleware,
 };
-use dsh_mimic_mock::{Dialect, MockProvider, MockReply};
+use dsh_mimic_mock::{Dialect, Fault, MockProvider, MockReply};
 use http::Extensions;
 use reqwest_middleware::{ClientBuilder, Error, Middleware, Next, RequestBuilder};
 
@@ -105,12 +108,15 @@ async fn a_retry_on_either_side_sends_request_1_again() {
 }
 
 #[tokio::test]
-async fn a_request_without_a_conversation_passes_untouched() {
+async fn a_request_without_a_conversation_is_followed_by_its_history() {
     let mock = answering().await;
     let response = first_post(chain().with(mimic()), &mock).send().await;
     let reason = response.unwrap().extensions().get().map(Decision::reason);
-    assert_eq!(reason, Some(Reason::NoConversation));
-    assert_eq!(mock.requests()[0].json(), first_request());
+    assert_eq!(reason, Some(Reason::FirstRequest));
+    assert_eq!(
+        mock.requests()[0].tool_names(),
+        ["bash", "str_replace_editor"]
+    );
 }
 
 #[tokio::test]
@@ -154,4 +160,46 @@ async fn each_second_try_goes_through_the_rest_of_the_chain() {
         let has_prompt = Vec::from_iter(after.0.lock().unwrap().iter().map(|seen| seen.0));
         assert_eq!(has_prompt, [false, false, true]);
     }
+}
+
+fn streamed_post(mock: &MockProvider, mut body: serde_json::Value) -> RequestBuilder {
+    body["stream"] = true.into();
+    let chain = chain().with(MimicMiddleware::new(super::everyday()));
+    first_post(chain, mock).body(body.to_string())
+}
+
+#[tokio::test]
+async fn a_later_reply_and_a_redone_one_stream() {
+    let never_ending = || MockReply::text("One two three").with_fault(2, Fault::Stall);
+    for (request, script) in [
+        (second_request(), vec![never_ending()]),
+        (
+            first_request(),
+            vec![MockReply::text("unseen"), never_ending()],
+        ),
+    ] {
+        let mock = MockProvider::start(script).await.unwrap();
+        let first_word = async {
+            let mut response = streamed_post(&mock, request).send().await.unwrap();
+            let mut text = String::new();
+            while !text.contains("One") {
+                text += str::from_utf8(&response.chunk().await.unwrap().unwrap()).unwrap();
+            }
+            text
+        };
+        let text = tokio::time::timeout(Duration::from_secs(30), first_word).await;
+        assert!(!text.unwrap().contains("unseen"));
+    }
+}
+
+#[tokio::test]
+async fn a_later_dead_stream_ends_in_the_formats_error() {
+    let script = [MockReply::reasoning_only("We look.")];
+    let mock = MockProvider::start(script).await.unwrap();
+    let response = streamed_post(&mock, second_request()).send().await.unwrap();
+    let text = response.text().await.unwrap();
+    let last = text.trim_end().rsplit("data: ").next().unwrap();
+    let error: serde_json::Value = serde_json::from_str(last).unwrap();
+    assert_eq!(error["error"]["code"], "dead_reply");
+    assert_eq!(mock.requests().len(), 1);
 }

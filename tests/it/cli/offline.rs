@@ -18,8 +18,7 @@ async fn rewrite_prints_the_layers_exact_bytes_in_every_format() {
         let ran = home.run("rewrite", request.to_string()).await;
         assert_eq!(
             ran.stdout,
-            api.send(&MimicLayer::default().stateless(), &request, None, "")
-                .text()
+            api.send(&MimicLayer::default(), &request, None, "").text()
         );
         assert!(
             ran.stderr.starts_with("bootstrap (first-request)")

@@ -1,7 +1,7 @@
 //! Nothing about a reply depends on how it is cut into frames.
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, MimicLayer, Stage};
+use dsh_mimic::{Conversation, Stage};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use proptest::{
@@ -83,7 +83,7 @@ fn outcome(api: Api, body: TestBody) -> (Stage, Vec<u8>) {
         with_shell(api, "shell", &["cmd", "description"], &[]),
         Some(&conversation),
     );
-    let delivered = exchange(&MimicLayer::default(), request, http::Response::new(body)).read();
+    let delivered = exchange(&mimic_layer(), request, http::Response::new(body)).read();
     (conversation.stage(), delivered)
 }
 

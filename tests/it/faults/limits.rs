@@ -1,6 +1,6 @@
 //! Deep nesting and floods of small values are passed on or refused, and exhaust nothing.
 
-use dsh_mimic::{Action, Conversation, MimicLayer, Policy, Reason, Stage};
+use dsh_mimic::{Action, Conversation, Policy, Reason, Stage};
 use serde_json::json;
 
 use crate::{api::*, hosts::with_shell, support::*};
@@ -11,7 +11,7 @@ fn deep() -> String {
 
 #[test]
 fn in_a_request() {
-    let layer = MimicLayer::default().stateless();
+    let layer = mimic_layer();
     for api in ALL {
         let (limit, task) = (
             format!("/{}", api.limit_key()),
@@ -34,7 +34,7 @@ fn in_a_request() {
 
 #[test]
 fn a_flood_of_small_values_passes_unread() {
-    let layer = MimicLayer::default().stateless();
+    let layer = mimic_layer();
     let flood = |entry: fn(usize) -> String| (0..300_000).map(entry).collect::<Vec<_>>().join(",");
     let turns = flood(|_| r#"{"role":"user"}"#.into());
     let parts = flood(|_| "{}".into());
@@ -68,12 +68,7 @@ fn in_a_reply_and_in_a_calls_arguments() {
         Conversation::new(),
     );
     let delivered = Api::Chat
-        .send(
-            &MimicLayer::default(),
-            &request,
-            Some(&conversation),
-            &reply,
-        )
+        .send(&mimic_layer(), &request, Some(&conversation), &reply)
         .read();
     assert!(
         String::from_utf8(delivered)

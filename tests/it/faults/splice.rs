@@ -142,8 +142,10 @@ proptest! {
         let members: Vec<_> = members.into_iter().map(|(_, member)| member).collect();
         let body = format!("{gap}{{{gap}{}{gap}}}{gap}", members.join(&comma));
 
-        let layer = MimicLayer::new(Policy::new(preset)).stateless();
-        let exchange = exchange(&layer, post(api.url(), &body, None), ok(""));
+        let layer = MimicLayer::new(Policy::new(preset));
+        // A gateway gets no repairs.
+        let url = api.url().replace("api.deepseek.com", "gateway");
+        let exchange = exchange(&layer, post(&url, &body, None), ok(""));
         prop_assert_eq!(exchange.json(), plainly_rewritten(api, preset, body.parse().unwrap()));
 
         let sent = exchange.text();

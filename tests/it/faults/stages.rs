@@ -1,6 +1,6 @@
 //! Any interleaving of what can happen to a conversation, against a model of the stage table.
 
-use dsh_mimic::{Action, Conversation, MimicLayer, Policy, PromoteOn, Stage};
+use dsh_mimic::{Action, Conversation, MimicLayer, PromoteOn, Stage};
 use proptest::{
     collection::vec,
     prelude::*,
@@ -76,7 +76,7 @@ proptest! {
         rule in select(&[PromoteOn::Either, PromoteOn::ToolCall, PromoteOn::Message, PromoteOn::Never][..]),
         steps in vec(step(), 1..40),
     ) {
-        let layer = MimicLayer::new(Policy::default().with_promote_on(rule));
+        let layer = MimicLayer::new(mimic_policy().with_promote_on(rule));
         let (mut conversation, mut stage) = (Conversation::new(), Stage::Fresh);
         // Each reply in flight, and whether reading it should promote.
         let mut in_flight: Vec<(Exchange, bool)> = Vec::new();

@@ -152,7 +152,7 @@ fn only_a_write_tool_that_was_seen_to_refuse_gets_create() {
 
 #[test]
 fn a_file_that_was_read_is_never_given_to_the_write_tool() {
-    let layer = stateless(Policy::default());
+    let layer = mimic_layer();
     let mut request = QWEN_CODE.request();
     Api::Chat.add_call(&mut request, "read_file", json!({"file_path": "/p/a.rs"}));
     let tool = |path| translate(&layer, Api::Chat, &request, create(path, "x")).0;

@@ -63,12 +63,7 @@ impl<'a> Agent<'a> {
     }
 
     pub(super) fn gets(self, call: (&str, Value)) -> (String, Value) {
-        translate(
-            &stateless(Policy::default()),
-            self.api,
-            &self.request(),
-            call,
-        )
+        translate(&mimic_layer(), self.api, &self.request(), call)
     }
 
     #[track_caller]
@@ -85,7 +80,7 @@ impl<'a> Agent<'a> {
     }
 
     pub(super) fn decision(self) -> dsh_mimic::Decision {
-        let layer = stateless(Policy::default());
+        let layer = mimic_layer();
         self.api
             .send(&layer, &self.request(), None, "")
             .decision()

@@ -45,10 +45,7 @@ fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
         ),
     ] {
         for api in ALL {
-            let (layer, mut request) = (
-                MimicLayer::default().stateless(),
-                request(api, "Rules.", task.clone()),
-            );
+            let (layer, mut request) = (mimic_layer(), request(api, "Rules.", task.clone()));
             assert_eq!(
                 api.split(&api.send(&layer, &request, None, "").json()).1[0]["content"],
                 api.content(sent.clone())
@@ -64,10 +61,10 @@ fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
 
 #[test]
 fn markers_and_phrases_are_settings() {
-    let policy = Policy::default()
+    let policy = mimic_policy()
         .with_context_markers([("<env>", "</env>")])
         .with_plan_phrases(["Read Only"]);
-    let layer = MimicLayer::new(policy).stateless();
+    let layer = MimicLayer::new(policy);
     let first = |task: &str| {
         send(
             &layer,
@@ -102,9 +99,9 @@ fn plan_mode_in_what_would_be_withheld_keeps_a_conversation_untouched() {
         ] {
             let conversation = Conversation::new();
             for stage in [Stage::Fresh, Stage::Native] {
-                for layer in [MimicLayer::default(), MimicLayer::default().stateless()] {
+                for handle in [Some(&conversation), None] {
                     assert_eq!(
-                        api.send(&layer, &request, Some(&conversation), "").json(),
+                        api.send(&mimic_layer(), &request, handle, "").json(),
                         request
                     );
                 }
@@ -121,7 +118,7 @@ fn plan_mode_that_the_model_sees_anyway_changes_no_side() {
         .into_iter()
         .flat_map(|api| [(api, Preset::Mimic), (api, Preset::Minimal)])
     {
-        let layer = MimicLayer::new(Policy::new(preset)).stateless();
+        let layer = MimicLayer::new(Policy::new(preset));
         let mut request = request(api, "Rules.", "why does it say plan mode is active?".into());
         assert_eq!(
             api.send(&layer, &request, None, "").decision().action(),
@@ -142,11 +139,7 @@ fn plan_mode_that_the_model_sees_anyway_changes_no_side() {
 #[test]
 fn a_prompt_that_enters_plan_mode_after_promotion_is_not_hidden() {
     let request = request(Api::Chat, PLAN, "fix it".into());
-    let exchange = send(
-        &MimicLayer::default(),
-        &request,
-        Some(&conversation_in("execute")),
-    );
+    let exchange = send(&mimic_layer(), &request, Some(&conversation_in("execute")));
     assert_eq!(
         (exchange.decision().reason(), exchange.json()),
         (Reason::PlanMode, request)
@@ -160,9 +153,7 @@ fn a_message_of_reminders_alone_is_withheld_before_or_after_the_task() {
         let user = |text| json!({"role": "user", "content": text});
         api.items(&mut request)
             .extend([user("fix it"), user(BLOCK)]);
-        let sent = api
-            .send(&stateless(Policy::default()), &request, None, "")
-            .json();
+        let sent = api.send(&mimic_layer(), &request, None, "").json();
         assert_eq!(api.split(&sent).1, [user("fix it")]);
     }
 }
@@ -180,12 +171,7 @@ fn what_the_user_attached_stays_with_the_task() {
         part("explain @a.toml")
     ]);
     let api = Api::Messages;
-    let sent = api.send(
-        &stateless(Policy::default()),
-        &request(api, "Rules.", task),
-        None,
-        "",
-    );
+    let sent = api.send(&mimic_layer(), &request(api, "Rules.", task), None, "");
     assert_eq!(
         api.split(&sent.json()).1[0]["content"],
         [call, result, "explain @a.toml"].join("\n\n")
@@ -200,7 +186,7 @@ fn common_tags_are_withheld_by_default_and_pasted_xml_stays() {
     for api in ALL {
         let sent = |policy, task: &str| {
             let sent = api.send(
-                &stateless(policy),
+                &MimicLayer::new(policy),
                 &request(api, "Rules.", task.into()),
                 None,
                 "",
@@ -208,9 +194,9 @@ fn common_tags_are_withheld_by_default_and_pasted_xml_stays() {
             api.split(&sent.json()).1[0]["content"].clone()
         };
         let task = format!("{date}\n\nfix it\n\n{details}");
-        assert_eq!(sent(Policy::default(), &task), "fix it");
-        assert_eq!(sent(Policy::default(), pasted), pasted);
-        let replaced = Policy::default().with_context_markers([("<a>", "</a>")]);
+        assert_eq!(sent(mimic_policy(), &task), "fix it");
+        assert_eq!(sent(mimic_policy(), pasted), pasted);
+        let replaced = mimic_policy().with_context_markers([("<a>", "</a>")]);
         assert_eq!(sent(replaced, &task), task);
     }
 }

@@ -17,7 +17,7 @@ fn task(api: Api, texts: &[&str]) -> Value {
 }
 
 fn sent_task(policy: Policy, texts: &[&str]) -> (Value, Vec<String>) {
-    let sent = send(&stateless(policy), task(Api::Chat, texts), None);
+    let sent = send(&MimicLayer::new(policy), task(Api::Chat, texts), None);
     let tags = sent.decision().unknown_tags().to_vec();
     assert_eq!(sent.decision().looks_exact(), tags.is_empty());
     (sent.json()["messages"][1]["content"].clone(), tags)
@@ -33,12 +33,12 @@ fn records_of_local_commands_are_context_and_a_skills_is_not() {
     let parts = [&record[..], &record, &["Fix it."]].concat();
     for texts in [parts.clone(), vec![&parts.concat()]] {
         assert_eq!(
-            sent_task(Policy::default(), &texts),
+            sent_task(mimic_policy(), &texts),
             (json!("Fix it."), vec![])
         );
     }
     let skill = "<command-message>review</command-message>\n<command-name>/review</command-name>\n<command-args>a.rs</command-args>";
-    let (sent, _) = sent_task(Policy::default(), &[skill, "Review the file."]);
+    let (sent, _) = sent_task(mimic_policy(), &[skill, "Review the file."]);
     assert!(sent.as_str().unwrap().contains("a.rs"));
 }
 
@@ -48,11 +48,8 @@ fn an_unknown_block_is_named_and_its_tag_adds_to_the_default_markers() {
         "<system-reminder>A.</system-reminder>\n<ide_state tab=\"1\">B.</ide_state>\nFix it.",
         "<todo>\n</todo>",
     ];
-    assert_eq!(
-        sent_task(Policy::default(), &texts).1,
-        ["ide_state", "todo"]
-    );
-    let policy = Policy::default().with_context_tags(["ide_state", "todo"]);
+    assert_eq!(sent_task(mimic_policy(), &texts).1, ["ide_state", "todo"]);
+    let policy = mimic_policy().with_context_tags(["ide_state", "todo"]);
     assert_eq!(sent_task(policy, &texts), (json!("Fix it."), vec![]));
 
     for text in [
@@ -60,13 +57,13 @@ fn an_unknown_block_is_named_and_its_tag_adds_to_the_default_markers() {
         "Fix <b>it</b>",
         "<b>Fix</b> it.",
     ] {
-        assert_eq!(sent_task(Policy::default(), &[text]), (json!(text), vec![]));
+        assert_eq!(sent_task(mimic_policy(), &[text]), (json!(text), vec![]));
     }
 }
 
 #[test]
 fn a_request_with_a_persona_of_its_own_does_not_look_exact() {
-    let layer = stateless(Policy::default().with_persona("Be brief."));
+    let layer = MimicLayer::new(mimic_policy().with_persona("Be brief."));
     assert!(!send(&layer, first_request(), None).decision().looks_exact());
 }
 
@@ -89,7 +86,7 @@ fn what_codex_sends_after_a_compaction_is_a_later_request() {
         Preset::Everyday,
         Preset::Minimal,
     ] {
-        let sent = api.send(&stateless(Policy::new(preset)), &request, None, "");
+        let sent = api.send(&MimicLayer::new(Policy::new(preset)), &request, None, "");
         let reason = if preset == Preset::Minimal {
             Reason::NotPromoted
         } else {
@@ -101,7 +98,7 @@ fn what_codex_sends_after_a_compaction_is_a_later_request() {
 }
 
 fn may_create(api: Api, request: &Value) -> bool {
-    let layer = stateless(Policy::new(Preset::Anchor));
+    let layer = MimicLayer::new(Policy::new(Preset::Anchor));
     let (_, call) = translate(&layer, api, request, create("/a.rs", "payload"));
     call.to_string().contains("payload")
 }
@@ -161,7 +158,7 @@ fn a_codex_conversation_that_began_in_plan_mode_can_leave_it_and_return() {
     for (mode, writes) in [("now in Default mode", true), ("in Plan Mode", false)] {
         api.items(&mut request).push(note(mode));
         assert_eq!(may_create(api, &request), writes);
-        let sent = api.send(&stateless(Policy::default()), &request, None, "");
+        let sent = api.send(&mimic_layer(), &request, None, "");
         assert_eq!(sent.decision().action(), Action::Pass);
     }
 }

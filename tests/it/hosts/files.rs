@@ -129,7 +129,7 @@ fn the_user_names_the_tools_in_code_or_in_settings() {
         ("put", "at* body*", ""),
         ("swap", "at* from* to*", ""),
     ];
-    let in_code = Policy::default()
+    let in_code = mimic_policy()
         .with_read_tool("peek", "at")
         .with_write_tool("put", "at", "body")
         .with_edit_tool("swap", "at", "from", "to");
@@ -141,7 +141,7 @@ fn the_user_names_the_tools_in_code_or_in_settings() {
     let saved = serde_json::to_value(&in_code).unwrap();
     let loaded = [settings, saved].map(|it| serde_json::from_value::<Policy>(it).unwrap());
     for policy in loaded.into_iter().chain([in_code]) {
-        let (layer, request) = (stateless(policy), Agent::unknown(&tools).request());
+        let (layer, request) = (MimicLayer::new(policy), Agent::unknown(&tools).request());
         for (call, name, sent) in [
             (view("/a.rs", Value::Null), "peek", json!({"at": "/a.rs"})),
             (

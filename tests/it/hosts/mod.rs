@@ -31,8 +31,7 @@ pub(crate) fn with_shell(api: Api, name: &str, required: &[&str], optional: &[&s
 
 /// What the host gets of `reply` to `request`, when it comes in frames of `size`.
 pub(crate) fn deliver(api: Api, request: &Value, reply: &str, size: usize) -> Vec<u8> {
-    static LAYER: std::sync::LazyLock<MimicLayer> =
-        std::sync::LazyLock::new(|| MimicLayer::default().stateless());
+    static LAYER: std::sync::LazyLock<MimicLayer> = std::sync::LazyLock::new(|| mimic_layer());
     exchange(
         &LAYER,
         post(api.url(), request, None),
@@ -52,10 +51,6 @@ fn translate(
     let parsed = parse_reply(&api.send(layer, request, None, &reply).read());
     let [_, name, arguments] = parsed.calls[0].clone();
     (name, arguments.parse().unwrap())
-}
-
-fn stateless(policy: Policy) -> MimicLayer {
-    MimicLayer::new(policy).stateless()
 }
 
 fn bash(command: &str) -> (&'static str, Value) {
@@ -129,7 +124,7 @@ fn calls_are_translated_alike_in_any_frames_and_after_promotion() {
 
 #[test]
 fn the_users_mapping_names_the_shell() {
-    let layer = MimicLayer::new(Policy::default().with_shell_tool("run", "script")).stateless();
+    let layer = MimicLayer::new(mimic_policy().with_shell_tool("run", "script"));
     let reply = Api::Chat.calling(&[("bash", r#"{"command":"ls","timeout":5,"stray":1}"#)]);
     let request = with_shell(Api::Chat, "run", &["script"], &["timeout"]);
     let parsed = parse_reply(&Api::Chat.send(&layer, &request, None, &reply).read());
@@ -157,7 +152,7 @@ fn under_minimal_the_history_has_the_minimal_names() {
         api.add_call(&mut expected, "bash", json!({"command": "ls"}));
         let sent = api
             .send(
-                &MimicLayer::new(Policy::new(Preset::Minimal)).stateless(),
+                &MimicLayer::new(Policy::new(Preset::Minimal)),
                 &request,
                 None,
                 "",

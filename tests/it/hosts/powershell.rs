@@ -24,7 +24,7 @@ fn outcome(prompt: &str, context: &str, tools: &[Entry]) -> String {
     Api::Chat
         .items(&mut request)
         .insert(1, json!({"role": "user", "content": context}));
-    let sent = Api::Chat.send(&stateless(Policy::default()), &request, None, "");
+    let sent = Api::Chat.send(&mimic_layer(), &request, None, "");
     match sent.decision().detail() {
         Some(cause) => format!(
             "{cause}: {}",
@@ -55,7 +55,7 @@ fn request_1_is_minimals_for_windows_and_its_call_reaches_the_host_then_and_late
             Preset::Minimal,
             Preset::Everyday,
         ] {
-            let layer = stateless(Policy::new(preset));
+            let layer = MimicLayer::new(Policy::new(preset));
             let first = api.send(&layer, &agent.request(), None, "");
             assert!(first.decision().looks_exact());
             assert_eq!(api.tool_names(&first.json()), ["pwsh"]);
@@ -65,7 +65,12 @@ fn request_1_is_minimals_for_windows_and_its_call_reaches_the_host_then_and_late
                 assert_eq!(call, ("PowerShell".into(), arguments.clone()));
             }
         }
-        let kept = api.send(&stateless(Policy::new(Preset::Minimal)), &later, None, "");
+        let kept = api.send(
+            &MimicLayer::new(Policy::new(Preset::Minimal)),
+            &later,
+            None,
+            "",
+        );
         assert!(!kept.text().contains("\"PowerShell\""));
     }
 }
@@ -173,9 +178,9 @@ fn cmd_passes_with_advice_that_works_for_its_agent() {
 #[test]
 fn the_user_can_say_that_a_shell_is_powershell() {
     let setting = json!({"name": "go", "argument": "text", "kind": "powershell"});
-    let policy = Policy::default().with_powershell_tool("go", "text");
+    let policy = mimic_policy().with_powershell_tool("go", "text");
     assert_eq!(json!(policy)["shell_tool"], setting);
-    let layer = stateless(serde_json::from_value(json!({"shell_tool": setting})).unwrap());
+    let layer = MimicLayer::new(serde_json::from_value(json!({"shell_tool": setting})).unwrap());
     let request = Agent::unknown(&[("go", "text*", "")]).request();
     assert_eq!(
         translate(&layer, Api::Chat, &request, pwsh("dir")),

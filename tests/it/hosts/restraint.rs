@@ -31,18 +31,18 @@ fn a_subagent_or_helper_passes_untouched_unless_opted_in() {
             if let Some(header) = header {
                 request.headers_mut().insert(header, "a".parse().unwrap());
             }
-            exchange(&stateless(policy), request, ok(""))
+            exchange(&MimicLayer::new(policy), request, ok(""))
         };
         let mut body = agent.request();
         for opted_in in [Reason::FirstRequest, Reason::Promoted] {
-            let passed = send(Policy::default(), &body);
+            let passed = send(mimic_policy(), &body);
             assert_eq!(
                 (passed.decision().reason(), &passed.json()),
                 (Reason::Subagent, &body)
             );
             let from_settings = serde_json::from_str(r#"{"subagents":"bootstrap"}"#).unwrap();
             for policy in [
-                Policy::default().with_subagents(Subagents::Bootstrap),
+                mimic_policy().with_subagents(Subagents::Bootstrap),
                 from_settings,
             ] {
                 assert_eq!(send(policy, &body).decision().reason(), opted_in);
@@ -71,7 +71,7 @@ fn emphasis_hides_no_plan_phrase() {
 #[test]
 fn a_plan_phrase_counts_only_whole_and_in_any_script() {
     let phrases = ["计划模式", "don't edit files", "*", "只读 mode", "test on"];
-    let layer = stateless(Policy::default().with_plan_phrases(phrases));
+    let layer = MimicLayer::new(mimic_policy().with_plan_phrases(phrases));
     for (prompt, reason) in [
         ("计算之后，计划**模式**已启用", Reason::PlanMode),
         ("List files. **Don't**\n edit _files_.", Reason::PlanMode),
@@ -93,7 +93,7 @@ fn translation_goes_on_in_plan_mode_but_writes_nothing_through_the_shell() {
         prompt: "Plan mode is active.",
         ..CLAUDE_CODE
     };
-    let (layer, mut request) = (stateless(Policy::default()), agent.request());
+    let (layer, mut request) = (mimic_layer(), agent.request());
     agent.api.add_call(&mut request, "Bash", json!({}));
     assert_eq!(agent.api.send(&layer, &request, None, "").json(), request);
     let gets = |call| translate(&layer, agent.api, &request, call);
@@ -109,7 +109,7 @@ fn translation_goes_on_in_plan_mode_but_writes_nothing_through_the_shell() {
 
 #[test]
 fn trimmed_stops_for_plan_mode_exactly_when_it_cuts_that_line() {
-    let policy = Policy::default()
+    let policy = mimic_policy()
         .with_first_prompt(FirstPrompt::Trimmed)
         .with_later_prompt(LaterPrompt::Restored);
     for (prompt, reason) in [
@@ -127,7 +127,7 @@ fn trimmed_stops_for_plan_mode_exactly_when_it_cuts_that_line() {
         ),
     ] {
         let exchange = send(
-            &stateless(policy.clone()),
+            &MimicLayer::new(policy.clone()),
             Agent { prompt, ..PI }.request(),
             None,
         );
@@ -140,7 +140,7 @@ fn trimmed_stops_for_plan_mode_exactly_when_it_cuts_that_line() {
 fn plan_mode_that_begins_later_holds_create_back_until_it_ends() {
     let reminder = |text| format!("<system-reminder>{text}</system-reminder>");
     for (api, role) in ALL.into_iter().zip(["user", "system", "developer"]) {
-        let (layer, mut request) = (stateless(Policy::default()), Agent { api, ..PI }.request());
+        let (layer, mut request) = (mimic_layer(), Agent { api, ..PI }.request());
         api.add_call(&mut request, "bash", json!({}));
         for (role, text, writes) in [
             (role, reminder("Plan mode is active."), false),
@@ -158,10 +158,10 @@ fn plan_mode_that_begins_later_holds_create_back_until_it_ends() {
 
 #[test]
 fn a_plan_prompt_that_the_model_sees_holds_create_back_whatever_ended_before() {
-    let policy = Policy::default()
+    let policy = mimic_policy()
         .with_first_prompt(FirstPrompt::Trimmed)
         .with_later_prompt(LaterPrompt::Restored);
-    let layer = stateless(policy);
+    let layer = MimicLayer::new(policy);
     for api in ALL {
         for (prompt, may_write) in [("Plan mode is active.", false), ("Rules.", true)] {
             let writes = |request: &Value| {
@@ -183,7 +183,7 @@ fn under_minimal_a_model_that_sees_a_plan_prompt_sees_its_end() {
     let policy = Policy::new(Preset::Minimal)
         .with_first_prompt(FirstPrompt::Caller)
         .with_later_prompt(LaterPrompt::Restored);
-    let (layer, ending) = (stateless(policy), "You have exited plan mode.");
+    let (layer, ending) = (MimicLayer::new(policy), "You have exited plan mode.");
     for api in ALL {
         for (prompt, is_sent) in [("Plan mode is active.", true), ("Rules.", false)] {
             let mut request = Agent { api, prompt, ..PI }.request();

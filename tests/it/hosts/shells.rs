@@ -139,7 +139,7 @@ fn a_tool_that_runs_something_else_or_cannot_be_called_stops_the_bootstrap() {
         ),
     ] {
         let request = Agent::unknown(&[tool]).request();
-        let exchange = send(&MimicLayer::default(), &request, Some(&Conversation::new()));
+        let exchange = send(&mimic_layer(), &request, Some(&Conversation::new()));
         assert_eq!(
             (exchange.decision().reason(), exchange.json()),
             (reason, request)

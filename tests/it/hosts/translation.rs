@@ -97,11 +97,7 @@ fn text_reasoning_and_keep_alives_never_wait_for_a_call() {
     );
     let body = http_body_util::BodyExt::boxed(http_body_util::StreamBody::new(body));
     let request = post(CHAT, host(Api::Chat), None);
-    let mut exchange = exchange(
-        &MimicLayer::default().stateless(),
-        request,
-        http::Response::new(body),
-    );
+    let mut exchange = exchange(&mimic_layer(), request, http::Response::new(body));
 
     assert_eq!(exchange.next_frame().unwrap().unwrap(), frames[1]);
     assert_eq!(exchange.next_frame().unwrap().unwrap(), frames[2]);
@@ -124,11 +120,7 @@ fn text_reasoning_and_keep_alives_never_wait_for_a_call() {
 fn held_bytes_come_before_the_error_that_cut_them() {
     let reply = Api::Chat.events("", &[("bash", LS)], "")[..4].concat();
     let response = http::Response::new(framed(&reply, usize::MAX, true));
-    let mut exchange = exchange(
-        &MimicLayer::default().stateless(),
-        post(CHAT, host(Api::Chat), None),
-        response,
-    );
+    let mut exchange = exchange(&mimic_layer(), post(CHAT, host(Api::Chat), None), response);
     let frames = [
         exchange.next_frame().unwrap().unwrap(),
         exchange.next_frame().unwrap().unwrap(),
@@ -150,11 +142,7 @@ fn a_reply_that_may_be_translated_loses_its_length() {
         .header("content-length", reply.len())
         .body(body)
         .unwrap();
-    let exchange = exchange(
-        &MimicLayer::default().stateless(),
-        post(CHAT, host(Api::Chat), None),
-        response,
-    );
+    let exchange = exchange(&mimic_layer(), post(CHAT, host(Api::Chat), None), response);
     assert_eq!(exchange.sent.headers()["accept-encoding"], "identity");
     assert!(
         exchange.response.headers().is_empty()
@@ -175,7 +163,7 @@ fn a_whole_call_before_a_cut_one_is_still_translated() {
 
 #[test]
 fn a_caller_that_answers_the_minimal_tools_gets_them_as_they_are() {
-    let layer = MimicLayer::new(Policy::default().with_any_catalog(true)).stateless();
+    let layer = MimicLayer::new(mimic_policy().with_any_catalog(true));
     let reply = Api::Chat.calling(&[("bash", LS), ("str_replace_editor", "{}")]);
     assert_eq!(
         Api::Chat
@@ -233,7 +221,7 @@ fn a_forced_call_after_promotion_is_translated_though_its_request_passes() {
     Api::Chat.add_call(&mut request, "Bash", json!({}));
     request["tool_choice"] = "required".into();
     let reply = Api::Chat.calling(&[("bash", LS)]);
-    let mut exchange = Api::Chat.send(&MimicLayer::default().stateless(), &request, None, &reply);
+    let mut exchange = Api::Chat.send(&mimic_layer(), &request, None, &reply);
     assert_eq!(exchange.json(), request);
     assert_eq!(parse_reply(&exchange.read()).calls, [["id0", "Bash", LS]]);
 }

@@ -10,7 +10,6 @@ use std::{fs, io, path::Path};
 
 use dsh_mimic::{
     MimicLayer, Policy, Preset,
-    provider::ProviderLayer,
     trajectory::{Journal, Stats},
 };
 use futures_util::FutureExt;
@@ -29,13 +28,15 @@ fn record(
     body: &Value,
     reply: io::Result<http::Response<TestBody>>,
 ) -> String {
-    let (mut hash, mut reply) = (String::new(), Some(reply));
+    let (hash, reply) = (
+        std::cell::RefCell::new(String::new()),
+        std::cell::RefCell::new(Some(reply)),
+    );
     let service = ServiceBuilder::new()
-        .layer(MimicLayer::new(Policy::new(preset)).stateless())
-        .layer(ProviderLayer::new())
+        .layer(MimicLayer::new(Policy::new(preset)))
         .layer(journal)
         .service_fn(|request: http::Request<bytes::Bytes>| {
-            hash = Sha256::digest(request.body())
+            *hash.borrow_mut() = Sha256::digest(request.body())
                 .iter()
                 .map(|byte| format!("{byte:02x}"))
                 .collect();
@@ -48,7 +49,7 @@ fn record(
     if let Ok(response) = service.oneshot(request).now_or_never().unwrap() {
         drop(response.collect().now_or_never());
     }
-    hash
+    hash.take()
 }
 
 /// A first request and its reply: two lines.

@@ -1,6 +1,6 @@
 //! Replies in forms that few servers send.
 
-use dsh_mimic::{Conversation, MimicLayer, Stage};
+use dsh_mimic::{Conversation, Stage};
 use serde_json::{Value, json};
 
 use crate::{api::*, hosts::with_shell, support::*};
@@ -10,13 +10,13 @@ const RESPONSES: &str = "https://api.deepseek.com/responses";
 fn stage_after(url: &str, request: Value, reply: &str) -> Stage {
     let conversation = Conversation::new();
     let request = post(url, request, Some(&conversation));
-    exchange(&MimicLayer::default(), request, ok(reply)).read();
+    exchange(&mimic_layer(), request, ok(reply)).read();
     conversation.stage()
 }
 
-fn stateless(api: Api, reply: &str) -> Exchange {
+fn by_history(api: Api, reply: &str) -> Exchange {
     let request = with_shell(api, "Bash", &["command"], &[]);
-    api.send(&MimicLayer::default().stateless(), &request, None, reply)
+    api.send(&mimic_layer(), &request, None, reply)
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn a_keep_alive_after_an_event_with_no_data_is_not_held() {
             let request = with_shell(Api::Chat, "Bash", &["command"], &[]);
             // The second frame would flush whatever the first had held.
             let body = framed(format!("{reply}: more\n"), reply.len(), false);
-            let layer = MimicLayer::default().stateless();
+            let layer = mimic_layer();
             let mut exchange =
                 exchange(&layer, post(CHAT, request, None), http::Response::new(body));
             assert_eq!(exchange.next_frame().unwrap().unwrap(), reply);
@@ -76,7 +76,7 @@ fn a_translated_call_that_had_no_arguments_gets_them() {
     let whole = json!({"content": [block], "stop_reason": "tool_use"});
     replies.push((Api::Messages, whole.to_string()));
     for (api, reply) in replies {
-        let [_, name, arguments] = &parse_reply(&stateless(api, &reply).read()).calls[0];
+        let [_, name, arguments] = &parse_reply(&by_history(api, &reply).read()).calls[0];
         let arguments: Value = arguments.parse().unwrap();
         assert_eq!(name, "Bash");
         assert!(

@@ -1,7 +1,7 @@
 //! Which replies promote, and when.
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, MimicLayer, Stage};
+use dsh_mimic::{Conversation, Stage};
 use futures_util::FutureExt;
 use http_body::Body;
 use http_body_util::{BodyExt, Full};
@@ -27,10 +27,7 @@ pub(crate) fn cases() -> Vec<Case> {
 fn bootstrap(response: http::Response<TestBody>) -> (Conversation, Exchange) {
     let conversation = Conversation::new();
     let request = post(CHAT, first_request(), Some(&conversation));
-    (
-        conversation,
-        exchange(&MimicLayer::default(), request, response),
-    )
+    (conversation, exchange(&mimic_layer(), request, response))
 }
 
 fn promotes(body: &str) -> bool {
@@ -41,7 +38,7 @@ fn promotes(body: &str) -> bool {
 
 #[test]
 fn every_reply_case_holds_at_every_frame_size() {
-    let layer = MimicLayer::default();
+    let layer = mimic_layer();
     for case in cases() {
         for size in 1..=case.body.len().max(1) {
             let response = http::Response::builder()

@@ -27,7 +27,7 @@ fn every_request_case_holds() {
     for case in cases {
         let conversation = conversation_in(&case.before);
         let request = post(&case.url, &case.request, Some(&conversation));
-        let exchange = exchange(&MimicLayer::default(), request, ok(""));
+        let exchange = exchange(&mimic_layer(), request, ok(""));
         let expected = case
             .sent
             .map_or(case.request, |sent| sent.replace("{PAIR}", PAIR));
@@ -45,7 +45,7 @@ fn request_1_is_pinned_byte_for_byte() {
         "thinking":{{"type":"enabled"}},"reasoning_effort":"max"}}"#,
         tool("bash", &["command"])
     );
-    let exchange = send(&MimicLayer::default(), body, Some(&Conversation::new()));
+    let exchange = send(&mimic_layer(), body, Some(&Conversation::new()));
     let digest: String = Sha256::digest(exchange.text())
         .iter()
         .map(|b| format!("{b:02x}"))
@@ -80,7 +80,7 @@ fn each_pass_has_its_reason_and_moves_no_stage() {
         (String::new(), Reason::Unreadable),
     ] {
         let conversation = Conversation::new();
-        let mut exchange = send(&MimicLayer::default(), &body, Some(&conversation));
+        let mut exchange = send(&mimic_layer(), &body, Some(&conversation));
         exchange.read();
         assert_eq!(exchange.decision().reason(), reason, "{body}");
         assert_eq!(exchange.decision().action(), Action::Pass);
@@ -91,11 +91,13 @@ fn each_pass_has_its_reason_and_moves_no_stage() {
 }
 
 #[test]
-fn no_handle_no_post_and_the_native_preset_pass() {
-    let layer = MimicLayer::default();
+fn a_native_conversation_no_post_and_the_native_preset_pass() {
+    let layer = mimic_layer();
     assert_eq!(
-        send(&layer, first_request(), None).decision().reason(),
-        Reason::NoConversation
+        send(&layer, first_request(), Some(&Conversation::native()))
+            .decision()
+            .reason(),
+        Reason::NativeConversation
     );
 
     let mut get = post(CHAT, first_request(), Some(&Conversation::new()));
@@ -116,13 +118,13 @@ fn nulls_and_plain_text_output_are_no_side_request() {
     let mut body = first_request();
     body["tool_choice"] = json!(null);
     body["response_format"] = json!({"type": "text"});
-    let exchange = send(&MimicLayer::default(), body, Some(&Conversation::new()));
+    let exchange = send(&mimic_layer(), body, Some(&Conversation::new()));
     assert_eq!(exchange.decision().action(), Action::Bootstrap);
 }
 
 #[test]
 fn any_catalog_bootstraps_with_no_tools_and_keeps_the_persona() {
-    let layer = MimicLayer::new(Policy::default().with_any_catalog(true));
+    let layer = MimicLayer::new(mimic_policy().with_any_catalog(true));
     let conversation = Conversation::new();
     let [first, second] = [first_request(), second_request()].map(|mut body| {
         body.as_object_mut().unwrap().remove("tools");
@@ -158,7 +160,7 @@ fn targets_are_globs_over_the_route_or_the_model() {
             false,
         ),
     ] {
-        let layer = MimicLayer::new(Policy::default().with_targets([target]).unwrap());
+        let layer = MimicLayer::new(mimic_policy().with_targets([target]).unwrap());
         let mut body = first_request();
         body["model"] = model.into();
         let exchange = exchange(&layer, post(url, body, Some(&Conversation::new())), ok(""));
@@ -168,7 +170,7 @@ fn targets_are_globs_over_the_route_or_the_model() {
             "{target}"
         );
     }
-    let error = Policy::default().with_targets(["a[b"]).unwrap_err();
+    let error = mimic_policy().with_targets(["a[b"]).unwrap_err();
     assert!(error.to_string().contains("a[b"));
 }
 
@@ -176,7 +178,7 @@ fn targets_are_globs_over_the_route_or_the_model() {
 fn the_provider_extension_outranks_the_host() {
     let mut request = post(CHAT, first_request(), Some(&Conversation::new()));
     request.extensions_mut().insert(Provider::OpenRouter);
-    let exchange = exchange(&MimicLayer::default(), request, ok(""));
+    let exchange = exchange(&mimic_layer(), request, ok(""));
     assert_eq!(
         exchange.decision().route(),
         Some("openrouter/deepseek-v4-pro")
@@ -191,7 +193,7 @@ fn a_rewrite_corrects_the_length_and_asks_for_plain_bytes() {
     request
         .headers_mut()
         .insert("accept-encoding", "gzip".parse().unwrap());
-    let sent = exchange(&MimicLayer::default(), request, ok("")).sent;
+    let sent = exchange(&mimic_layer(), request, ok("")).sent;
     assert_eq!(
         sent.headers()["content-length"],
         sent.body().len().to_string()
@@ -205,11 +207,7 @@ fn a_later_request_keeps_its_layout_and_escaped_keys_are_read() {
     let body = body
         .replace("\"messages\"", r#""m\u0065ssages""#)
         .replace('\n', "\r\n");
-    let exchange = send(
-        &MimicLayer::default(),
-        &body,
-        Some(&conversation_in("execute")),
-    );
+    let exchange = send(&mimic_layer(), &body, Some(&conversation_in("execute")));
     let persona = format!(r#"{{"role":"system","content":"{PERSONA}"}}"#);
     let (before, after) = exchange.text().split_once(&persona).unwrap();
     let replaced = body
@@ -228,7 +226,7 @@ fn decisions_report_what_was_withheld_and_logs_hold_no_prompt() {
     let (logs, _guard) = capture_logs();
     let seen = Arc::new(Mutex::new(Vec::new()));
     let observed = seen.clone();
-    let layer = MimicLayer::new(Policy::default().with_persona("Be terse."))
+    let layer = MimicLayer::new(mimic_policy().with_persona("Be terse."))
         .with_observer(move |d| observed.lock().unwrap().push(d.clone()));
     let conversation = Conversation::new();
     send(
@@ -273,7 +271,7 @@ fn the_default_targets_are_the_august_build_under_each_of_its_ids() {
         (Custom, "deepseek-ai/DeepSeek-V4-Flash-0813", false),
     ] {
         assert_eq!(
-            Policy::default().is_target(provider, model),
+            mimic_policy().is_target(provider, model),
             is_target,
             "{model}"
         );

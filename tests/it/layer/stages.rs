@@ -1,13 +1,13 @@
-//! Resets, saving and resuming, and the stateless mode.
+//! Resets, saving and resuming, and requests with no conversation.
 
-use dsh_mimic::{Action, Conversation, MimicLayer, Reason, Stage};
+use dsh_mimic::{Action, Conversation, Reason, Stage};
 use serde_json::json;
 
 use crate::support::*;
 
 #[test]
 fn concurrent_first_requests_are_all_request_1() {
-    let (layer, conversation) = (MimicLayer::default(), Conversation::new());
+    let (layer, conversation) = (mimic_layer(), Conversation::new());
     let mut exchanges: Vec<_> = std::thread::scope(|scope| {
         let threads =
             [(); 8].map(|()| scope.spawn(|| send(&layer, first_request(), Some(&conversation))));
@@ -27,7 +27,7 @@ fn concurrent_first_requests_are_all_request_1() {
 
 #[test]
 fn a_reply_from_before_a_reset_promotes_nothing() {
-    let (layer, conversation) = (MimicLayer::default(), Conversation::new());
+    let (layer, conversation) = (mimic_layer(), Conversation::new());
     let mut stale = send(&layer, first_request(), Some(&conversation));
     conversation.reset();
     let mut current = send(&layer, first_request(), Some(&conversation));
@@ -39,7 +39,7 @@ fn a_reply_from_before_a_reset_promotes_nothing() {
 
 #[test]
 fn a_reset_with_an_assistant_message_left_goes_native_for_good() {
-    let (layer, conversation) = (MimicLayer::default(), conversation_in("execute"));
+    let (layer, conversation) = (mimic_layer(), conversation_in("execute"));
     conversation.reset();
     assert_eq!(
         send(&layer, second_request(), Some(&conversation)).json(),
@@ -53,7 +53,7 @@ fn a_reset_with_an_assistant_message_left_goes_native_for_good() {
 #[test]
 fn a_handle_saves_and_resumes() {
     let conversation = Conversation::new();
-    send(&MimicLayer::default(), first_request(), Some(&conversation)).read();
+    send(&mimic_layer(), first_request(), Some(&conversation)).read();
     let saved = serde_json::to_string(&conversation).unwrap();
     let id = conversation.id();
     let route = "deepseek/deepseek-v4-pro";
@@ -89,8 +89,8 @@ fn a_record_with_no_id_loads_and_a_bad_one_names_its_fault() {
 }
 
 #[test]
-fn a_stateless_layer_reads_the_stage_from_history() {
-    let layer = MimicLayer::default().stateless();
+fn with_no_conversation_the_stage_is_read_from_history() {
+    let layer = mimic_layer();
     assert!(send(&layer, first_request(), None).text().contains(PAIR));
     let later = send(&layer, second_request(), None);
     assert_eq!(later.decision().action(), Action::Execute);

@@ -8,7 +8,7 @@ fn request_1_in_messages_has_the_harness_layout() {
         "metadata":{"user_id":"u"},"system":"Rules.","output_config":{"effort":"max"},"thinking":{"type":"enabled"},
         "tool_choice":{"type":"auto"},"max_tokens":9,"stream":true,"model":"deepseek-v4-pro",
         "messages":[{"role":"user","content":"fix it"},{"role":"system","content":"More rules."}]}"#;
-    let layer = MimicLayer::new(Policy::default().with_surface(Surface::ShellOnly)).stateless();
+    let layer = MimicLayer::new(mimic_policy().with_surface(Surface::ShellOnly));
     let tool = include_str!("../../../protocol/shell-only.json");
     let tool = tool
         .replace(r#"{"type":"function","function":"#, "")
@@ -24,7 +24,7 @@ fn request_1_in_messages_has_the_harness_layout() {
 
 #[test]
 fn messages_has_its_own_side_requests_and_history() {
-    let (api, layer) = (Api::Messages, MimicLayer::default().stateless());
+    let (api, layer) = (Api::Messages, mimic_layer());
     for (key, value, reason) in [
         ("tool_choice", json!({"type": "any"}), Reason::SideRequest),
         (
@@ -65,7 +65,7 @@ fn a_messages_reply_is_valid_by_the_same_rule_at_every_frame_size() {
         events
     };
     let error = event(json!({"type": "error", "error": {"message": "busy"}}));
-    let layer = MimicLayer::default();
+    let layer = mimic_layer();
     for (events, is_valid) in [
         (reply("hi", &[], "stop"), true),
         (reply("hi", &[], "stop_sequence"), true),

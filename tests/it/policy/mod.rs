@@ -31,12 +31,20 @@ fn opening(api: Api) -> Value {
 
 /// Three requests of a tool loop: what the caller wrote, and what went out.
 fn three_requests(api: Api, layer: &MimicLayer) -> [(Value, Value); 3] {
-    let (conversation, mut request) = (Conversation::new(), opening(api));
+    three_requests_of(api, layer, Some(&Conversation::new()))
+}
+
+fn three_requests_of(
+    api: Api,
+    layer: &MimicLayer,
+    conversation: Option<&Conversation>,
+) -> [(Value, Value); 3] {
+    let mut request = opening(api);
     [(); 3].map(|()| {
         let mut exchange = api.send(
             layer,
             &request,
-            Some(&conversation),
+            conversation,
             &api.calling(&[("bash", "{}")]),
         );
         exchange.read();

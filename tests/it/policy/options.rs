@@ -17,7 +17,7 @@ fn surfaces() {
         let under = |surface| {
             first_under(
                 api,
-                Policy::default()
+                mimic_policy()
                     .with_surface(surface)
                     .with_persona("Be brief."),
             )
@@ -39,9 +39,9 @@ fn surfaces() {
         );
 
         let own =
-            |name| ToolDefinition::from_schema_text(name, "Mine.", r#"{"z":1.10,"a":2}"#).unwrap();
+            |name| ToolDefinition::from_schema_text(name, "Mine.", r#"{"z":1.10,"a":2,"type":"object"}"#).unwrap();
         let custom = under(Surface::Custom(vec![own("read")]));
-        assert!(custom.text().contains(r#"{"z":1.10,"a":2}"#));
+        assert!(custom.text().contains(r#"{"z":1.10,"a":2,"type":"object"}"#));
         assert_eq!(api.split(&custom.json()).0, "Be brief.");
 
         for surface in [
@@ -61,7 +61,7 @@ fn surfaces() {
 fn the_prompt_of_request_1() {
     for api in ALL {
         let under = |prompt| {
-            api.split(&first_under(api, Policy::default().with_first_prompt(prompt)).json())
+            api.split(&first_under(api, mimic_policy().with_first_prompt(prompt)).json())
                 .0
         };
         assert_eq!(under(FirstPrompt::Caller), RULES);
@@ -81,7 +81,7 @@ fn replies_and_histories_promote_by_one_rule() {
         (PromoteOn::Never, false, false),
     ] {
         for (api, is_call) in ALL.into_iter().flat_map(|api| [(api, true), (api, false)]) {
-            let layer = MimicLayer::new(Policy::default().with_promote_on(rule));
+            let layer = MimicLayer::new(mimic_policy().with_promote_on(rule));
             let (conversation, mut request) = (Conversation::new(), opening(api));
             let reply = if is_call {
                 api.calling(&[("bash", "{}")])
@@ -106,8 +106,8 @@ fn replies_and_histories_promote_by_one_rule() {
                 ];
                 api.items(&mut request).extend(turn);
             }
-            for layer in [layer.clone(), layer.stateless()] {
-                let exchange = api.send(&layer, &request, Some(&conversation_in("bootstrap")), "");
+            for conversation in [Some(conversation_in("bootstrap")), None] {
+                let exchange = api.send(&layer, &request, conversation.as_ref(), "");
                 assert_eq!(
                     exchange.decision().reason(),
                     if is_promoted {
@@ -123,8 +123,7 @@ fn replies_and_histories_promote_by_one_rule() {
 
 #[test]
 fn the_output_cap_is_for_request_1_and_never_raises() {
-    let capped =
-        |preset, cap| MimicLayer::new(Policy::new(preset).with_output_cap(cap)).stateless();
+    let capped = |preset, cap| MimicLayer::new(Policy::new(preset).with_output_cap(cap));
     for api in ALL {
         let limits =
             |layer| three_requests(api, &layer).map(|(_, sent)| sent[api.limit_key()].clone());
@@ -143,13 +142,13 @@ fn the_output_cap_is_for_request_1_and_never_raises() {
     assert!(
         send(&layer, request, None)
             .text()
-            .ends_with(r#"}}],"max_completion_tokens":1024}"#)
+            .ends_with(r#"}}],"max_tokens":1024}"#)
     );
 }
 
 #[test]
 fn subagents_bootstrap_on_their_own_handle_or_are_exempt() {
-    let layer = MimicLayer::default();
+    let layer = mimic_layer();
     send(&layer, first_request(), Some(&Conversation::new())).read();
     assert_eq!(
         send(&layer, first_request(), Some(&Conversation::new()))
@@ -165,7 +164,7 @@ fn subagents_bootstrap_on_their_own_handle_or_are_exempt() {
 
 #[test]
 fn an_override_outlives_a_change_of_preset_but_not_native() {
-    let policy = Policy::default()
+    let policy = mimic_policy()
         .with_later_prompt(LaterPrompt::Restored)
         .with_promote_on(PromoteOn::Either);
     let saved: Policy = serde_json::from_value(json!(policy)).unwrap();
@@ -196,11 +195,11 @@ fn settings_list_what_is_valid_and_keep_a_schema_as_written() {
             .unwrap_err()
             .contains("tool-call, message, either, never")
     );
-    let tool = json!({"name": "read", "description": "", "parameters": r#"{"z":1,"a":2}"#});
+    let tool = json!({"name": "read", "description": "", "parameters": r#"{"z":1,"a":2,"type":"object"}"#});
     let policy = load(json!(load(json!({"surface": [tool]})).unwrap())).unwrap();
     assert!(
         first_under(Api::Chat, policy)
             .text()
-            .contains(r#"{"z":1,"a":2}"#)
+            .contains(r#"{"z":1,"a":2,"type":"object"}"#)
     );
 }

@@ -30,7 +30,7 @@ fn each_preset_sends_its_row_of_the_table_and_keeps_its_prefix() {
             let requests = three_requests(api, &layer);
             assert_eq!(
                 requests,
-                three_requests(api, &layer.stateless()),
+                three_requests_of(api, &layer, None),
                 "{preset} {api:?}"
             );
             let [(written, first), later @ ..] = &requests;
@@ -60,7 +60,7 @@ fn each_preset_sends_its_row_of_the_table_and_keeps_its_prefix() {
 
 #[test]
 fn a_replay_leaves_out_the_billing_line_that_deepseek_drops() {
-    let layer = MimicLayer::new(Policy::new(Preset::Anchor)).stateless();
+    let layer = MimicLayer::new(Policy::new(Preset::Anchor));
     for api in ALL {
         for (rest, replay) in [
             ("\n\nBe brief.", "Be brief."),

@@ -33,12 +33,7 @@ fn codex() -> Value {
 }
 
 fn under(preset: Preset, request: &Value) -> Exchange {
-    API.send(
-        &MimicLayer::new(Policy::new(preset)).stateless(),
-        request,
-        None,
-        "",
-    )
+    API.send(&MimicLayer::new(Policy::new(preset)), request, None, "")
 }
 
 #[test]
@@ -186,7 +181,7 @@ fn responses_has_its_own_reasons_to_pass() {
     assert_eq!(json!(Reason::StoredHistory), "stored-history");
     for path in ["compact", "input_tokens", "r1/cancel"] {
         let request = post(&format!("{}/{path}", API.url()), codex(), None);
-        let exchange = exchange(&MimicLayer::default().stateless(), request, ok(""));
+        let exchange = exchange(&mimic_layer(), request, ok(""));
         assert_eq!(exchange.decision().reason(), Reason::NotChat);
     }
 }
@@ -202,7 +197,7 @@ fn a_response_is_valid_by_the_same_rule_however_it_is_framed() {
             .replace("function_call", "custom_tool_call")
             .replace("\"arguments\"", "\"input\"")
     };
-    let layer = MimicLayer::default();
+    let layer = mimic_layer();
     for (body, is_valid) in [
         (reply("hi", &[], "stop"), true),
         (reply("hi", &[], "stop") + "data: [DONE]\n\n", true),
@@ -235,8 +230,7 @@ fn a_response_is_valid_by_the_same_rule_however_it_is_framed() {
 }
 
 fn delivered(reply: &str) -> Vec<u8> {
-    API.send(&MimicLayer::default().stateless(), &codex(), None, reply)
-        .read()
+    API.send(&mimic_layer(), &codex(), None, reply).read()
 }
 
 #[test]

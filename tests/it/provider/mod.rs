@@ -1,31 +1,19 @@
-//! The provider layer and endpoints.
+//! Repairs and endpoints.
 
 mod names;
 mod repairs;
 mod reports;
 
-use std::convert::Infallible;
-
 use bytes::Bytes;
-use dsh_mimic::{
-    Conversation, MimicLayer, Provider,
-    provider::{Endpoint, ProviderLayer},
-};
-use futures_util::FutureExt;
-use tower::{Layer, ServiceExt, service_fn};
+use dsh_mimic::{Conversation, MimicLayer, Policy, Preset, Provider, provider::Endpoint};
 
 use crate::support::*;
 
 const GO: &str = "https://opencode.ai/inference/go/openai/v1/chat/completions";
 
 fn fit(request: http::Request<Bytes>) -> http::Request<Bytes> {
-    let echo = service_fn(|request| async { Ok::<_, Infallible>(request) });
-    ProviderLayer::new()
-        .layer(echo)
-        .oneshot(request)
-        .now_or_never()
-        .unwrap()
-        .unwrap()
+    let native = MimicLayer::new(Policy::new(Preset::Native));
+    exchange(&native, request, ok("")).sent
 }
 
 #[test]
@@ -160,12 +148,12 @@ fn a_hosts_own_session_becomes_opencode_gos() {
 
 #[test]
 fn with_no_handle_the_session_comes_from_the_task() {
-    let layer = MimicLayer::default().stateless();
+    let layer = mimic_layer();
     let session = |mut body: serde_json::Value, task: &str| {
         body["messages"][1]["content"] =
             format!("<system-reminder>x</system-reminder>\n{task}").into();
         let sent = exchange(&layer, post(GO, body, None), ok("")).sent;
-        fit(sent).headers()["x-opencode-session"].clone()
+        sent.headers()["x-opencode-session"].clone()
     };
     assert_eq!(
         session(first_request(), "a"),

@@ -21,7 +21,7 @@ fn after_a_call(api: Api, names: &[&str]) -> Value {
 }
 
 fn sent(api: Api, preset: Preset, request: &Value) -> Value {
-    let layer = MimicLayer::new(Policy::new(preset)).stateless();
+    let layer = MimicLayer::new(Policy::new(preset));
     api.send(&layer, request, None, "").json()
 }
 
@@ -79,7 +79,7 @@ fn the_caller_gets_its_own_name_back_in_any_frames_even_of_a_cut_call() {
 fn a_forced_tool_and_a_namespace_are_renamed_too() {
     let body = |name: &str| {
         let tool = json!({"type": "function", "name": name});
-        json!({"model": MODEL, "tool_choice": tool,
+        json!({"model": MODEL, "tool_choice": tool, "reasoning": {"effort": "none"},
             "tools": [{"type": "namespace", "name": name, "tools": [tool]}],
             "input": [{"type": "function_call", "call_id": "a", "name": name, "namespace": name}]})
     };
@@ -91,10 +91,9 @@ fn a_forced_tool_and_a_namespace_are_renamed_too() {
 }
 
 #[test]
-fn the_provider_layer_alone_and_other_providers_rename_nothing() {
+fn other_providers_get_the_tools_own_names() {
     let request = after_a_call(Api::Chat, &[DOTTED]);
-    assert_eq!(fit(post(CHAT, &request, None)).body(), &request.to_string());
-    let layer = MimicLayer::new(Policy::new(Preset::Native)).stateless();
+    let layer = MimicLayer::new(Policy::new(Preset::Native));
     let elsewhere = post("http://localhost/chat/completions", &request, None);
     assert_eq!(exchange(&layer, elsewhere, ok("")).json(), request);
 }

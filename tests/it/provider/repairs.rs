@@ -190,8 +190,8 @@ fn a_renamed_limit_takes_its_place_in_request_1() {
     let request_1 = |limit: &str| {
         let body = first_request().to_string();
         let body = body.replacen('{', &format!(r#"{{"store":false,"{limit}":9,"#), 1);
-        let layer = MimicLayer::new(Policy::new(Preset::Mimic)).stateless();
-        fit(send(&layer, body, None).sent).into_body()
+        let layer = MimicLayer::new(Policy::new(Preset::Mimic));
+        send(&layer, body, None).sent.into_body()
     };
     assert!(request_1("max_tokens").ends_with(br#"],"max_tokens":9,"store":false}"#));
     assert_eq!(request_1("max_completion_tokens"), request_1("max_tokens"));

@@ -192,12 +192,7 @@ fn the_setting_is_off_in_released_presets_and_works_under_each() {
         ] {
             let upstream =
                 Upstream::streaming(Api::Chat, &[Said::new("Hm.", ""), Said::new("", "Hi.")]);
-            upstream.ask(
-                Api::Chat,
-                &MimicLayer::new(policy).stateless(),
-                &first(Api::Chat),
-                None,
-            );
+            upstream.ask(Api::Chat, &MimicLayer::new(policy), &first(Api::Chat), None);
             assert_eq!(upstream.bodies().len(), requests, "{preset}");
         }
     }

@@ -5,7 +5,7 @@ use dsh_mimic::Effort;
 use super::*;
 
 fn sent(api: Api, preset: Preset, request: &Value) -> (Value, Option<String>) {
-    let layer = MimicLayer::new(Policy::new(preset).with_effort(Effort::Max)).stateless();
+    let layer = MimicLayer::new(Policy::new(preset).with_effort(Effort::Max));
     let sent = api.send(&layer, request, None, "");
     (sent.json(), sent.decision().effort().map(String::from))
 }

@@ -160,29 +160,6 @@ fn plan_mode_in_a_waiting_turn_stops_the_bootstrap_for_good() {
 }
 
 #[test]
-fn with_no_layer_for_second_tries_it_acts_as_anchor_and_warns_once() {
-    let (logs, _guard) = capture_logs();
-    let (layer, anchor) = (
-        everyday(),
-        MimicLayer::new(Policy::new(Preset::Anchor)).stateless(),
-    );
-    let mut request = first(Api::Chat);
-    for _ in 0..3 {
-        assert_eq!(
-            send(&layer, &request, None).text(),
-            send(&anchor, &request, None).text()
-        );
-        talk(Api::Chat, &mut request, "Go on.");
-    }
-    assert_eq!(logs().matches("acts as `anchor`").count(), 1);
-
-    let conversation = Conversation::new();
-    let layer = MimicLayer::new(Policy::new(Preset::Everyday));
-    send(&layer, first_request(), Some(&conversation)).read();
-    assert_eq!(conversation.stage(), Stage::Execute);
-}
-
-#[test]
 fn under_anchor_the_redone_answer_promotes() {
     let layer = MimicLayer::new(Policy::new(Preset::Anchor).with_redo_first_answer(true));
     let (conversation, upstream) = (

@@ -15,14 +15,12 @@ use std::{
 
 use bytes::Bytes;
 use caller::Received;
-use dsh_mimic::{
-    Conversation, Decision, MimicLayer, Policy, Preset, provider::stack_with_second_tries,
-};
+use dsh_mimic::{Conversation, Decision, MimicLayer, Policy, Preset};
 use futures_util::FutureExt;
 use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
 use replies::Said;
 use serde_json::{Value, json};
-use tower::{ServiceExt, service_fn};
+use tower::{Layer, ServiceExt, service_fn};
 
 use crate::{api::*, support::*};
 
@@ -65,7 +63,7 @@ impl Upstream {
             let response = upstream.responses.lock().unwrap().pop_front();
             std::future::ready(response.expect("a request too many"))
         });
-        let response = stack_with_second_tries(layer, transport).oneshot(request);
+        let response = layer.layer(transport).oneshot(request);
         let response = response.now_or_never().unwrap().unwrap();
         response.map(BodyExt::boxed_unsync)
     }
@@ -106,7 +104,7 @@ impl Upstream {
 }
 
 fn everyday() -> MimicLayer {
-    MimicLayer::new(Policy::new(Preset::Everyday)).stateless()
+    MimicLayer::new(Policy::new(Preset::Everyday))
 }
 
 fn first(api: Api) -> Value {

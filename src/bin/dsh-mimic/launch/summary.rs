@@ -193,6 +193,6 @@ mod tests {
             .filter(|name| !ORDINARY.contains(name) && advice(name).is_none())
             .collect();
         // Only a layer that keeps state gives these.
-        assert_eq!(unadvised, ["no-conversation", "native-conversation"]);
+        assert_eq!(unadvised, ["native-conversation"]);
     }
 }

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-use dsh_mimic::{Decision, second_try::SecondTryCause, trajectory::ReplyEnd};
+use dsh_mimic::{Decision, SecondTryCause, trajectory::ReplyEnd};
 
 use crate::note;
 

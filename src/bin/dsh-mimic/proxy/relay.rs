@@ -1,4 +1,4 @@
-//! One request through the layers and back.
+//! One request through the layer and back.
 
 use std::{sync::Arc, time::Instant};
 
@@ -8,10 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use dsh_mimic::{
-    MimicLayer, Policy,
-    provider::{Endpoint, stack_with_second_tries},
-};
+use dsh_mimic::{MimicLayer, Policy, provider::Endpoint};
 use http::{HeaderMap, Method, StatusCode, header};
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
@@ -62,9 +59,10 @@ impl Relay {
         if let Some(allowance) = options.allowance {
             counted = allowance.guard(counted);
         }
-        let mimic = MimicLayer::new(settings.policy.clone()).stateless();
-        let stack =
-            stack_with_second_tries(&mimic, counted).map_response(IntoResponse::into_response);
+        let mimic = MimicLayer::new(settings.policy.clone());
+        let stack = mimic
+            .layer(counted)
+            .map_response(IntoResponse::into_response);
         Ok(Self {
             endpoint: settings.endpoint.clone(),
             stack: Stack::new(stack),

@@ -9,7 +9,12 @@ use crate::wire::{
 pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     rename_limit(&request.root, repairs);
     let is_thinking = request.is_thinking();
-    for item in &request.items {
+    let items = if repairs.circumstances.has_new_prompt {
+        request.after_prompt()
+    } else {
+        &request.items
+    };
+    for item in items {
         let Some(fields) = &item.kept_fields else {
             continue;
         };

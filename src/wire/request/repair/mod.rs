@@ -8,18 +8,17 @@ use std::collections::BTreeMap;
 use super::{Request, scan::Cursor};
 use crate::wire::splice::{Splice, span};
 
-/// The repairs that were made, by name and with how often.
-pub(crate) type Tally = BTreeMap<&'static str, usize>;
-
-/// A request's repairs so far. It rides on the request's extensions.
+/// The repairs that were made, by name and with how often. It rides on the request's extensions.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Fitted(pub(crate) Tally);
+pub(crate) struct Fitted(pub(crate) BTreeMap<&'static str, usize>);
 
 /// What the repairs must know beside the body.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Circumstances {
     /// Whether the keys are in request 1's order, and must stay so.
     pub(crate) keeps_key_order: bool,
+    /// Whether the leading instructions are being replaced, so that no repair may touch them.
+    pub(crate) has_new_prompt: bool,
     /// Whether the caller would give up on a model that thinks first.
     pub(crate) is_quick_question: bool,
 }
@@ -28,64 +27,61 @@ pub(crate) struct Circumstances {
 pub(crate) struct Repairs<'a> {
     pub(in crate::wire) splice: Splice<'a>,
     pub(in crate::wire) circumstances: Circumstances,
-    has_lone_surrogate: bool,
-    tally: Tally,
+    fitted: Fitted,
 }
 
 impl<'a> Repairs<'a> {
-    fn new(source: &'a str) -> Self {
+    fn new(splice: Splice<'a>, circumstances: Circumstances, fitted: &mut Fitted) -> Self {
         Self {
-            splice: Splice::new(source),
-            circumstances: Circumstances::default(),
-            has_lone_surrogate: false,
-            tally: Tally::new(),
+            splice,
+            circumstances,
+            fitted: std::mem::take(fitted),
         }
-    }
-
-    fn if_any(self) -> Option<Self> {
-        (self.has_lone_surrogate || !self.tally.is_empty()).then_some(self)
     }
 
     /// Counts a repair, and gives the splice to make it with.
     pub(in crate::wire) fn make(&mut self, name: &'static str) -> &mut Splice<'a> {
-        *self.tally.entry(name).or_default() += 1;
+        *self.fitted.0.entry(name).or_default() += 1;
         &mut self.splice
     }
 
-    /// The body that DeepSeek accepts, and what it took.
-    pub(crate) fn finish(mut self) -> (String, Tally) {
-        let mut body = self.splice.into_text();
-        if self.has_lone_surrogate {
-            let (mended, count) = without_lone_surrogates(&body);
-            self.tally
-                .extend((count > 0).then_some(("lone-surrogate", count)));
-            body = mended.into();
-        }
-        (body.into(), self.tally)
+    fn finish(self, fitted: &mut Fitted) -> Option<String> {
+        *fitted = self.fitted;
+        self.splice.finish()
     }
 }
 
 impl<'a> Request<'a> {
-    /// The repairs that move or remove whole items and tools. They come first, and the result is read
-    /// anew, since edits must not overlap.
-    pub(crate) fn rearrangements(&self) -> Option<Repairs<'a>> {
-        let mut repairs = Repairs::new(self.source);
+    /// The body with whole items and tools moved or removed, or `None` if none needs it. This comes
+    /// before the other repairs, and the result is read anew, since edits must not overlap.
+    pub(crate) fn rearranged(&self, fitted: &mut Fitted) -> Option<String> {
+        let splice = Splice::new(self.source);
+        let mut repairs = Repairs::new(splice, Circumstances::default(), fitted);
         order::put_notes_after_results(self, &mut repairs);
         catalog::drop_repeated_tools(self, &mut repairs);
-        repairs.if_any()
+        repairs.finish(fitted)
     }
 
-    /// What else this request needs, or `None` if it fits.
-    pub(crate) fn repairs(&self, circumstances: Circumstances) -> Option<Repairs<'a>> {
-        let mut repairs = Repairs {
-            circumstances,
-            has_lone_surrogate: self.has_lone_surrogate,
-            ..Repairs::new(self.source)
-        };
+    /// The body with the edits of `splice` and the other repairs, or `None` if nothing changed.
+    pub(crate) fn repaired(
+        &self,
+        splice: Splice<'a>,
+        circumstances: Circumstances,
+        fitted: &mut Fitted,
+    ) -> Option<String> {
+        let mut repairs = Repairs::new(splice, circumstances, fitted);
         self.format.shape().repair(self, &mut repairs);
         order::put_results_first(self, &mut repairs);
         catalog::mend_schemas(self, &mut repairs);
-        repairs.if_any()
+        let body = repairs.finish(fitted);
+        if !self.has_lone_surrogate {
+            return body;
+        }
+        let (mended, count) = without_lone_surrogates(body.as_deref().unwrap_or(self.source));
+        fitted
+            .0
+            .extend((count > 0).then_some(("lone-surrogate", count)));
+        Some(mended)
     }
 }
 

@@ -16,8 +16,11 @@ pub(super) struct Cursor<'a> {
     at: usize,
     stops: Stops<'a>,
     lone_surrogates: Vec<&'a str>,
-    /// What closes each list and object that is being skipped. It is kept for its room.
+    /// What closes each list and object that is being skipped. Reused, to avoid allocating.
     closers: Vec<u8>,
+    /// The commas read so far, each of which begins an entry of a list or an object.
+    entries: usize,
+    max_entries: usize,
 }
 
 impl<'a> Cursor<'a> {
@@ -28,7 +31,19 @@ impl<'a> Cursor<'a> {
             stops: Stops::new(source.as_bytes(), Level::new()),
             lone_surrogates: Vec::new(),
             closers: Vec::new(),
+            entries: 0,
+            max_entries: usize::MAX,
         }
+    }
+
+    /// Reading fails soon after this many entries.
+    pub(super) fn with_max_entries(mut self, max_entries: usize) -> Self {
+        self.max_entries = max_entries;
+        self
+    }
+
+    pub(super) fn has_too_many_entries(&self) -> bool {
+        self.entries > self.max_entries
     }
 
     /// The escapes read so far that are half of a character.
@@ -79,6 +94,14 @@ impl<'a> Cursor<'a> {
         false
     }
 
+    /// Says whether another entry follows, or gives `None` past the limit on entries.
+    #[inline(always)]
+    fn eat_comma(&mut self) -> Option<bool> {
+        let has_comma = self.eat(b',');
+        self.entries += usize::from(has_comma);
+        (!self.has_too_many_entries()).then_some(has_comma)
+    }
+
     fn spanning(&mut self, read: impl FnOnce(&mut Self) -> Option<()>) -> Option<Raw<'a>> {
         self.peek()?;
         let start = self.at;
@@ -99,7 +122,7 @@ impl<'a> Cursor<'a> {
             }
             loop {
                 item(cursor)?;
-                if !cursor.eat(b',') {
+                if !cursor.eat_comma()? {
                     return cursor.eat(close).then_some(());
                 }
             }
@@ -154,7 +177,7 @@ impl<'a> Cursor<'a> {
                 let Some(&close) = self.closers.last() else {
                     return Some(());
                 };
-                if self.eat(b',') {
+                if self.eat_comma()? {
                     break;
                 }
                 self.eat(close).then(|| self.closers.pop())?;

@@ -31,6 +31,7 @@ impl<'a> Cursor<'a> {
                 break;
             }
             at = end + 2;
+            self.entries += 1;
         }
         self.at = at;
         self.stops.pass(passed);

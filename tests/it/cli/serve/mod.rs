@@ -186,17 +186,17 @@ async fn rewrite_with_a_provider_shows_what_the_proxy_sends() {
     let mut body = second_request();
     body["max_completion_tokens"] = 500.into();
     let (home, body) = (Home::new(), body.to_string());
-    let unfitted = home.run("rewrite --preset mimic", &body).await.stdout;
-    assert!(unfitted.contains("max_completion_tokens"));
+    let by_default = home.run("rewrite --preset mimic", &body).await.stdout;
+    assert!(!by_default.contains("max_completion_tokens"));
 
     for (provider, is_fitted) in [("deepseek", true), ("opencode-go", true), ("custom", false)] {
         let mock = MockProvider::start([MockReply::text("ok")]).await.unwrap();
         let flags = format!("--provider {provider}");
         let proxy = Proxy::start(mock.url(), &flags).await;
         proxy.post("/chat/completions", &body).await;
-        let shown = home.run(&format!("rewrite {flags}"), &body).await.stdout;
+        let shown = home.run(&format!("rewrite --preset mimic {flags}"), &body).await.stdout;
         assert_eq!(mock.requests()[0].body(), shown.as_bytes());
-        assert_eq!(shown != unfitted, is_fitted);
+        assert_eq!(shown == by_default, is_fitted);
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the model reads of each try under `everyday`, with the mock answering.
 
 use bytes::Bytes;
-use dsh_mimic::{Effort, MimicLayer, Policy, Preset, Provider, provider::stack_with_second_tries};
+use dsh_mimic::{Effort, MimicLayer, Policy, Preset, Provider};
 use dsh_mimic_judge::Format;
 use dsh_mimic_mock::{MockProvider, MockReply};
 use http_body_util::BodyExt;
@@ -47,8 +47,8 @@ async fn tries(
     let request = http::Request::post(format!("{}{}", mock.url(), format.path()))
         .extension(Provider::DeepSeek)
         .body(request.body(format).into());
-    let layer = MimicLayer::new(policy.clone()).stateless();
-    let response = stack_with_second_tries(&layer, transport).oneshot(request.unwrap());
+    let layer = MimicLayer::new(policy.clone());
+    let response = tower::Layer::layer(&layer, transport).oneshot(request.unwrap());
     response.await.unwrap().collect().await.unwrap();
     mock.verify();
     let requests = mock.requests();

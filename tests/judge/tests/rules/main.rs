@@ -11,7 +11,7 @@ mod write;
 use std::convert::Infallible;
 
 use bytes::Bytes;
-use dsh_mimic::{Conversation, MimicLayer, provider::ProviderLayer};
+use dsh_mimic::{Conversation, MimicLayer, Policy, Preset};
 use dsh_mimic_judge::Format;
 use futures_util::FutureExt;
 use proptest::test_runner::{Config, RngSeed};
@@ -33,33 +33,34 @@ fn post(format: Format, body: &str) -> http::Request<Bytes> {
     http::Request::post(url).body(body).unwrap()
 }
 
-/// What DeepSeek gets through the provider layer alone.
+/// What DeepSeek gets with repairs alone.
 fn fitted(format: Format, body: &str) -> Bytes {
     fitted_request(post(format, body))
 }
 
 fn fitted_request(request: http::Request<Bytes>) -> Bytes {
-    let service = ServiceBuilder::new()
-        .layer(ProviderLayer::new())
-        .service_fn(async |request: http::Request<Bytes>| Ok::<_, Infallible>(request.into_body()));
-    let Ok(sent) = service.oneshot(request).now_or_never().unwrap();
-    sent
+    through(&MimicLayer::new(Policy::new(Preset::Native)), request)
 }
 
-/// What DeepSeek gets through both layers. The next request's history promotes.
-fn sent(layer: &MimicLayer, handle: &Conversation, format: Format, body: &str) -> Bytes {
+/// What DeepSeek gets through the layer. The next request's history promotes.
+fn sent(layer: &MimicLayer, handle: Option<&Conversation>, format: Format, body: &str) -> Bytes {
     let mut request = post(format, body);
-    request.extensions_mut().insert(handle.clone());
-    let mut sent = Bytes::new();
+    if let Some(handle) = handle {
+        request.extensions_mut().insert(handle.clone());
+    }
+    through(layer, request)
+}
+
+fn through(layer: &MimicLayer, request: http::Request<Bytes>) -> Bytes {
+    let sent = std::cell::Cell::new(Bytes::new());
     let service = ServiceBuilder::new()
         .layer(layer)
-        .layer(ProviderLayer::new())
         .service_fn(|request: http::Request<Bytes>| {
-            sent = request.into_body();
+            sent.set(request.into_body());
             std::future::ready(Ok::<_, Infallible>(http::Response::new(String::new())))
         });
     let Ok(_) = service.oneshot(request).now_or_never().unwrap();
-    sent
+    sent.take()
 }
 
 /// The prompt of a request that must be accepted.

@@ -23,16 +23,15 @@ const PRESETS: [Preset; 5] = [
     Preset::Native,
 ];
 
-/// The prompt of each request. A handle and a stateless layer must send the same bytes.
+/// The prompt of each request. The bytes are the same with a handle and without.
 fn prompts(preset: Preset, format: Format, requests: &[Request]) -> Vec<String> {
     let layer = MimicLayer::new(Policy::new(preset));
-    let [with_handle, stateless] = [layer.clone(), layer.stateless()].map(|layer| {
-        let handle = Conversation::new();
-        let send = |request: &Request| sent(&layer, &handle, format, &request.body(format));
+    let [with_handle, by_history] = [Some(Conversation::new()), None].map(|handle| {
+        let send = |request: &Request| sent(&layer, handle.as_ref(), format, &request.body(format));
         Vec::from_iter(requests.iter().map(send))
     });
-    assert_eq!(with_handle, stateless, "{preset} {format:?}");
-    stateless.iter().map(|body| prompt(format, body)).collect()
+    assert_eq!(with_handle, by_history, "{preset} {format:?}");
+    by_history.iter().map(|body| prompt(format, body)).collect()
 }
 
 /// The items that this format has a spelling for.

@@ -6,14 +6,17 @@ use bytes::Bytes;
 
 use super::record::TryRecord;
 use crate::{
-    layer::{Promotion, Terms},
-    plumbing::tap::Tap,
+    layer::{
+        tap::Tap,
+        watch::{Promotion, Terms},
+    },
     wire::reply::{Outlet, Screen},
 };
 
 pub(super) struct Delivery {
     pub(super) screen: Screen,
     pub(super) outlet: Outlet,
+    is_bootstrap: bool,
     promotion: Option<Promotion>,
     record: TryRecord,
 }
@@ -23,9 +26,16 @@ impl Delivery {
         Self {
             screen: Screen::new(terms.format, terms.screening, &mut outlet),
             outlet,
+            is_bootstrap: terms.is_bootstrap,
             promotion: terms.promotion,
             record,
         }
+    }
+
+    /// Whether this is a bootstrap reply that is not yet known to stand.
+    #[cfg_attr(not(feature = "reqwest-middleware"), expect(dead_code))]
+    pub(super) fn is_open_bootstrap(&self) -> bool {
+        self.is_bootstrap && !self.screen.is_accepted()
     }
 
     fn take_ready(&mut self) -> Bytes {

@@ -17,8 +17,11 @@ use tower_service::Service;
 
 use super::{delivery::Delivery, record::TryRecord};
 use crate::{
-    layer::Terms,
-    plumbing::tap::Tapped,
+    layer::{
+        Mimic,
+        tap::Tapped,
+        watch::{AwaitedReply, Terms, Watched},
+    },
     policy::Try,
     wire::reply::{ApiError, Failure, Outlet, SecondTryCause, TryEnd},
 };
@@ -31,15 +34,16 @@ const MAX_ERROR_BODY: usize = 64 << 10;
 type Polled<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
 
 /// What it takes to send a request again.
-pub(super) struct Resend<S> {
-    service: S,
+pub(in crate::layer) struct Resend<S> {
+    service: Mimic<S>,
+    /// As the caller wrote it.
     request: http::Request<Bytes>,
     next_try: Try,
     dead_replies: usize,
 }
 
 impl<S> Resend<S> {
-    pub(super) fn new(service: S, request: http::Request<Bytes>) -> Self {
+    pub(in crate::layer) fn new(service: Mimic<S>, request: http::Request<Bytes>) -> Self {
         Self {
             service,
             request,
@@ -59,7 +63,7 @@ impl<S> Resend<S> {
         if self.dead_replies <= MAX_AFTER_DEAD_REPLIES {
             return Ok(());
         }
-        // No figures: some agents ask again after any message that seems to hold a status.
+        // Keep digits out of this message: some agents read them as an HTTP status and retry.
         Err(Failure::dead_reply(format!(
             "dsh-mimic: the model gave a dead reply three times. The last had {}.",
             cause.explanation()
@@ -67,7 +71,7 @@ impl<S> Resend<S> {
     }
 }
 
-pub(super) struct Tries<S: Service<http::Request<Bytes>>, B: Body> {
+pub(in crate::layer) struct Tries<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> {
     step: Step<S::Future, B>,
     /// Dropped as soon as no try can follow, since it holds the request's body.
     resend: Option<Resend<S>>,
@@ -78,12 +82,24 @@ pub(super) struct Tries<S: Service<http::Request<Bytes>>, B: Body> {
     record: TryRecord,
 }
 
-enum Step<F, B: Body> {
-    Reading(Box<Tapped<Pin<Box<B>>, Delivery>>),
+enum Step<F, B: Body<Data = Bytes>> {
+    /// Waits for the frames of a try's reply.
+    Reading(Box<Tapped<Pin<Box<Watched<B>>>, Delivery>>),
+    /// Waits for the inner service to be ready for the next try.
     AwaitingService(Outlet),
-    /// The mutex is never locked. It keeps the body `Sync` where the future is not.
-    Sending(Outlet, Mutex<Pin<Box<F>>>),
-    ReadingError(Outlet, Pin<Box<B>>, Vec<u8>),
+    /// Waits for the head of a second try's response.
+    Sending {
+        outlet: Outlet,
+        /// The mutex is never locked. It keeps the body `Sync` where the future is not.
+        future: Mutex<Pin<Box<F>>>,
+        awaited: AwaitedReply,
+    },
+    /// Waits for the body of a second try that was refused, to pass on its message.
+    ReadingError {
+        outlet: Outlet,
+        body: Pin<Box<Watched<B>>>,
+        bytes: Vec<u8>,
+    },
     Over,
 }
 
@@ -93,7 +109,11 @@ where
     S::Error: Into<Box<dyn Error + Send + Sync>>,
     B: Body<Data = Bytes>,
 {
-    pub(super) fn new(resend: Resend<S>, response: http::Response<B>, terms: Terms) -> Self {
+    pub(in crate::layer) fn new(
+        resend: Resend<S>,
+        response: http::Response<Watched<B>>,
+        terms: Terms,
+    ) -> Self {
         let record: Option<&TryRecord> = resend.request.extensions().get();
         let record = record.cloned().unwrap_or_default();
         let (head, body) = response.into_parts();
@@ -108,13 +128,13 @@ where
     }
 
     /// Waits until there is something for the caller, and gives the head to go before it.
-    pub(super) fn poll_head(&mut self, cx: &mut Context<'_>) -> Poll<http::Response<()>> {
+    pub(in crate::layer) fn poll_head(&mut self, cx: &mut Context<'_>) -> Poll<http::Response<()>> {
         self.first = Some(ready!(self.poll_next(cx)));
         self.head.headers_mut().remove(header::CONTENT_LENGTH);
         Poll::Ready(mem::take(&mut self.head))
     }
 
-    pub(super) fn poll_frame(&mut self, cx: &mut Context<'_>) -> Poll<Polled<B>> {
+    pub(in crate::layer) fn poll_frame(&mut self, cx: &mut Context<'_>) -> Poll<Polled<B>> {
         match self.first.take() {
             Some(polled) => Poll::Ready(polled),
             None => self.poll_next(cx),
@@ -140,12 +160,18 @@ where
                     }
                 }
                 Step::AwaitingService(_) => self.poll_send(cx),
-                Step::Sending(_, future) => {
+                Step::Sending {
+                    future, awaited, ..
+                } => {
                     let future = future.get_mut().unwrap_or_else(PoisonError::into_inner);
-                    let polled = future.as_mut().poll(cx);
-                    polled.map(|response| self.receive(response.map_err(unreached)?))
+                    let polled = future.as_mut().poll(cx).map_err(unreached);
+                    let received = polled.map_ok(|response| awaited.receive(response));
+                    received.map(|received| {
+                        let (response, terms) = received?;
+                        self.receive(response, terms)
+                    })
                 }
-                Step::ReadingError(_, body, bytes) => poll_error_body(body.as_mut(), bytes, cx)
+                Step::ReadingError { body, bytes, .. } => poll_error_body(body.as_mut(), bytes, cx)
                     .map(|said| Err(refused(self.head.status(), &said))),
                 Step::Over => return Poll::Ready(None),
             };
@@ -179,7 +205,13 @@ where
                 "dsh-mimic: the reply was discarded, and the budget allows no second try.";
             return Err(Failure::dead_reply(message.into()));
         }
-        self.resend.as_mut().map_or(Ok(()), |it| it.plan(cause))
+        match &mut self.resend {
+            Some(resend) => resend.plan(cause),
+            None => Err(Failure::dead_reply(format!(
+                "dsh-mimic: the model gave a dead reply, which had {}.",
+                cause.explanation()
+            ))),
+        }
     }
 
     fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Failure>> {
@@ -187,18 +219,26 @@ where
             self.step = Step::Over;
             return Poll::Ready(Ok(()));
         };
-        ready!(resend.service.poll_ready(cx)).map_err(unreached)?;
+        let Mimic { inner, layer } = &mut resend.service;
+        ready!(inner.poll_ready(cx)).map_err(unreached)?;
         let mut request = resend.request.clone();
-        request.extensions_mut().insert(resend.next_try);
-        let future = Mutex::new(Box::pin(resend.service.call(request)));
-        self.step.advance(|outlet| Step::Sending(outlet, future));
+        let awaited = layer.prepare(&mut request, resend.next_try);
+        self.record.lock().decision = Some(awaited.decision.clone());
+        let future = Mutex::new(Box::pin(inner.call(request)));
+        self.step.advance(|outlet| Step::Sending {
+            outlet,
+            future,
+            awaited,
+        });
         Poll::Ready(Ok(()))
     }
 
-    fn receive(&mut self, response: http::Response<B>) -> Result<(), Failure> {
-        let (mut head, body) = response.into_parts();
-        let terms = head.extensions.remove::<Terms>();
-        self.record.lock().decision = head.extensions.get().cloned();
+    fn receive(
+        &mut self,
+        response: http::Response<Watched<B>>,
+        terms: Option<Terms>,
+    ) -> Result<(), Failure> {
+        let (head, body) = response.into_parts();
         self.head = http::Response::from_parts(head, ());
         match terms {
             Some(terms) => {
@@ -212,15 +252,18 @@ where
             }
             None => {
                 let body = Box::pin(body);
-                self.step
-                    .advance(|outlet| Step::ReadingError(outlet, body, Vec::new()));
+                self.step.advance(|outlet| Step::ReadingError {
+                    outlet,
+                    body,
+                    bytes: Vec::new(),
+                });
             }
         }
         Ok(())
     }
 
     fn poll_keep_alive(&mut self) -> Poll<Bytes> {
-        let (Step::AwaitingService(outlet) | Step::Sending(outlet, _)) = &mut self.step else {
+        let (Step::AwaitingService(outlet) | Step::Sending { outlet, .. }) = &mut self.step else {
             return Poll::Pending;
         };
         outlet
@@ -238,12 +281,59 @@ where
         let json = HeaderValue::from_static("application/json");
         headers.insert(header::CONTENT_TYPE, json);
         let outlet = self.step.take_outlet();
-        outlet.map(|mut it| it.fail(failure)).unwrap_or_default()
+        outlet
+            .map(|mut outlet| outlet.fail(failure))
+            .unwrap_or_default()
+    }
+}
+
+#[cfg(feature = "reqwest-middleware")]
+impl<S, B> Tries<S, B>
+where
+    S: Service<http::Request<Bytes>, Response = http::Response<B>>,
+    S::Error: Into<Box<dyn Error + Send + Sync>>,
+    B: Body<Data = Bytes>,
+{
+    /// Reads ahead while a bootstrap reply may be discarded or a try is on its way, and then gives
+    /// up the service.
+    pub(in crate::layer) async fn detach<T>(mut self) -> Result<Tries<T, B>, B::Error>
+    where
+        T: Service<http::Request<Bytes>>,
+    {
+        /// A stream that never comes to a verdict must not fill the memory.
+        const MAX_HELD: usize = 256 << 20;
+
+        let mut held = Vec::new();
+        let step = loop {
+            match self.step {
+                Step::Reading(reply)
+                    if !reply.tap().is_open_bootstrap() || held.len() > MAX_HELD =>
+                {
+                    break Step::Reading(reply);
+                }
+                Step::Over => break Step::Over,
+                _ => {}
+            }
+            match std::future::poll_fn(|cx| self.poll_frame(cx)).await {
+                Some(frame) => held.extend(frame?.into_data().unwrap_or_default()),
+                None => break Step::Over,
+            }
+        };
+        if !held.is_empty() {
+            self.first = Some(Some(Ok(Frame::data(held.into()))));
+        }
+        Ok(Tries {
+            step,
+            resend: None,
+            head: self.head,
+            first: self.first,
+            record: self.record,
+        })
     }
 }
 
 impl<F, B: Body<Data = Bytes>> Step<F, B> {
-    fn reading(body: B, delivery: Delivery) -> Self {
+    fn reading(body: Watched<B>, delivery: Delivery) -> Self {
         Self::Reading(Box::new(Tapped::new(Box::pin(body), delivery)))
     }
 
@@ -252,8 +342,8 @@ impl<F, B: Body<Data = Bytes>> Step<F, B> {
         match mem::replace(self, Self::Over) {
             Self::Reading(reply) => Some(reply.into_tap().outlet),
             Self::AwaitingService(outlet)
-            | Self::Sending(outlet, _)
-            | Self::ReadingError(outlet, ..) => Some(outlet),
+            | Self::Sending { outlet, .. }
+            | Self::ReadingError { outlet, .. } => Some(outlet),
             Self::Over => None,
         }
     }

@@ -4,27 +4,27 @@ use bytes::Bytes;
 use http::{HeaderValue, header};
 use sha2::{Digest, Sha256};
 
-use crate::{
-    Conversation, host,
-    plumbing::outgoing::WrittenTask,
-    wire::{Format, request::Request},
-};
+use crate::{Conversation, host};
 
 const USER_AGENT: HeaderValue =
     HeaderValue::from_static(concat!("dsh-mimic/", env!("CARGO_PKG_VERSION")));
 
-pub(super) fn identify(request: &mut http::Request<Bytes>, session: &'static str) {
+pub(super) fn identify(
+    request: &mut http::Request<Bytes>,
+    session: &'static str,
+    task: Option<&str>,
+) {
     request.headers_mut().insert(header::USER_AGENT, USER_AGENT);
     let has_session = request
         .headers()
         .get(session)
         .is_some_and(|id| !id.is_empty());
-    if !has_session && let Some(Ok(id)) = session_id(request).map(HeaderValue::try_from) {
+    if !has_session && let Some(Ok(id)) = session_id(request, task).map(HeaderValue::try_from) {
         request.headers_mut().insert(session, id);
     }
 }
 
-fn session_id(request: &http::Request<Bytes>) -> Option<String> {
+fn session_id(request: &http::Request<Bytes>, task: Option<&str>) -> Option<String> {
     if let Some(id) = request.extensions().get().map(Conversation::id) {
         // A saved file may hold any text as its id.
         let suits_header = id.len() <= 128 && id.bytes().all(|byte| byte.is_ascii_graphic());
@@ -38,11 +38,7 @@ fn session_id(request: &http::Request<Bytes>) -> Option<String> {
         return Some(id.to_owned());
     }
     // The task as the caller wrote it is the one thing that all of a conversation's requests share.
-    if let Some(WrittenTask(task)) = request.extensions().get() {
-        return Some(digest(task));
-    }
-    let read = Request::read(Format::of(request)?, request.body());
-    Some(digest(&read.map(|read| read.task()).unwrap_or_default()))
+    task.map(digest)
 }
 
 fn digest(text: &str) -> String {

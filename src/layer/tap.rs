@@ -192,12 +192,12 @@ macro_rules! tapped_body {
             $(#[$doc])*
             pub struct $name<B: http_body::Body> {
                 #[pin]
-                inner: $crate::plumbing::tap::Tapped<B, $tap>,
+                inner: $crate::layer::tap::Tapped<B, $tap>,
             }
         }
 
         impl<B: http_body::Body> $name<B> {
-            pub(super) fn new(inner: $crate::plumbing::tap::Tapped<B, $tap>) -> Self {
+            pub(super) fn new(inner: $crate::layer::tap::Tapped<B, $tap>) -> Self {
                 Self { inner }
             }
         }

@@ -1,11 +1,7 @@
-//! What every layer must do to a request that it changes, or whose reply it reads.
+//! Keeps a request's headers true to a new body, and to a reply that will be read.
 
 use bytes::Bytes;
 use http::{HeaderValue, Request, header};
-
-/// The task as the caller wrote it, on the extensions of a request that has been rewritten since.
-#[derive(Clone)]
-pub(crate) struct WrittenTask(pub(crate) String);
 
 pub(crate) fn replace_body(request: &mut Request<Bytes>, body: String) {
     if let Some(length) = request.headers_mut().get_mut(header::CONTENT_LENGTH) {

@@ -1,0 +1,13 @@
+//! Sends a request again after a discarded reply, and joins the tries into one reply.
+//!
+//! `tries` is the state machine, and `delivery` takes one try's reply to the caller. `record` and
+//! `budget` let the typed client count, time and limit the tries.
+
+mod budget;
+mod delivery;
+mod record;
+mod tries;
+
+pub(crate) use budget::Budget;
+pub(crate) use record::TryRecord;
+pub(super) use tries::{Resend, Tries};
