@@ -16,7 +16,7 @@ mod hosts;
 mod journal;
 mod layer;
 #[cfg(feature = "trajectory")]
-mod meter;
+mod observer;
 mod policy;
 mod provider;
 mod saved;

@@ -6,10 +6,18 @@ use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
 use super::{
-    record::{Item, Line, Record, ReplyRecord, RequestRecord},
+    record::{EFFORT, Item, JournalLine, Record, ReplyRecord, RequestRecord},
     written::WrittenTexts,
 };
-use crate::{Decision, Withheld, policy::Added, wire::request::repair::Fitted};
+use crate::{
+    Decision, Withheld,
+    policy::Added,
+    trajectory::{Reading, ReplyEnd},
+    wire::{
+        reply::{Answer, Finish, Flaw},
+        request::repair::Fitted,
+    },
+};
 
 pub(super) struct Entry {
     time: SystemTime,
@@ -45,8 +53,20 @@ impl Entry {
         }))
     }
 
-    pub(super) fn reply(record: ReplyRecord) -> Self {
-        Self::now(Event::Reply(record))
+    pub(super) fn reply(request: String, reading: &Reading) -> Self {
+        let silence = match reading.end() {
+            ReplyEnd::Abandoned => reading.silence,
+            _ => None,
+        };
+        Self::now(Event::Reply(ReplyRecord {
+            request,
+            status: reading.status().map(u16::from),
+            stop_reason: stop_reason(reading).into(),
+            reasoning: reading.reasoning().into(),
+            tools: reading.tool_names().into(),
+            tokens: reading.usage().into(),
+            silent_ms: silence.map(|silence| silence.as_millis() as u64),
+        }))
     }
 
     fn now(event: Event) -> Self {
@@ -83,12 +103,30 @@ impl Entry {
     }
 
     /// The line for a file that already holds these texts.
-    pub(super) fn into_line(self, written: &mut WrittenTexts) -> Line {
+    pub(super) fn into_line(self, written: &mut WrittenTexts) -> JournalLine {
         let record = match self.event {
-            Event::Request(sent) => Record::Request(request_record(sent, written)),
+            Event::Request(sent) => Record::Request(Box::new(request_record(sent, written))),
             Event::Reply(reply) => Record::Reply(reply),
         };
-        Line::new(record, self.time)
+        JournalLine::new(record, self.time)
+    }
+}
+
+fn stop_reason(reading: &Reading) -> &str {
+    let Some(verdict) = &reading.verdict else {
+        let is_abandoned = reading.end() == ReplyEnd::Abandoned;
+        return if is_abandoned { "aborted" } else { "error" };
+    };
+    if reading.finish == Some(Finish::Length) {
+        return "length";
+    }
+    let never_began = reading.finish.is_none() && reading.reasoning().is_empty();
+    match verdict {
+        Ok(Answer::ToolCall) => "toolUse",
+        Err(Flaw::Empty) if never_began => "error",
+        Ok(Answer::Message) | Err(Flaw::Empty) => "stop",
+        Err(Flaw::Stopped(reason)) => reason,
+        Err(_) => "error",
     }
 }
 
@@ -115,27 +153,32 @@ fn size_of_texts(decision: &Decision) -> usize {
 
 fn request_record(sent: Sent, written: &mut WrittenTexts) -> RequestRecord {
     let decision = sent.decision.as_ref();
+    let repairs = sent.fitted.0.into_iter();
     RequestRecord {
         id: sent.id,
         conversation: decision
             .and_then(Decision::conversation_id)
             .map(String::from),
         route: decision.and_then(Decision::route).map(String::from),
-        action: decision.map(Decision::action),
-        reason: decision.map(Decision::reason),
+        action: decision.map(Decision::action).map(word),
+        reason: decision.map(Decision::reason).map(word),
         detail: decision.and_then(Decision::detail).map(String::from),
-        stage: decision.and_then(Decision::stage),
+        stage: decision.and_then(Decision::stage).map(word),
         host: decision.and_then(|it| it.host()?.name()).map(String::from),
-        second_try: decision.and_then(Decision::second_try),
+        second_try: decision.and_then(Decision::second_try).map(word),
         added: added(written, decision.map_or(&[], Decision::added)),
         withheld: withheld(written, decision.map_or(&[], Decision::withheld)),
-        fitted: sent.fitted.0,
+        fitted: repairs.map(|(name, count)| (name.into(), count)).collect(),
         bytes: sent.bytes,
         sha256: match sent.body {
             Body::Held(body) => hash(body),
             Body::Hashed(sha256) => sha256,
         },
     }
+}
+
+fn word(name: impl ToString) -> String {
+    name.to_string()
 }
 
 fn hash(bytes: impl AsRef<[u8]>) -> String {
@@ -145,22 +188,22 @@ fn hash(bytes: impl AsRef<[u8]>) -> String {
         .collect()
 }
 
-fn short(kind: &'static str, text: Option<String>) -> Item {
+fn short(kind: &str, text: Option<String>) -> Item {
     Item {
-        kind,
+        kind: kind.into(),
         text,
         sha256: None,
     }
 }
 
 /// New texts in full, and all the others as one hash, so that a line's size doesn't grow with turns.
-fn long(written: &mut WrittenTexts, kind: &'static str, texts: Vec<&str>) -> Vec<Item> {
+fn long(written: &mut WrittenTexts, kind: &str, texts: Vec<&str>) -> Vec<Item> {
     let (mut items, mut repeated) = (Vec::new(), Vec::new());
     for text in texts {
         let sha256 = hash(text);
         if written.is_new(&sha256) {
             items.push(Item {
-                kind,
+                kind: kind.into(),
                 text: Some(text.into()),
                 sha256: Some(sha256),
             });
@@ -169,7 +212,7 @@ fn long(written: &mut WrittenTexts, kind: &'static str, texts: Vec<&str>) -> Vec
         }
     }
     items.extend((!repeated.is_empty()).then(|| Item {
-        kind,
+        kind: kind.into(),
         text: None,
         sha256: Some(hash(repeated.join("\n\n"))),
     }));
@@ -181,7 +224,7 @@ fn added(written: &mut WrittenTexts, added: &[Added]) -> Vec<Item> {
         Added::Persona(persona) => long(written, "persona", vec![&persona.0]),
         Added::Tool(name) => vec![short("tool", Some(name.clone()))],
         Added::OutputCap(tokens) => vec![short("output-cap", Some(tokens.to_string()))],
-        Added::Effort(effort) => vec![short("effort", Some(effort.to_string()))],
+        Added::Effort(effort) => vec![short(EFFORT, Some(effort.to_string()))],
         Added::Replay => vec![short("replayed-prompt", None)],
     });
     items.collect()

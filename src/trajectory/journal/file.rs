@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{entry::Entry, record::Line, written::WrittenTexts};
+use super::{entry::Entry, record::JournalLine, written::WrittenTexts};
 
 /// A longer run of zeros is more than `Stats` takes for one line.
 const MAX_ZEROS: u64 = 64 << 20;
@@ -71,7 +71,7 @@ impl JournalFile {
     }
 
     /// One write a line, so that lines of several processes don't mix.
-    fn write(&mut self, line: &Line) -> io::Result<()> {
+    fn write(&mut self, line: &JournalLine) -> io::Result<()> {
         let mut bytes = Vec::from_iter(self.is_torn.then_some(b'\n'));
         serde_json::to_writer(&mut bytes, line)?;
         bytes.push(b'\n');
@@ -136,7 +136,7 @@ fn starts_as_a_journal(file: &File) -> io::Result<bool> {
 fn could_start(start: &[u8]) -> bool {
     start
         .split(|&byte| matches!(byte, b'\n' | 0))
-        .all(Line::could_start)
+        .all(JournalLine::could_start)
 }
 
 #[cfg(unix)]
@@ -148,4 +148,27 @@ fn is_removed(metadata: &Metadata) -> bool {
 #[cfg(not(unix))]
 fn is_removed(_: &Metadata) -> bool {
     true
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn a_path_that_cannot_be_opened_again_is_logged_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, moved, log] = ["journal", "moved", "log"].map(|name| folder.path().join(name));
+        let mut file = JournalFile::open(&path).unwrap();
+        fs::rename(&path, moved).unwrap();
+        fs::write(&path, "my notes").unwrap();
+        let logger = tracing_subscriber::fmt().with_writer(Arc::new(File::create(&log).unwrap()));
+        tracing::subscriber::with_default(logger.finish(), || {
+            file.follow_path().unwrap();
+            file.follow_path().unwrap();
+        });
+        let log = fs::read_to_string(log).unwrap();
+        assert_eq!(log.matches("no journal").count(), 1);
+    }
 }

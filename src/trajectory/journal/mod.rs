@@ -3,134 +3,89 @@
 mod entry;
 mod file;
 mod queue;
-pub(super) mod record;
-mod recorder;
-mod service;
+mod record;
 mod worker;
 mod written;
 
-use std::{
-    fmt, io,
-    panic::{RefUnwindSafe, UnwindSafe},
-    path::Path,
-    sync::{
-        Arc, Mutex, PoisonError,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::{fmt, io, path::Path, sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use entry::Entry;
 use file::JournalFile;
 use queue::Queue;
-pub use service::{JournalBody, JournalFuture, Journaled};
+pub use record::{JournalLine, Record, ReplyRecord, RequestRecord};
 
-/// A JSON Lines file of each decision and reply, and the tower layer that writes it.
+use super::{Observed, Observer, ObserverLayer, Reading};
+
+/// A JSON Lines file of each decision and reply.
 ///
-/// Put it last, just above the transport, where it sees the bytes that are sent. It holds no header
-/// and no key. A line that can't be written is counted and logged as an error, and the request goes
-/// on. If the file is renamed, removed or truncated, the next line starts a new one at its path.
+/// It is an [`Observer`], and also a tower layer with itself as the only observer. Put it just above
+/// the transport, where it sees the bytes that are sent. It holds no header and no key.
+///
+/// No request waits for the disk: two threads of the journal's own hash and write. A line that can't
+/// be written, or finds 16,384 others or 32 MiB waiting, is lost, counted and logged as an error. If
+/// the file is renamed, removed or truncated, the next line starts a new one at its path.
+///
+/// Dropping the last clone ends the threads, and waits up to a second for lines that are still queued.
 #[derive(Clone)]
-pub struct Journal {
-    sink: Sink,
-    losses: Losses,
-}
-
-// A panic loses a line at worst. The queue's thread handles would take these away.
-impl UnwindSafe for Journal {}
-impl RefUnwindSafe for Journal {}
-
-#[derive(Clone)]
-enum Sink {
-    Direct(Arc<Mutex<JournalFile>>),
-    Queued(Arc<Queue>),
-}
+pub struct Journal(Arc<Queue>);
 
 impl Journal {
     /// Opens or creates a journal to append to, and on Unix makes it readable by its owner only.
     ///
-    /// A request's line is in the file before it is sent, and a reply's by the time that it ends.
-    /// Writes block, so keep the file on a local disk, or use [`open_queued`](Self::open_queued).
+    /// It opens the file and checks its start on the calling thread, so that a wrong path is an error.
     ///
     /// # Errors
     ///
-    /// The file can't be opened, or holds something other than a journal. The message names it.
+    /// The file can't be opened, or holds something other than a journal. The message names it. Or a
+    /// thread can't be started.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        Ok(Self {
-            sink: Sink::Direct(Arc::new(Mutex::new(open_file(path.as_ref())?))),
-            losses: Losses::default(),
-        })
-    }
-
-    /// Like [`open`](Self::open), but no request waits for the disk: two threads of the journal's
-    /// own hash and write. A line that finds 16,384 others waiting, or 32 MiB, is lost.
-    ///
-    /// Call [`flush`](Self::flush) before you read the file. Dropping the last clone ends the
-    /// threads, and blocks for up to a second if lines are still waiting.
-    ///
-    /// # Errors
-    ///
-    /// As for `open`, or a thread can't be started.
-    pub fn open_queued(path: impl AsRef<Path>) -> io::Result<Self> {
-        let losses = Losses::default();
-        let queue = Queue::start(open_file(path.as_ref())?, &losses)?;
-        Ok(Self {
-            sink: Sink::Queued(Arc::new(queue)),
-            losses,
-        })
+        let path = path.as_ref();
+        let file = JournalFile::open(path).map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+        })?;
+        Ok(Self(Arc::new(Queue::start(file)?)))
     }
 
     /// Blocks until each line so far is written or lost, and says whether that was within `limit`.
+    /// Call it before you read the file.
     #[must_use]
     pub fn flush(&self, limit: Duration) -> bool {
-        match &self.sink {
-            Sink::Direct(_) => true,
-            Sink::Queued(queue) => queue.flush(limit),
-        }
+        self.0.flush(limit)
     }
 
     /// The lines that could not be written, or found the queue full.
     pub fn lost_lines(&self) -> u64 {
-        self.losses.0.load(Ordering::Relaxed)
-    }
-
-    fn write(&self, mut entry: Entry) {
-        match &self.sink {
-            Sink::Direct(file) => {
-                // Before the lock, which other requests wait for.
-                entry.hash_body();
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.append(entry)
-                    .unwrap_or_else(|error| self.losses.add(error));
-            }
-            Sink::Queued(queue) => queue.push(entry),
-        }
+        self.0.lost_lines()
     }
 }
 
-fn open_file(path: &Path) -> io::Result<JournalFile> {
-    JournalFile::open(path)
-        .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
-}
+impl Observer for Journal {
+    /// The request's id.
+    type State = String;
 
-#[derive(Clone, Default)]
-struct Losses(Arc<AtomicU64>);
+    fn on_request(&self, request: &http::Request<Bytes>) -> String {
+        let id = uuid::Uuid::new_v4().to_string();
+        self.0.push(Entry::request(id.clone(), request));
+        id
+    }
 
-impl Losses {
-    fn add(&self, cause: impl fmt::Display) {
-        self.0.fetch_add(1, Ordering::Relaxed);
-        tracing::error!("a line of the journal was lost: {cause}");
+    fn on_reply(&self, id: String, reading: &Reading) {
+        self.0.push(Entry::reply(id, reading));
+    }
+
+    fn needs_content(&self) -> bool {
+        true
     }
 }
 
 impl<S> tower_layer::Layer<S> for Journal {
-    type Service = Journaled<S>;
+    type Service = Observed<S>;
 
-    fn layer(&self, inner: S) -> Journaled<S> {
-        Journaled {
-            inner,
-            journal: self.clone(),
-        }
+    fn layer(&self, inner: S) -> Observed<S> {
+        ObserverLayer::new()
+            .with_observer(self.clone())
+            .layer(inner)
     }
 }
 

@@ -1,12 +1,15 @@
 //! Lines on their way to the file, off the request's path.
 
 use std::{
-    io,
-    sync::Arc,
+    fmt, io,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::{Duration, Instant},
 };
 
-use super::{Losses, entry::Entry, file::JournalFile, worker::Worker};
+use super::{entry::Entry, file::JournalFile, worker::Worker};
 
 /// Past this backlog, a request hashes its own body.
 const MAX_HELD_BYTES: usize = 16 << 20;
@@ -19,7 +22,8 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub(super) fn start(mut file: JournalFile, losses: &Losses) -> io::Result<Self> {
+    pub(super) fn start(mut file: JournalFile) -> io::Result<Self> {
+        let losses = Losses::default();
         let lost = losses.clone();
         let writer = Arc::new(Worker::start("journal-writer", move |entry| {
             file.append(entry).unwrap_or_else(|error| lost.add(error));
@@ -32,7 +36,7 @@ impl Queue {
         Ok(Self {
             hasher,
             writer,
-            losses: losses.clone(),
+            losses,
         })
     }
 
@@ -46,6 +50,20 @@ impl Queue {
     pub(super) fn flush(&self, limit: Duration) -> bool {
         let start = Instant::now();
         self.hasher.wait(limit) && self.writer.wait(limit.saturating_sub(start.elapsed()))
+    }
+
+    pub(super) fn lost_lines(&self) -> u64 {
+        self.losses.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Clone, Default)]
+struct Losses(Arc<AtomicU64>);
+
+impl Losses {
+    fn add(&self, cause: impl fmt::Display) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+        tracing::error!("a line of the journal was lost: {cause}");
     }
 }
 

@@ -1,26 +1,37 @@
-//! The journal's lines, schema 1.
+//! The journal's lines, schema 1, as they are written and read.
 
 use std::{collections::BTreeMap, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Reason, Stage,
+    Effort,
     conversation::saved::Schema,
     trajectory::usage_record::UsageRecord,
-    wire::reply::{BOM, SecondTryCause},
+    wire::reply::{BOM, Usage},
 };
 
-#[derive(Serialize)]
+/// One line of a [`Journal`](super::Journal). Deserializing it fails on an unknown schema.
+///
+/// ```
+/// use dsh_mimic::trajectory::{JournalLine, Record};
+///
+/// let text = r#"{"schema":1,"type":"request","id":"a","reason":"promoted","unixMs":7}"#;
+/// let line: JournalLine = serde_json::from_str(text)?;
+/// assert!(matches!(line.record(), Record::Request(request) if request.reason() == Some("promoted")));
+/// # Ok::<_, serde_json::Error>(())
+/// ```
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Line {
+pub struct JournalLine {
+    #[serde(default)]
     schema: Schema,
     #[serde(flatten)]
     record: Record,
-    unix_ms: u64,
+    unix_ms: Option<u64>,
 }
 
-impl Line {
+impl JournalLine {
     pub(super) fn new(record: Record, time: SystemTime) -> Self {
         let since_epoch = time
             .duration_since(SystemTime::UNIX_EPOCH)
@@ -28,12 +39,23 @@ impl Line {
         Self {
             schema: Schema,
             record,
-            unix_ms: since_epoch.as_millis() as u64,
+            unix_ms: Some(since_epoch.as_millis() as u64),
         }
     }
 
-    /// Whether these are the first bytes of a journal's line, however few.
-    pub(crate) fn could_start(bytes: &[u8]) -> bool {
+    /// What the line says.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// When the request was sent or the reply ended, in milliseconds since 1970.
+    pub fn unix_ms(&self) -> Option<u64> {
+        self.unix_ms
+    }
+
+    /// Whether these are the first bytes of a line, however few. It tells a line that a crash has
+    /// torn from one of another file.
+    pub fn could_start(bytes: &[u8]) -> bool {
         const START: &[u8] = br#"{"schema":1,"type":"#;
         let bytes = bytes.strip_prefix(BOM).unwrap_or(bytes).trim_ascii_start();
         let line = bytes
@@ -45,54 +67,145 @@ impl Line {
     }
 }
 
-#[derive(Serialize)]
+/// What a [`JournalLine`] says.
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-pub(super) enum Record {
-    Request(RequestRecord),
+#[non_exhaustive]
+pub enum Record {
+    /// A request was sent.
+    Request(Box<RequestRecord>),
+    /// A reply ended.
     Reply(ReplyRecord),
+    /// A kind of line that a later release wrote.
+    #[serde(other)]
+    Unknown,
 }
 
-#[derive(Serialize)]
-pub(super) struct RequestRecord {
+/// A request, and what was decided for it.
+///
+/// Actions and reasons are text, since another release may have written words that this one lacks.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RequestRecord {
     pub(super) id: String,
     pub(super) conversation: Option<String>,
     pub(super) route: Option<String>,
-    pub(super) action: Option<Action>,
-    pub(super) reason: Option<Reason>,
+    pub(super) action: Option<String>,
+    pub(super) reason: Option<String>,
     pub(super) detail: Option<String>,
-    pub(super) stage: Option<Stage>,
+    pub(super) stage: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) host: Option<String>,
     #[serde(rename = "secondTry", skip_serializing_if = "Option::is_none")]
-    pub(super) second_try: Option<SecondTryCause>,
+    pub(super) second_try: Option<String>,
+    #[serde(default)]
     pub(super) added: Vec<Item>,
+    #[serde(default)]
     pub(super) withheld: Vec<Item>,
-    pub(super) fitted: BTreeMap<&'static str, usize>,
+    #[serde(default)]
+    pub(super) fitted: BTreeMap<String, usize>,
+    #[serde(default)]
     pub(super) bytes: usize,
+    #[serde(default)]
     pub(super) sha256: String,
 }
 
+impl RequestRecord {
+    /// The id by which its reply names it.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The name of its [`Action`](crate::Action).
+    pub fn action(&self) -> Option<&str> {
+        self.action.as_deref()
+    }
+
+    /// The name of its [`Reason`](crate::Reason).
+    pub fn reason(&self) -> Option<&str> {
+        self.reason.as_deref()
+    }
+
+    /// More on the reason.
+    pub fn detail(&self) -> Option<&str> {
+        self.detail.as_deref()
+    }
+
+    /// The effort that the policy set in place of the caller's.
+    pub fn added_effort(&self) -> Option<Effort> {
+        let item = self.added.iter().find(|item| item.kind == EFFORT)?;
+        item.text.as_ref()?.parse().ok()
+    }
+}
+
+pub(super) const EFFORT: &str = "effort";
+
 /// Something added or withheld. A long text is written once, and known by its hash after that.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Item {
-    pub(super) kind: &'static str,
+    pub(super) kind: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) sha256: Option<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+/// As with a decision, no prompt text is shown.
+impl std::fmt::Debug for Item {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Item").field(&self.kind).finish()
+    }
+}
+
+/// How a request was answered.
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct ReplyRecord {
-    pub(crate) request: String,
-    pub(crate) status: Option<u16>,
-    /// In the words of Pi's log, so that the two can be compared.
-    pub(crate) stop_reason: String,
-    pub(crate) reasoning: String,
-    pub(crate) tools: Vec<String>,
-    pub(crate) tokens: UsageRecord,
+pub struct ReplyRecord {
+    pub(super) request: String,
+    pub(super) status: Option<u16>,
+    pub(super) stop_reason: String,
+    #[serde(default)]
+    pub(super) reasoning: String,
+    #[serde(default)]
+    pub(super) tools: Vec<String>,
+    pub(super) tokens: UsageRecord,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) silent_ms: Option<u64>,
+}
+
+impl ReplyRecord {
+    /// The id of its request.
+    pub fn request_id(&self) -> &str {
+        &self.request
+    }
+
+    /// The HTTP status, if a response came.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    /// `toolUse`, `stop`, `length`, `error`, `aborted`, or the provider's own word. These are the
+    /// words of Pi's log, so that the two can be compared.
+    pub fn stop_reason(&self) -> &str {
+        &self.stop_reason
+    }
+
+    /// The model's reasoning.
+    pub fn reasoning(&self) -> &str {
+        &self.reasoning
+    }
+
+    /// The tool of each call, before translation.
+    pub fn tool_names(&self) -> &[String] {
+        &self.tools
+    }
+
+    /// The tokens that the provider reported.
+    pub fn usage(&self) -> Usage {
+        self.tokens.0
+    }
+
     /// Of a reply that the caller left: how long the model had written nothing by then.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) silent_ms: Option<u64>,
+    pub fn silent_ms(&self) -> Option<u64> {
+        self.silent_ms
+    }
 }

@@ -2,11 +2,8 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-
 use crate::{
-    conversation::saved::Schema,
-    trajectory::journal::record::ReplyRecord,
+    trajectory::{JournalLine, Record, ReplyRecord},
     wire::{
         json::{Object, Raw},
         reply::Usage,
@@ -29,19 +26,13 @@ pub(super) struct Reply {
 }
 
 pub(super) fn read(line: &[u8]) -> serde_json::Result<Entry> {
-    #[derive(Deserialize)]
-    struct Header {
-        #[serde(rename = "schema")]
-        _schema: Schema,
-    }
-
     let fields: Object<'_> = serde_json::from_slice(line)?;
     if fields.get("schema").is_some() {
-        serde_json::from_slice::<Header>(line)?;
-        if !fields.has_word("type", "reply") {
-            return Ok(Entry::Other);
-        }
-        return Ok(Entry::Reply(from_journal(serde_json::from_slice(line)?)));
+        let line: JournalLine = serde_json::from_slice(line)?;
+        return Ok(match line.record() {
+            Record::Reply(reply) => Entry::Reply(from_journal(reply)),
+            _ => Entry::Other,
+        });
     }
     // These are the entries that Pi's own totals count.
     let message = fields.object("message").unwrap_or_default();
@@ -55,15 +46,15 @@ pub(super) fn read(line: &[u8]) -> serde_json::Result<Entry> {
     })
 }
 
-fn from_journal(record: ReplyRecord) -> Reply {
+fn from_journal(record: &ReplyRecord) -> Reply {
     Reply {
-        stop_reason: record.stop_reason,
-        reasoning: Some(record.reasoning)
+        stop_reason: record.stop_reason().into(),
+        reasoning: Some(record.reasoning().to_owned())
             .filter(|text| !text.is_empty())
             .into_iter()
             .collect(),
-        tools: record.tools,
-        usage: record.tokens.0,
+        tools: record.tool_names().into(),
+        usage: record.usage(),
     }
 }
 

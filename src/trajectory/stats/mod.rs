@@ -12,7 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use entry::{Entry, Reply};
 use serde::Serialize;
 
-use super::{journal::record::Line, usage_record::UsageRecord};
+use super::{JournalLine, usage_record::UsageRecord};
 
 const MAX_LINE: u64 = 64 << 20;
 const PHRASES: [&str; 2] = ["We need", "Let me"];
@@ -117,7 +117,7 @@ impl Stats {
             }
             match entry::read(bytes.trim_ascii_end()) {
                 Ok(entry) => stats.add(entry),
-                Err(error) if error.is_eof() && Line::could_start(&bytes) => {
+                Err(error) if error.is_eof() && JournalLine::could_start(&bytes) => {
                     stats.torn_lines.push(line);
                     first_tear.get_or_insert_with(|| failed(describe(&error)));
                 }

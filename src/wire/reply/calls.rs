@@ -37,7 +37,7 @@ impl Calls {
     }
 
     /// Says which call a fragment belongs to, and keeps all of it but its arguments.
-    pub(super) fn place(&mut self, fragment: &CallFragment<'_>) -> usize {
+    pub(crate) fn place(&mut self, fragment: &CallFragment<'_>) -> usize {
         let slot = self.find(fragment).unwrap_or_else(|| {
             self.drafts.push(Draft::default());
             self.drafts.len() - 1

@@ -13,6 +13,7 @@ mod transcript;
 mod translate;
 mod usage;
 
+pub(crate) use calls::Calls;
 pub(crate) use identity::ReplyIdentity;
 pub use join::SecondTryCause;
 pub(crate) use join::{Failure, Outlet, Screen, Screening, Seam, TryEnd, named_event};

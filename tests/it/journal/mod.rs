@@ -6,7 +6,7 @@ mod reading;
 #[cfg(unix)]
 mod rotation;
 
-use std::{fs, io, path::Path};
+use std::{fs, io, path::Path, time::Duration};
 
 use dsh_mimic::{
     MimicLayer, Policy, Preset,
@@ -20,7 +20,9 @@ use tower::{ServiceBuilder, ServiceExt};
 
 use crate::{api::*, support::*};
 
-/// Sends one request through all three layers, and gives the hash of what went out.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Sends one request, waits for its lines, and gives the hash of what went out.
 fn record(
     journal: &Journal,
     preset: Preset,
@@ -49,6 +51,7 @@ fn record(
     if let Ok(response) = service.oneshot(request).now_or_never().unwrap() {
         drop(response.collect().now_or_never());
     }
+    assert!(journal.flush(PATIENCE));
     hash.take()
 }
 
@@ -171,10 +174,9 @@ fn every_reply_gets_one_record_however_it_ends() {
             &json!({}),
             reply,
         );
-        assert_eq!(
-            lines(file.path()).last().unwrap()["stopReason"],
-            stop_reason
-        );
+        let reply = lines(file.path()).pop().unwrap();
+        assert_eq!(reply["stopReason"], stop_reason);
+        assert_eq!(reply["silentMs"].is_u64(), stop_reason == "aborted");
     }
     assert_eq!(lines(file.path()).len(), 14);
 }
@@ -309,18 +311,18 @@ fn a_body_of_known_length_that_holds_no_reply_is_an_error_though_its_end_is_neve
     for body in ["<html>Log in</html>", r#"{"choices":[{"mess"#, ""] {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("journal");
-        let service = ServiceBuilder::new()
-            .layer(Journal::open(&path).unwrap())
-            .service_fn(|_| {
-                let response = http::Response::builder().header("content-length", body.len());
-                std::future::ready(response.body(framed(body, usize::MAX, false)))
-            });
+        let journal = Journal::open(&path).unwrap();
+        let service = ServiceBuilder::new().layer(&journal).service_fn(|_| {
+            let response = http::Response::builder().header("content-length", body.len());
+            std::future::ready(response.body(framed(body, usize::MAX, false)))
+        });
         let request = post(CHAT, first_request(), None);
         let mut response = service.oneshot(request).now_or_never().unwrap().unwrap();
         if !body.is_empty() {
             response.frame().now_or_never().unwrap();
         }
         drop(response);
+        assert!(journal.flush(PATIENCE));
         assert_eq!(lines(&path)[1]["stopReason"], "error", "{body}");
     }
 }

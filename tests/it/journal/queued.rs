@@ -1,30 +1,25 @@
-//! A journal that writes on threads of its own.
+//! The queue between a request and the journal's file.
 
-use std::{process::Command, sync::Arc, time::Duration};
+use std::{process::Command, sync::Arc};
 
 use super::*;
 
-const PATIENCE: Duration = Duration::from_secs(60);
-
 #[test]
-fn it_writes_the_same_lines_in_the_same_order() {
-    let written = [Journal::open, Journal::open_queued].map(|open| {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let journal = open(file.path().to_owned()).unwrap();
-        record_first(&journal);
-        // Too large for the queue to hold.
-        send(&journal, vec![b' '; 17 << 20].into());
-        record_first(&journal);
-        assert!(journal.flush(PATIENCE));
-        let mut lines = lines(file.path());
-        for line in &mut lines {
-            for varying in ["id", "request", "unixMs"] {
-                line[varying].take();
-            }
-        }
-        lines
-    });
-    assert_eq!((written[1].len(), &written[0]), (5, &written[1]));
+fn a_body_too_large_to_queue_keeps_its_place_and_its_hash() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let journal = Journal::open(file.path()).unwrap();
+    let large = bytes::Bytes::from(vec![b' '; 17 << 20]);
+    for body in ["a".into(), large, "bc".into()] {
+        send(&journal, body);
+    }
+    assert!(journal.flush(PATIENCE));
+    let lines = lines(file.path());
+    let sizes: Vec<_> = lines.iter().map(|line| &line["bytes"]).collect();
+    assert_eq!(sizes, [1, 17 << 20, 2]);
+    assert_eq!(
+        lines[1]["sha256"],
+        "39f688c967f779616e1fef19befafc723d0f26c95db0f94da43c0c5f72f2a7a0"
+    );
 }
 
 fn send(journal: &Journal, body: bytes::Bytes) {
@@ -43,8 +38,9 @@ fn a_drop_writes_the_rest_and_closes_the_file() {
         let mut files = fs::read_dir("/proc/self/fd").unwrap().flatten();
         files.any(|file| fs::read_link(file.path()).is_ok_and(|target| target == path))
     };
-    let journal = Journal::open_queued(&path).unwrap();
-    record_first(&journal);
+    let journal = Journal::open(&path).unwrap();
+    send(&journal, "a".into());
+    send(&journal, "b".into());
     assert!(is_open());
     drop(journal);
     assert_eq!((lines(&path).len(), is_open()), (2, false));
@@ -54,13 +50,10 @@ fn a_drop_writes_the_rest_and_closes_the_file() {
 fn lines_that_cannot_be_written_are_counted() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("journal");
-    let journals = [Journal::open(&path), Journal::open_queued(&path)];
+    let journal = Journal::open(&path).unwrap();
     folder.close().unwrap();
-    for journal in journals.map(Result::unwrap) {
-        record_first(&journal);
-        assert!(journal.flush(PATIENCE));
-        assert_eq!(journal.lost_lines(), 2);
-    }
+    record_first(&journal);
+    assert_eq!(journal.lost_lines(), 2);
 }
 
 #[test]
@@ -74,7 +67,7 @@ fn a_stalled_file_holds_no_body_and_loses_only_what_is_counted() {
             .unwrap()
             .success()
     );
-    let journal = Journal::open_queued(&path).unwrap();
+    let journal = Journal::open(&path).unwrap();
     for _ in 0..20_000 {
         send(&journal, bytes::Bytes::new());
     }

@@ -1,5 +1,7 @@
 //! What `Stats` makes of a log.
 
+use dsh_mimic::trajectory::{JournalLine, Record};
+
 use super::*;
 
 #[test]
@@ -15,6 +17,27 @@ fn pis_log_is_counted() {
             "tokens": {"input": 1328, "cacheHit": 128, "output": 70},
         })
     );
+}
+
+#[test]
+fn the_words_and_lines_of_another_release_are_read() {
+    let request =
+        json!({"schema": 1, "type": "request", "id": "a", "reason": "new-reason", "new": 1});
+    let line: JournalLine = serde_json::from_value(request).unwrap();
+    let Record::Request(request) = line.record() else {
+        panic!("no request");
+    };
+    assert_eq!(request.reason(), Some("new-reason"));
+    let line: JournalLine = serde_json::from_str(r#"{"schema":1,"type":"new"}"#).unwrap();
+    assert!(matches!(line.record(), Record::Unknown));
+}
+
+#[test]
+fn a_stored_line_is_read_whole() {
+    for text in include_str!("../../fixtures/schema-1/journal.jsonl").lines() {
+        let line: JournalLine = serde_json::from_str(text).unwrap();
+        assert_eq!(serde_json::to_string(&line).unwrap(), text);
+    }
 }
 
 #[test]

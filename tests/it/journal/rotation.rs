@@ -38,12 +38,10 @@ fn the_moved_file_is_kept_while_no_new_one_can_be_opened() {
     let folder = tempfile::tempdir().unwrap();
     let [path, moved] = ["journal", "moved"].map(|name| folder.path().join(name));
     let journal = Journal::open(&path).unwrap();
-    let (logs, _guard) = capture_logs();
     fs::rename(&path, &moved).unwrap();
     fs::write(&path, "my notes").unwrap();
     record_first(&journal);
     assert_eq!(fs::read_to_string(&path).unwrap(), "my notes");
-    assert_eq!(logs().matches("no journal").count(), 1);
 
     fs::remove_file(&path).unwrap();
     record_first(&journal);

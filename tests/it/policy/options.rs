@@ -38,10 +38,16 @@ fn surfaces() {
             [Withheld::Tool("str_replace_editor".into())]
         );
 
-        let own =
-            |name| ToolDefinition::from_schema_text(name, "Mine.", r#"{"z":1.10,"a":2,"type":"object"}"#).unwrap();
+        let own = |name| {
+            ToolDefinition::from_schema_text(name, "Mine.", r#"{"z":1.10,"a":2,"type":"object"}"#)
+                .unwrap()
+        };
         let custom = under(Surface::Custom(vec![own("read")]));
-        assert!(custom.text().contains(r#"{"z":1.10,"a":2,"type":"object"}"#));
+        assert!(
+            custom
+                .text()
+                .contains(r#"{"z":1.10,"a":2,"type":"object"}"#)
+        );
         assert_eq!(api.split(&custom.json()).0, "Be brief.");
 
         for surface in [

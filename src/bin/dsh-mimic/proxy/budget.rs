@@ -5,10 +5,13 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use axum::response::IntoResponse;
-use dsh_mimic::{__cli::Prices, trajectory::Meter};
+use bytes::Bytes;
+use dsh_mimic::{
+    __cli::Prices,
+    trajectory::{Observer, Reading},
+};
 use tokio::sync::Notify;
-use tower::{Layer, ServiceExt, service_fn};
+use tower::{ServiceExt, service_fn};
 
 use super::relay::Stack;
 
@@ -60,26 +63,31 @@ impl Allowance {
         self.withheld.notified().await;
     }
 
-    /// Charges each reply as it ends. A request past the budget gets no answer at all, since an
-    /// agent would take an error for the provider's.
-    pub(super) fn guard(self, transport: Stack) -> Stack {
-        let (budget, prices) = (self.budget.clone(), self.prices);
-        let meter = Meter::new(move |_| {
-            let budget = budget.clone();
-            move |reading| *budget.spent() += prices.map_or(0.0, |it| reading.usage().cost(&it))
-        });
-        let metered = meter
-            .layer(transport)
-            .map_response(IntoResponse::into_response);
+    /// Holds back requests past the budget. They get no answer at all, since an agent would take an
+    /// error for the provider's.
+    pub(super) fn guard(self, inner: Stack) -> Stack {
         Stack::new(service_fn(move |request| {
-            let (allowance, metered) = (self.clone(), metered.clone());
+            let (allowance, inner) = (self.clone(), inner.clone());
             async move {
                 if allowance.budget.is_spent() {
                     allowance.withheld.notify_one();
                     return pending().await;
                 }
-                metered.oneshot(request).await
+                inner.oneshot(request).await
             }
         }))
+    }
+}
+
+/// Charges each reply as it ends.
+impl Observer for Allowance {
+    type State = ();
+
+    fn on_request(&self, _: &http::Request<Bytes>) {}
+
+    fn on_reply(&self, (): (), reading: &Reading) {
+        if let Some(prices) = &self.prices {
+            *self.budget.spent() += reading.usage().cost(prices);
+        }
     }
 }

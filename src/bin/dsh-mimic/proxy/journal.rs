@@ -1,9 +1,12 @@
 //! A proxy's journal, if it has one.
 
-use std::{io, path::Path, time::Duration};
+use std::{io, path::PathBuf, time::Duration};
 
 use dsh_mimic::trajectory::Journal;
-use tokio::time::{Instant, sleep};
+use tokio::{
+    task::spawn_blocking,
+    time::{Instant, sleep},
+};
 
 /// A stalled disk must not keep the command from ending.
 const FLUSH_LIMIT: Duration = Duration::from_secs(3);
@@ -13,8 +16,13 @@ const FLUSH_LIMIT: Duration = Duration::from_secs(3);
 pub(crate) struct OwnJournal(pub(super) Option<Journal>);
 
 impl OwnJournal {
-    pub(super) fn open(path: Option<&Path>) -> io::Result<Self> {
-        path.map(Journal::open_queued).transpose().map(Self)
+    /// It opens the file off the executor, where other proxies may be relaying streams.
+    pub(super) async fn open(path: Option<PathBuf>) -> io::Result<Self> {
+        let Some(path) = path else {
+            return Ok(Self(None));
+        };
+        let journal = spawn_blocking(|| Journal::open(path)).await??;
+        Ok(Self(Some(journal)))
     }
 
     pub(super) fn lost_lines(&self) -> u64 {

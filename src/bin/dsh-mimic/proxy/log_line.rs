@@ -12,7 +12,7 @@ use crate::note;
 /// What is learned of a request on its way. It travels as an extension, since a request that fails
 /// or is abandoned has no response to carry it back.
 #[derive(Default)]
-pub(super) struct RequestFacts {
+pub(crate) struct RequestFacts {
     /// That of its first try.
     pub(super) decision: OnceLock<Decision>,
     /// That of its latest try.
@@ -117,7 +117,7 @@ pub(super) struct EndLine {
 }
 
 impl EndLine {
-    /// What the meter found. It reads only a model's replies with a 2xx status.
+    /// How the latest try ended, if it was a model's reply with a 2xx status.
     pub(super) fn reply_end(&self) -> Option<ReplyEnd> {
         self.subject.facts.end()
     }

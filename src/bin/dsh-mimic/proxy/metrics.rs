@@ -78,7 +78,7 @@ impl Metrics {
         self.responses.get_or_create(&labels).inc();
     }
 
-    pub(super) fn count_reply(&self, reading: Reading) {
+    pub(super) fn count_reply(&self, reading: &Reading) {
         let usage = reading.usage();
         for (counter, tokens) in [
             (&self.input_tokens, usage.prompt_tokens()),

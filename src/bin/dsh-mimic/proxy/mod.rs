@@ -68,7 +68,7 @@ impl Proxy {
             .with_context(|| format!("can't listen on {}", options.listen))?;
         let address = listener.local_addr()?;
         let callers = Arc::new(Callers::new(settings, options.listen, address)?);
-        let relay = Arc::new(Relay::new(settings, options)?);
+        let relay = Arc::new(Relay::new(settings, options).await?);
         let app = Router::new()
             .route("/healthz", get(report::health).fallback(relay::forward))
             .route("/dsh-mimic/metrics", get(report::metrics))

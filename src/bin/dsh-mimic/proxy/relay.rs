@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use dsh_mimic::{MimicLayer, Policy, provider::Endpoint};
+use dsh_mimic::{MimicLayer, Policy, provider::Endpoint, trajectory::ObserverLayer};
 use http::{HeaderMap, Method, StatusCode, header};
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
@@ -38,30 +38,29 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    pub(super) fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
+    pub(super) async fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
         let transport =
             Upstream::new(&settings.endpoint)?.map_request(BodyReservation::move_to_body);
-        let mut transport = Stack::new(transport.map_response(IntoResponse::into_response));
-        let journal = OwnJournal::open(settings.chosen.journal.as_deref())?;
-        if let Some(journal) = &journal.0 {
-            let journaled = journal.layer(transport);
-            transport = Stack::new(journaled.map_response(IntoResponse::into_response));
-        }
+        let journal = OwnJournal::open(settings.chosen.journal.clone()).await?;
         let tally = Arc::new(Tally::new());
-        let counter = tally.clone();
-        let counted = tally.clone().meter().layer(transport).map_request(
-            move |request: http::Request<Bytes>| {
-                counter.count(request.extensions());
-                request
-            },
+        let mut observers = ObserverLayer::new().with_observer(tally.clone());
+        if let Some(journal) = &journal.0 {
+            observers = observers.with_observer(journal.clone());
+        }
+        if let Some(allowance) = &options.allowance {
+            observers = observers.with_observer(allowance.clone());
+        }
+        let mut observed = Stack::new(
+            observers
+                .layer(transport)
+                .map_response(IntoResponse::into_response),
         );
-        let mut counted = Stack::new(counted.map_response(IntoResponse::into_response));
         if let Some(allowance) = options.allowance {
-            counted = allowance.guard(counted);
+            observed = allowance.guard(observed);
         }
         let mimic = MimicLayer::new(settings.policy.clone());
         let stack = mimic
-            .layer(counted)
+            .layer(observed)
             .map_response(IntoResponse::into_response);
         Ok(Self {
             endpoint: settings.endpoint.clone(),

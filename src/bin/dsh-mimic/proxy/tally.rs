@@ -6,7 +6,12 @@ use std::{
     time::Instant,
 };
 
-use dsh_mimic::{__cli::Usage, Action, Decision, Reason, trajectory::Meter};
+use bytes::Bytes;
+use dsh_mimic::{
+    __cli::Usage,
+    Action, Decision, Reason,
+    trajectory::{Observer, Reading},
+};
 use serde::Serialize;
 
 use super::{
@@ -101,7 +106,7 @@ impl Tally {
     }
 
     /// Counts a request on its way out, and gives its decision to its log line.
-    pub(super) fn count(&self, extensions: &http::Extensions) {
+    fn count(&self, extensions: &http::Extensions) {
         let (Some(decision), Some(facts), Some(Received(received))) = (
             extensions.get::<Decision>(),
             extensions.get::<Arc<RequestFacts>>(),
@@ -132,20 +137,26 @@ impl Tally {
             .entry(decision.reason().as_str())
             .or_default() += 1;
     }
+}
 
-    /// The layer that counts each reply, and gives its end to the log.
-    pub(super) fn meter(self: Arc<Self>) -> Meter {
-        Meter::new(move |request| {
-            let tally = self.clone();
-            let facts = request.extensions().get::<Arc<RequestFacts>>().cloned();
-            move |reading| {
-                tally.metrics.count_reply(reading);
-                tally.lock().usage += reading.usage();
-                if let Some(facts) = facts {
-                    facts.set_end(Some(reading.end()));
-                }
-            }
-        })
+impl Observer for Tally {
+    type State = Option<Arc<RequestFacts>>;
+
+    fn on_request(&self, request: &http::Request<Bytes>) -> Self::State {
+        self.count(request.extensions());
+        request.extensions().get().cloned()
+    }
+
+    /// Counts a reply, and gives its end to the log. `count_outcome` has those that never began.
+    fn on_reply(&self, facts: Self::State, reading: &Reading) {
+        if !reading.status().is_some_and(|status| status.is_success()) {
+            return;
+        }
+        self.metrics.count_reply(reading);
+        self.lock().usage += reading.usage();
+        if let Some(facts) = facts {
+            facts.set_end(Some(reading.end()));
+        }
     }
 }
 

@@ -194,7 +194,10 @@ async fn rewrite_with_a_provider_shows_what_the_proxy_sends() {
         let flags = format!("--provider {provider}");
         let proxy = Proxy::start(mock.url(), &flags).await;
         proxy.post("/chat/completions", &body).await;
-        let shown = home.run(&format!("rewrite --preset mimic {flags}"), &body).await.stdout;
+        let shown = home
+            .run(&format!("rewrite --preset mimic {flags}"), &body)
+            .await
+            .stdout;
         assert_eq!(mock.requests()[0].body(), shown.as_bytes());
         assert_eq!(shown == by_default, is_fitted);
     }

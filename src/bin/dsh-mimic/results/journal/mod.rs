@@ -12,8 +12,8 @@ use anyhow::{Context, Result};
 use dsh_mimic::{
     __cli::{Usage, UsageRecord},
     Effort,
+    trajectory::{JournalLine, Record, ReplyRecord, RequestRecord},
 };
-use serde::Deserialize;
 
 use super::Outcome;
 
@@ -21,47 +21,6 @@ use super::Outcome;
 const STALL: f64 = 0.25;
 /// An agent that ends by itself, after an answer, may just have left a request behind.
 const LEAST_STALL: Duration = Duration::from_secs(30);
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum Line {
-    Request(Request),
-    Reply(Reply),
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Request {
-    id: String,
-    action: Option<String>,
-    reason: Option<String>,
-    detail: Option<String>,
-    #[serde(default)]
-    added: Vec<Added>,
-    unix_ms: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct Added {
-    kind: String,
-    text: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Reply {
-    request: String,
-    status: Option<u16>,
-    stop_reason: String,
-    #[serde(default)]
-    reasoning: String,
-    tokens: UsageRecord,
-    silent_ms: Option<u64>,
-    #[serde(default)]
-    unix_ms: u64,
-}
 
 /// How long the agent ran, and what ended it.
 #[derive(Clone, Copy)]
@@ -120,43 +79,48 @@ impl Traffic {
             }
             traffic.has_gap |= traffic.ends_torn;
             match serde_json::from_slice(line) {
-                Ok(Line::Request(request)) => traffic.add_request(request),
-                Ok(Line::Reply(reply)) => traffic.add_reply(&reply),
-                Ok(Line::Other) => {}
+                Ok(line) => traffic.add(&line),
                 Err(_) => traffic.ends_torn = true,
             }
         }
         Ok(traffic)
     }
 
-    fn add_request(&mut self, request: Request) {
+    fn add(&mut self, line: &JournalLine) {
+        match line.record() {
+            Record::Request(request) => self.add_request(request, line.unix_ms()),
+            Record::Reply(reply) => self.add_reply(reply, line.unix_ms().unwrap_or(0)),
+            _ => {}
+        }
+    }
+
+    fn add_request(&mut self, request: &RequestRecord, unix_ms: Option<u64>) {
         self.requests += 1;
         // humantime writes no year past 9999.
-        let unix_ms = request.unix_ms.filter(|ms| *ms < 1 << 47);
+        let unix_ms = unix_ms.filter(|ms| *ms < 1 << 47);
         let time = unix_ms.map(|ms| SystemTime::UNIX_EPOCH + Duration::from_millis(ms));
         self.started = self.started.or(time);
-        let effort = request.added.iter().find(|it| it.kind == "effort");
-        self.effort = self
-            .effort
-            .or(effort.and_then(|it| it.text.as_ref()?.parse().ok()));
-        self.is_bootstrapped |= request.action.as_deref() == Some("bootstrap");
+        self.effort = self.effort.or(request.added_effort());
+        self.is_bootstrapped |= request.action() == Some("bootstrap");
         // Under `native` the reason is `disabled`, and the detail tells.
-        let mut words = request.reason.iter().chain(&request.detail);
+        let mut words = request.reason().into_iter().chain(request.detail());
         let is_main = !words.any(|word| word == "side-request" || word == "not-chat");
         if is_main && self.first_reason.is_none() {
-            self.first_reason = request.reason;
+            self.first_reason = request.reason().map(String::from);
         }
         let since_first = time
             .zip(self.started)
             .and_then(|(time, first)| time.duration_since(first).ok());
-        self.open
-            .insert(request.id, is_main.then(|| since_first.unwrap_or_default()));
+        self.open.insert(
+            request.id().into(),
+            is_main.then(|| since_first.unwrap_or_default()),
+        );
     }
 
-    fn add_reply(&mut self, reply: &Reply) {
-        self.add_usage(reply.tokens.0);
-        match self.open.remove(&reply.request) {
-            Some(Some(_)) => self.add_ending(reply),
+    fn add_reply(&mut self, reply: &ReplyRecord, unix_ms: u64) {
+        self.add_usage(reply.usage());
+        match self.open.remove(reply.request_id()) {
+            Some(Some(_)) => self.add_ending(reply, unix_ms),
             Some(None) => {}
             None => self.has_gap = true,
         }
@@ -168,19 +132,19 @@ impl Traffic {
         }
     }
 
-    fn add_ending(&mut self, reply: &Reply) {
-        self.failure = match (reply.stop_reason.as_str(), reply.status) {
+    fn add_ending(&mut self, reply: &ReplyRecord, unix_ms: u64) {
+        self.failure = match (reply.stop_reason(), reply.status()) {
             // Not every release wrote `silentMs`.
-            ("aborted", None) if !self.has_answer && reply.silent_ms.is_none() => {
+            ("aborted", None) if !self.has_answer && reply.silent_ms().is_none() => {
                 Some("no answer".into())
             }
             // The agent left, as at its timeout. If the model was at work, earlier faults were past.
-            ("aborted", _) if !reply.reasoning.is_empty() => {
+            ("aborted", _) if !reply.reasoning().is_empty() => {
                 self.silence = Silence::default();
-                self.silence.add(reply);
+                self.silence.add(reply, unix_ms);
                 None
             }
-            ("aborted", _) => return self.silence.add(reply),
+            ("aborted", _) => return self.silence.add(reply, unix_ms),
             // A provider that has answered refuses what the agent then made, such as too long a history.
             ("error", Some(400 | 413 | 422)) if self.has_answer => None,
             ("error", None) => Some("no connection".into()),
@@ -244,11 +208,11 @@ impl Traffic {
 
 impl Silence {
     /// Requests that waited side by side count once.
-    fn add(&mut self, reply: &Reply) {
-        let since_last = reply.unix_ms.saturating_sub(self.until_ms);
-        self.ms += reply.silent_ms.unwrap_or(0).min(since_last);
-        self.until_ms = self.until_ms.max(reply.unix_ms);
-        self.had_nothing = reply.silent_ms.is_some() && reply.reasoning.is_empty();
+    fn add(&mut self, reply: &ReplyRecord, unix_ms: u64) {
+        let since_last = unix_ms.saturating_sub(self.until_ms);
+        self.ms += reply.silent_ms().unwrap_or(0).min(since_last);
+        self.until_ms = self.until_ms.max(unix_ms);
+        self.had_nothing = reply.silent_ms().is_some() && reply.reasoning().is_empty();
     }
 }
 

@@ -1,9 +1,9 @@
-//! The meter, on replies in frames of any size.
+//! Observers, on replies in frames of any size.
 
 use std::{convert::Infallible, sync::mpsc};
 
 use bytes::Bytes;
-use dsh_mimic::trajectory::{Meter, Reading, ReplyEnd};
+use dsh_mimic::trajectory::{Observer, ObserverLayer, Reading, ReplyEnd};
 use futures_util::FutureExt;
 use http_body::Body;
 use http_body_util::{BodyExt, Full};
@@ -12,21 +12,50 @@ use tower::{Layer, ServiceExt, service_fn};
 
 use crate::{api::*, support::*};
 
+/// Sends each reading on.
+struct Sender {
+    readings: mpsc::Sender<Reading>,
+    needs_content: bool,
+}
+
+impl Observer for Sender {
+    type State = ();
+
+    fn on_request(&self, _: &http::Request<Bytes>) {}
+
+    fn on_reply(&self, (): (), reading: &Reading) {
+        self.readings.send(reading.clone()).unwrap();
+    }
+
+    fn needs_content(&self) -> bool {
+        self.needs_content
+    }
+}
+
+/// A layer with an observer for each flag, and the readings that they get.
+fn observers(need_content: &[bool]) -> (ObserverLayer, mpsc::Receiver<Reading>) {
+    let (sender, readings) = mpsc::channel();
+    let mut layer = ObserverLayer::new();
+    for &needs_content in need_content {
+        layer = layer.with_observer(Sender {
+            readings: sender.clone(),
+            needs_content,
+        });
+    }
+    (layer, readings)
+}
+
 /// Takes up to `frames` frames of the response, and drops it.
 fn readings<B: Body<Data = Bytes> + Unpin>(
     api: Api,
     response: http::Response<B>,
     frames: usize,
 ) -> Vec<Reading> {
-    let (sender, readings) = mpsc::channel();
-    let meter = Meter::new(move |_| {
-        let sender = sender.clone();
-        move |reading| sender.send(reading).unwrap()
-    });
+    let (layer, readings) = observers(&[false]);
     let mut response = Some(response);
     let inner = service_fn(|_| std::future::ready(Ok::<_, Infallible>(response.take().unwrap())));
     let request = http::Request::post(api.url()).body(Bytes::new()).unwrap();
-    let mut body = meter
+    let mut body = layer
         .layer(inner)
         .oneshot(request)
         .now_or_never()
@@ -49,7 +78,7 @@ fn read(api: Api, reply: &str) -> (ReplyEnd, [Option<u64>; 3]) {
         let reply = format!("\u{feff}{}", reply.replace('\n', line_end));
         for size in [1, 2, 7, 100, 1500, reply.len()] {
             let response = http::Response::new(framed(&reply, size, false));
-            let [reading] = readings(api, response, usize::MAX)[..] else {
+            let [reading] = &readings(api, response, usize::MAX)[..] else {
                 panic!("not one reading");
             };
             let usage = reading.usage();
@@ -130,10 +159,14 @@ fn each_end_is_told_from_the_others() {
 }
 
 #[test]
-fn a_refusal_has_no_reading_and_a_compressed_reply_is_not_cut() {
+fn a_refusal_has_failed_and_a_compressed_reply_is_not_cut() {
     let body = || framed("x", 1, false);
     let refusal = http::Response::builder().status(429).body(body());
-    assert!(readings(Api::Chat, refusal.unwrap(), 2).is_empty());
+    let [refused] = &readings(Api::Chat, refusal.unwrap(), 2)[..] else {
+        panic!("not one reading");
+    };
+    assert_eq!(refused.end(), ReplyEnd::Failed);
+    assert_eq!(refused.status().unwrap(), 429);
     let compressed = http::Response::builder()
         .header("content-encoding", "gzip")
         .body(body());
@@ -141,4 +174,46 @@ fn a_refusal_has_no_reading_and_a_compressed_reply_is_not_cut() {
         readings(Api::Chat, compressed.unwrap(), 2)[0].end(),
         ReplyEnd::Unreadable
     );
+}
+
+#[test]
+fn a_request_that_gets_no_response_is_reported_once() {
+    let (layer, readings) = observers(&[false]);
+    let failing = service_fn(|_| std::future::ready(Err::<http::Response<TestBody>, _>("refused")));
+    let stalled = service_fn(|_| std::future::pending::<Result<http::Response<TestBody>, ()>>());
+    for url in [CHAT, "https://api.deepseek.com/models"] {
+        let request = || post(url, "{}", None);
+        let failed = layer.layer(failing).oneshot(request()).now_or_never();
+        let left = layer.layer(stalled).oneshot(request()).now_or_never();
+        assert!(failed.unwrap().is_err() && left.is_none());
+    }
+    let seen: Vec<_> = readings
+        .try_iter()
+        .map(|reading| (reading.status(), reading.end()))
+        .collect();
+    assert_eq!(
+        seen,
+        [(None, ReplyEnd::Failed), (None, ReplyEnd::Abandoned)]
+    );
+}
+
+#[test]
+fn every_observer_gets_the_reading_with_content_only_if_one_needs_it() {
+    let reply = Api::Chat.calling(&[("bash", r#"{"command":"ls"}"#), ("read", "{}")]);
+    for (need_content, reasoning, tools) in [
+        ([false, false], "", &[][..]),
+        ([true, false], "hm ", &["bash", "read"]),
+    ] {
+        let (layer, readings) = observers(&need_content);
+        let inner = service_fn(|_| std::future::ready(Ok::<_, Infallible>(ok(&reply))));
+        let sent = layer.layer(inner).oneshot(post(CHAT, "{}", None));
+        let body = sent.now_or_never().unwrap().unwrap().collect();
+        assert_eq!(body.now_or_never().unwrap().unwrap().to_bytes(), reply);
+        let readings: Vec<_> = readings.try_iter().collect();
+        assert_eq!(readings.len(), 2);
+        for reading in readings {
+            assert_eq!(reading.reasoning(), reasoning);
+            assert_eq!(reading.tool_names(), tools);
+        }
+    }
 }

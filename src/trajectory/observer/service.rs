@@ -9,10 +9,7 @@ use http_body::Body;
 use pin_project_lite::pin_project;
 use tower_service::Service;
 
-use super::{
-    Journal,
-    recorder::{Recorder, record_request},
-};
+use super::{ObserverLayer, ReplyEnd, reporter::Reporter};
 use crate::{
     layer::{
         outgoing,
@@ -21,14 +18,14 @@ use crate::{
     wire::Format,
 };
 
-/// The service that a [`Journal`] makes.
+/// The service that an [`ObserverLayer`] makes.
 #[derive(Clone, Debug)]
-pub struct Journaled<S> {
+pub struct Observed<S> {
     pub(super) inner: S,
-    pub(super) journal: Journal,
+    pub(super) layer: ObserverLayer,
 }
 
-impl<S> Journaled<S> {
+impl<S> Observed<S> {
     /// The service that this one wraps.
     pub fn get_ref(&self) -> &S {
         &self.inner
@@ -45,69 +42,69 @@ impl<S> Journaled<S> {
     }
 }
 
-impl<S, B> Service<http::Request<Bytes>> for Journaled<S>
+impl<S, B> Service<http::Request<Bytes>> for Observed<S>
 where
     S: Service<http::Request<Bytes>, Response = http::Response<B>>,
     B: Body<Data = Bytes>,
 {
-    type Response = http::Response<JournalBody<B>>;
+    type Response = http::Response<ObserverBody<B>>;
     type Error = S::Error;
-    type Future = JournalFuture<S::Future>;
+    type Future = ObserverFuture<S::Future>;
 
     fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
         self.inner.poll_ready(cx)
     }
 
     fn call(&mut self, mut request: http::Request<Bytes>) -> Self::Future {
-        let reads_reply = Format::of(&request).is_some();
-        if reads_reply {
+        let format = Format::of(&request);
+        if format.is_some() {
             outgoing::ask_uncompressed(&mut request);
         }
-        JournalFuture {
-            reads_reply,
-            recorder: record_request(&self.journal, &request),
+        let observers = self.layer.show(&request);
+        let reporter = match format {
+            Some(format) => Reporter::new(format, observers, self.layer.keeps_content),
+            None => Reporter::default(),
+        };
+        ObserverFuture {
             inner: self.inner.call(request),
+            reporter,
         }
     }
 }
 
 pin_project! {
-    /// The response future of [`Journaled`].
-    pub struct JournalFuture<F> {
+    /// The response future of [`Observed`].
+    pub struct ObserverFuture<F> {
         #[pin]
         inner: F,
-        recorder: Recorder,
-        reads_reply: bool,
+        reporter: Reporter,
     }
 }
 
-impl<F, B, E> Future for JournalFuture<F>
+impl<F, B, E> Future for ObserverFuture<F>
 where
     F: Future<Output = Result<http::Response<B>, E>>,
     B: Body,
 {
-    type Output = Result<http::Response<JournalBody<B>>, E>;
+    type Output = Result<http::Response<ObserverBody<B>>, E>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        let mut response = ready!(this.inner.poll(cx)).inspect_err(|_| this.recorder.end())?;
-        this.recorder.note_status(response.status());
-        if *this.reads_reply && !tap::is_readable(&mut response) {
-            this.recorder.end();
-        }
-        Poll::Ready(Ok(
-            tap::attach(response, std::mem::take(this.recorder)).map(JournalBody::new)
-        ))
+        let outcome = ready!(this.inner.poll(cx));
+        let mut reporter = std::mem::take(this.reporter);
+        let mut response = outcome.inspect_err(|_| reporter.report(ReplyEnd::Failed))?;
+        reporter.read_head(&mut response);
+        Poll::Ready(Ok(tap::attach(response, reporter).map(ObserverBody::new)))
     }
 }
 
-impl<F> fmt::Debug for JournalFuture<F> {
+impl<F> fmt::Debug for ObserverFuture<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("JournalFuture").finish_non_exhaustive()
+        f.debug_struct("ObserverFuture").finish_non_exhaustive()
     }
 }
 
 tapped_body! {
-    /// The response body of [`Journaled`]. It hands every frame on unchanged.
-    JournalBody(Recorder)
+    /// The response body of [`Observed`]. It hands every frame on unchanged.
+    ObserverBody(Reporter)
 }

@@ -1,0 +1,91 @@
+//! What observers learn of a reply.
+
+use std::{fmt, time::Duration};
+
+use http::StatusCode;
+
+use crate::wire::reply::{Answer, Finish, Flaw, Usage};
+
+/// What an [`ObserverLayer`](super::ObserverLayer) saw of one reply. `Debug` shows no reasoning.
+#[derive(Clone)]
+pub struct Reading {
+    pub(super) status: Option<StatusCode>,
+    pub(super) end: ReplyEnd,
+    pub(super) usage: Usage,
+    pub(super) reasoning: String,
+    pub(super) tool_names: Vec<String>,
+    pub(in crate::trajectory) verdict: Option<Result<Answer, Flaw>>,
+    pub(in crate::trajectory) finish: Option<Finish>,
+    /// How long the model had written nothing at the end. Measured only when content is kept.
+    pub(in crate::trajectory) silence: Option<Duration>,
+}
+
+impl Reading {
+    /// The HTTP status, if a response came.
+    pub fn status(&self) -> Option<StatusCode> {
+        self.status
+    }
+
+    /// How the reply ended.
+    pub fn end(&self) -> ReplyEnd {
+        self.end
+    }
+
+    /// The last counts that the provider gave. A reply that ends early often has none.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    /// The model's reasoning. Empty unless an observer [needs it](super::Observer::needs_content).
+    pub fn reasoning(&self) -> &str {
+        &self.reasoning
+    }
+
+    /// The tool of each call, as the model named it. Empty unless an observer
+    /// [needs them](super::Observer::needs_content).
+    pub fn tool_names(&self) -> &[String] {
+        &self.tool_names
+    }
+}
+
+impl fmt::Debug for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reading")
+            .field("status", &self.status)
+            .field("end", &self.end)
+            .field("usage", &self.usage)
+            .finish_non_exhaustive()
+    }
+}
+
+/// How a reply ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ReplyEnd {
+    /// The provider ended it, for any finish reason.
+    Complete,
+    /// The provider sent an error in the body.
+    Error,
+    /// The body broke or closed before the reply's end.
+    Cut,
+    /// The caller dropped the request or the body before the reply's end.
+    Abandoned,
+    /// It was compressed, malformed or too large, so its end is not known.
+    Unreadable,
+    /// No reply began: the service failed, or the status was not 2xx.
+    Failed,
+}
+
+impl ReplyEnd {
+    /// Its name in lower case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Error => "error",
+            Self::Cut => "cut",
+            Self::Abandoned => "abandoned",
+            Self::Unreadable => "unreadable",
+            Self::Failed => "failed",
+        }
+    }
+}
