@@ -1,6 +1,6 @@
 //! Which requests a scripted reply answers, and how many.
 
-use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use crate::recorded::RecordedRequest;
 
@@ -8,8 +8,7 @@ type Matcher = dyn Fn(&RecordedRequest) -> bool + Send + Sync;
 
 #[derive(Clone)]
 pub(crate) struct Cue {
-    // The wrapper keeps `MockReply` unwind safe.
-    matchers: Vec<Arc<AssertUnwindSafe<Box<Matcher>>>>,
+    matchers: Vec<Arc<Matcher>>,
     /// `None` for any number.
     pub(crate) times: Option<usize>,
 }
@@ -23,7 +22,7 @@ impl Cue {
     }
 
     pub(crate) fn add(&mut self, matcher: Box<Matcher>) {
-        self.matchers.push(Arc::new(AssertUnwindSafe(matcher)));
+        self.matchers.push(matcher.into());
     }
 
     pub(crate) fn takes_any(&self) -> bool {
@@ -31,7 +30,7 @@ impl Cue {
     }
 
     pub(crate) fn matches(&self, request: &RecordedRequest) -> bool {
-        self.matchers.iter().all(|matcher| (matcher.0)(request))
+        self.matchers.iter().all(|matcher| matcher(request))
     }
 }
 

@@ -39,14 +39,7 @@ impl Agent {
     ///
     /// A preset such as the default one withholds it from the model. That is logged once, as a warning.
     pub fn with_system_prompt(mut self, prompt: impl Into<String>) -> Self {
-        self.prompt.standing = Some(Message::system(prompt));
-        self
-    }
-
-    /// A system message that an empty chat starts with, and then keeps as its own. Other chats don't get
-    /// it, so prefer [`with_system_prompt`](Self::with_system_prompt).
-    pub fn with_instructions(mut self, instructions: impl Into<String>) -> Self {
-        self.prompt.opening = Some(Message::system(instructions));
+        self.prompt.message = Some(Message::system(prompt));
         self
     }
 

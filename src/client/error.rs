@@ -1,6 +1,6 @@
 //! The client's one error type.
 
-use std::{fmt, panic::RefUnwindSafe, time::Duration};
+use std::{fmt, time::Duration};
 
 use tower::BoxError;
 
@@ -56,9 +56,6 @@ pub enum ErrorKind {
 /// A request that failed. It never holds the key.
 #[derive(Debug)]
 pub struct Error(Box<Inner>);
-
-// Nothing changes an error through a shared reference. `Event` holds one, and must stay unwind safe.
-impl RefUnwindSafe for Error {}
 
 #[derive(Debug)]
 struct Inner {

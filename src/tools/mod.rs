@@ -52,7 +52,7 @@ pub use approval::Approval;
 #[cfg(feature = "editor")]
 pub use editor::Editor;
 #[cfg(feature = "shell")]
-pub use guard::{Blocked, Guard, GuardCounts, GuardMode};
+pub use guard::{Blocked, Guard, GuardMode};
 #[cfg(feature = "shell")]
 pub use shell::Shell;
 pub use tool::{Output, Tool};

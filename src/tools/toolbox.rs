@@ -4,7 +4,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::{Map, Value};
 
 use super::{Approval, Output, Tool, head};
-use crate::{Policy, Provider, ToolCall, ToolDefinition, minimal::arguments::unwrapped};
+use crate::{ToolCall, ToolDefinition, minimal::arguments::unwrapped};
 
 /// Two tools have one name.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -25,7 +25,6 @@ impl<T: Tool> BoxedTool for T {
 struct Entry {
     definition: ToolDefinition,
     tool: Arc<dyn BoxedTool>,
-    is_targeted: bool,
 }
 
 type Review = Arc<dyn Fn(ToolCall) -> BoxFuture<'static, Approval> + Send + Sync>;
@@ -52,21 +51,7 @@ impl Toolbox {
     /// # Errors
     ///
     /// Its name is taken.
-    pub fn with_tool(self, tool: impl Tool + 'static) -> Result<Self, DuplicateTool> {
-        self.add(tool, false)
-    }
-
-    /// Adds a tool that [`for_model`](Self::for_model) keeps for targeted models only. It suits the
-    /// editor in an agent that has file tools of its own.
-    ///
-    /// # Errors
-    ///
-    /// Its name is taken.
-    pub fn with_targeted_tool(self, tool: impl Tool + 'static) -> Result<Self, DuplicateTool> {
-        self.add(tool, true)
-    }
-
-    fn add(mut self, tool: impl Tool + 'static, is_targeted: bool) -> Result<Self, DuplicateTool> {
+    pub fn with_tool(mut self, tool: impl Tool + 'static) -> Result<Self, DuplicateTool> {
         let definition = tool.definition();
         if self.find(definition.name()).is_some() {
             return Err(DuplicateTool(definition.name().to_owned()));
@@ -74,7 +59,6 @@ impl Toolbox {
         self.entries.push(Entry {
             definition,
             tool: Arc::new(tool),
-            is_targeted,
         });
         Ok(self)
     }
@@ -105,15 +89,6 @@ impl Toolbox {
     pub fn with_max_output(mut self, characters: usize) -> Self {
         self.max_output = Some(characters);
         self
-    }
-
-    /// The toolbox for one model: without the targeted tools, unless `policy` targets it.
-    pub fn for_model(&self, policy: &Policy, provider: Provider, model: &str) -> Self {
-        let mut toolbox = self.clone();
-        if !policy.is_target(provider, model) {
-            toolbox.entries.retain(|entry| !entry.is_targeted);
-        }
-        toolbox
     }
 
     /// The definitions, in the order that the tools were added.

@@ -111,7 +111,6 @@ impl<'a> Run<'a> {
     /// However it ends, the messages that got no reply leave the chat and its save.
     async fn work(&mut self) -> Result<End, Cause> {
         self.check_decision()?;
-        self.agent.prompt.open(&mut self.chat);
         // A program that was killed may send the same message again.
         if let Some(input) = self.input.take()
             && !self.chat.split_at_unsent().1.contains(&input)
@@ -148,7 +147,7 @@ impl<'a> Run<'a> {
                 Some(Err(error)) => return Err(Cause::Request(error)),
             };
             let Agent { prompt, client, .. } = &*self.agent;
-            prompt.warn_if_unread(&self.chat, &reply, &client.policy);
+            prompt.warn_if_withheld(&reply, &client.policy);
             self.progress.steps += 1;
             self.progress.reply = Some(reply.clone());
 

@@ -55,7 +55,7 @@ impl Run<'_> {
                 (Some(_), true) => Delivery::Retractable,
                 (Some(_), false) => Delivery::Streamed,
             },
-            prompt: self.agent.prompt.standing.clone(),
+            prompt: self.agent.prompt.message.clone(),
             budget: self.budget.clone(),
             refuses_markup: true,
         }

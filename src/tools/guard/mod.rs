@@ -4,13 +4,7 @@ mod commands;
 mod searches;
 mod settings;
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-    time::Duration,
-};
+use std::time::Duration;
 
 use crate::names::named;
 
@@ -37,9 +31,8 @@ named!(GuardMode, "guard mode", { Off => "off", Timeout => "timeout", Strict => 
 /// `cd`, or what a here-document holds. `find -maxdepth 1` passes, and so does a command that is over
 /// 64 KiB or too tangled to parse quickly.
 ///
-/// Use it through [`Shell::with_guard`](super::Shell::with_guard), or before a shell of your own.
-/// Clones share their counts. It loads through serde from `mode`, `default_timeout_seconds` and
-/// `max_timeout_seconds`.
+/// Use it through [`Shell::with_guard`](super::Shell::with_guard), or before a shell of your own. It
+/// loads through serde from `mode`, `default_timeout_seconds` and `max_timeout_seconds`.
 ///
 /// ```
 /// use std::time::Duration;
@@ -49,21 +42,12 @@ named!(GuardMode, "guard mode", { Off => "off", Timeout => "timeout", Strict => 
 /// assert!(guard.check("grep -R needle /").is_err());
 /// assert!(guard.check("grep -R needle src").is_ok());
 /// assert_eq!(guard.timeout(None), Some(Duration::from_secs(300)));
-/// assert_eq!(guard.counts().searches_blocked(), 1);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Guard {
     mode: GuardMode,
     default_timeout: Duration,
     max_timeout: Duration,
-    counters: Arc<Counters>,
-}
-
-#[derive(Debug, Default)]
-struct Counters {
-    supplied: AtomicU64,
-    capped: AtomicU64,
-    blocked: AtomicU64,
 }
 
 /// A search that the guard refused. Its message is written for the model.
@@ -84,7 +68,6 @@ impl Guard {
             mode: GuardMode::Strict,
             default_timeout: Duration::from_secs(300),
             max_timeout: Duration::from_secs(900),
-            counters: Arc::default(),
         }
     }
 
@@ -115,7 +98,6 @@ impl Guard {
         if self.mode == GuardMode::Strict
             && let Some(blocked) = searches::find_in(command)
         {
-            self.counters.blocked.fetch_add(1, Relaxed);
             return Err(blocked);
         }
         Ok(())
@@ -126,55 +108,16 @@ impl Guard {
         if self.mode == GuardMode::Off {
             return requested;
         }
-        let is_capped = requested.is_some_and(|requested| requested > self.max_timeout);
-        self.counters
-            .supplied
-            .fetch_add(requested.is_none().into(), Relaxed);
-        self.counters.capped.fetch_add(is_capped.into(), Relaxed);
         Some(
             requested
                 .unwrap_or(self.default_timeout)
                 .min(self.max_timeout),
         )
     }
-
-    /// What the guard and its clones have done so far.
-    pub fn counts(&self) -> GuardCounts {
-        GuardCounts {
-            supplied: self.counters.supplied.load(Relaxed),
-            capped: self.counters.capped.load(Relaxed),
-            blocked: self.counters.blocked.load(Relaxed),
-        }
-    }
 }
 
 impl Default for Guard {
     fn default() -> Self {
         Self::strict()
-    }
-}
-
-/// How often a [`Guard`] has stepped in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct GuardCounts {
-    supplied: u64,
-    capped: u64,
-    blocked: u64,
-}
-
-impl GuardCounts {
-    /// Calls that named no timeout and got the default.
-    pub fn timeouts_supplied(&self) -> u64 {
-        self.supplied
-    }
-
-    /// Calls that asked for more than the maximum.
-    pub fn timeouts_capped(&self) -> u64 {
-        self.capped
-    }
-
-    /// Commands that were refused.
-    pub fn searches_blocked(&self) -> u64 {
-        self.blocked
     }
 }

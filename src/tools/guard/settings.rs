@@ -24,7 +24,6 @@ impl Settings {
             mode: self.mode.unwrap_or(guard.mode),
             default_timeout: or(self.default_timeout_seconds, guard.default_timeout),
             max_timeout: or(self.max_timeout_seconds, guard.max_timeout),
-            ..guard
         }
     }
 }

@@ -111,7 +111,7 @@ impl<W: Workspace> Shell<W> {
         }
     }
 
-    /// Replaces the guard. Keep a clone of it to read its counts.
+    /// Replaces the guard.
     pub fn with_guard(mut self, guard: Guard) -> Self {
         self.guard = guard;
         self

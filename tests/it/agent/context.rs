@@ -29,10 +29,9 @@ async fn limited(
 #[tokio::test]
 async fn old_turns_are_dropped_until_the_history_fits() {
     let mock = limited(6, || MockReply::text("Yes.")).await;
-    let agent = agent(&mock, toolbox().0)
-        .with_instructions("Rules.")
-        .with_shortener(drop_old_turns);
+    let agent = agent(&mock, toolbox().0).with_shortener(drop_old_turns);
     let mut chat = Chat::new();
+    chat.messages_mut().push(Message::system("Rules."));
     for question in ["1", "2", "3", "4"] {
         agent.run(&mut chat, question).await.unwrap();
     }

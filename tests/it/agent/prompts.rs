@@ -59,13 +59,4 @@ async fn a_prompt_that_the_model_does_not_get_is_warned_of_once() {
             "{preset}"
         );
     }
-
-    let ((logs, _guard), mut chat) = (capture_logs(), Chat::new());
-    for (instructions, warnings) in [("Old.", 0), ("New.", 1)] {
-        let agent = under(Preset::Native, &mock).with_instructions(instructions);
-        for _ in 0..2 {
-            agent.run(&mut chat, "Hi.").await.unwrap();
-        }
-        assert_eq!(logs().matches("`with_instructions`").count(), warnings);
-    }
 }

@@ -17,7 +17,7 @@ async fn a_task_runs_to_its_end_and_saves_its_message_each_reply_and_each_result
         MockReply::text("Done.").with_usage(20, 8, 1),
     ];
     let mock = MockProvider::start(script).await.unwrap();
-    let agent = agent(&mock, toolbox().0).with_instructions("Never push.");
+    let agent = agent(&mock, toolbox().0).with_system_prompt("Never push.");
     let (mut chat, mut saved) = (Chat::new(), Vec::new());
     let task = agent.run(&mut chat, "fix it").with_save(|chat| {
         saved.push(chat.messages().len());
@@ -30,9 +30,8 @@ async fn a_task_runs_to_its_end_and_saves_its_message_each_reply_and_each_result
         (End::Finished, "Done.", 2)
     );
     assert_eq!(outcome.billed().prompt_tokens(), Some(30));
-    assert_eq!(saved, [2, 3, 4, 5, 6]);
+    assert_eq!(saved, [1, 2, 3, 4, 5]);
     assert_eq!(texts(&chat, Role::Tool), ["ran a", "ran b"]);
-    assert_eq!(texts(&chat, Role::System), ["Never push."]);
     assert_eq!(
         mock.requests()[0].tool_names(),
         ["bash", "str_replace_editor"]

@@ -104,36 +104,19 @@ fn deep_nesting_gets_an_answer() {
 }
 
 #[test]
-fn modes_decide_what_is_done_and_counted() {
+fn modes_decide_what_is_done() {
     let seconds = |seconds| Some(Duration::from_secs(seconds));
-    for (mode, timeouts, counts) in [
-        (
-            GuardMode::Strict,
-            [seconds(300), seconds(5), seconds(900)],
-            [1, 1, 1],
-        ),
-        (
-            GuardMode::Timeout,
-            [seconds(300), seconds(5), seconds(900)],
-            [1, 1, 0],
-        ),
-        (GuardMode::Off, [None, seconds(5), seconds(901)], [0, 0, 0]),
+    for (mode, timeouts) in [
+        (GuardMode::Strict, [seconds(300), seconds(5), seconds(900)]),
+        (GuardMode::Timeout, [seconds(300), seconds(5), seconds(900)]),
+        (GuardMode::Off, [None, seconds(5), seconds(901)]),
     ] {
         let guard = Guard::strict().with_mode(mode);
         assert_eq!(
-            [None, seconds(5), seconds(901)].map(|asked| guard.clone().timeout(asked)),
+            [None, seconds(5), seconds(901)].map(|asked| guard.timeout(asked)),
             timeouts
         );
         assert_eq!(guard.check("find /").is_err(), mode == GuardMode::Strict);
-        let done = guard.counts();
-        assert_eq!(
-            [
-                done.timeouts_supplied(),
-                done.timeouts_capped(),
-                done.searches_blocked()
-            ],
-            counts
-        );
     }
 }
 

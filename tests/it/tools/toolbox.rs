@@ -1,5 +1,5 @@
 use dsh_mimic::{
-    Policy, Provider, ToolCall, ToolDefinition,
+    ToolCall, ToolDefinition,
     tools::{Editor, Output, Tool, Toolbox},
 };
 
@@ -57,21 +57,15 @@ async fn every_call_gets_one_output_in_order() {
 }
 
 #[test]
-fn the_catalog_is_stable_unique_and_can_depend_on_the_model() {
+fn the_catalog_is_stable_and_unique() {
     let (_outer, _, workspace) = scratch();
     let toolbox = Toolbox::new().with_tool(Echo("z")).unwrap();
     let toolbox = toolbox
-        .with_targeted_tool(Editor::new(workspace))
+        .with_tool(Editor::new(workspace))
         .unwrap()
         .with_tool(Echo("a"))
         .unwrap();
-    let for_model =
-        |model| names(&toolbox.for_model(&Policy::default(), Provider::DeepSeek, model));
-    assert_eq!(
-        for_model("deepseek-v4-pro"),
-        ["z", "str_replace_editor", "a"]
-    );
-    assert_eq!(for_model("deepseek-flash"), ["z", "a"]);
+    assert_eq!(names(&toolbox), ["z", "str_replace_editor", "a"]);
     assert!(
         toolbox
             .with_tool(Echo("z"))
