@@ -8,7 +8,7 @@ use std::{
 };
 
 use dsh_mimic::{
-    Conversation, MimicLayer, Policy, Preset, Provider, Stage, ToolDefinition,
+    Conversation, Provider, Stage, ToolDefinition,
     client::{Client, Message, Options, Retry},
     provider::Endpoint,
 };
@@ -102,7 +102,6 @@ async fn main() {
             .unwrap()
             .with_provider(Provider::DeepSeek),
     )
-    .with_mimic(MimicLayer::new(Policy::new(Preset::Everyday)))
     .with_retry(Retry::default().with_max_retries(0))
     .with_idle_timeout(Duration::from_millis(500))
     .build()

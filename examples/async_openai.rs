@@ -11,7 +11,7 @@ use async_openai::{
         CreateChatCompletionRequestArgs, FunctionObjectArgs,
     },
 };
-use dsh_mimic::{Conversation, MimicLayer, Policy, adapters::Adapter};
+use dsh_mimic::{Conversation, MimicLayer, adapters::Adapter};
 use dsh_mimic_mock::{MockProvider, MockReply};
 use serde_json::json;
 
@@ -30,7 +30,7 @@ async fn main() -> Result<()> {
     );
 
     // The two lines.
-    let adapter = Adapter::new(MimicLayer::new(Policy::default()), reqwest::Client::new());
+    let adapter = Adapter::new(MimicLayer::default(), reqwest::Client::new());
     let client = adapter.attach(client, &Conversation::new());
 
     let schema = json!({"type": "object", "properties": {"command": {"type": "string"}}});

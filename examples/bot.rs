@@ -1,7 +1,7 @@
 //! An on-call bot with a shell, a typed tool, a review and saving. A mock scripts the model's replies.
 
 use dsh_mimic::{
-    MimicLayer, Policy, Preset, ToolCall,
+    ToolCall,
     agent::{Agent, drop_old_turns, per_chat},
     client::{Chat, Client, Options},
     provider::Endpoint,
@@ -25,8 +25,7 @@ async fn main() -> anyhow::Result<()> {
     std::fs::write(logs.path().join("app.log"), "ERROR database is full\n")?;
 
     // Its work is in a shell, so it has a use for the bootstrap. `everyday` keeps its prompt.
-    let layer = MimicLayer::new(Policy::new(Preset::Everyday));
-    let client = Client::builder(Endpoint::at(mock.url())?).with_mimic(layer);
+    let client = Client::builder(Endpoint::at(mock.url())?);
     let workspace = LocalWorkspace::open(logs.path())?;
     let page = tools::from_fn("page", "Wakes a team up.", async |it: Page| {
         format!("The {} team is paged.", it.team)

@@ -3,8 +3,13 @@
 //! [`MimicLayer`] sends that first request, detects the first valid reply, and then gives the
 //! caller's own tools back.
 //!
-//! **The default preset withholds the caller's system prompt for the whole conversation.** The
-//! crate is unofficial. It claims an exact request, and not better results.
+//! ```
+//! # use tower::Layer;
+//! # let http = ();
+//! let service = dsh_mimic::MimicLayer::default().layer(http);
+//! ```
+//!
+//! The crate is unofficial. It claims an exact request, and not better results.
 //!
 //! | Module | Feature | What it is |
 //! |---|---|---|

@@ -11,7 +11,7 @@ use std::{env, fs, path::PathBuf};
 
 use anyhow::Result;
 use dsh_mimic::{
-    MimicLayer, Policy, Preset, Provider,
+    Provider,
     agent::{Agent, drop_old_turns, per_chat},
     client::{Client, Options},
     provider::Endpoint,
@@ -36,8 +36,7 @@ async fn main() -> Result<()> {
         println!("The model's replies are scripted by a mock. The shell really runs.");
         Endpoint::at(mock.url())?
     };
-    let layer = MimicLayer::new(Policy::new(Preset::Everyday));
-    let client = Client::builder(endpoint).with_mimic(layer).build()?;
+    let client = Client::builder(endpoint).build()?;
     let workspace = LocalWorkspace::open(work)?;
     let toolbox = Toolbox::new()
         .with_tool(per_chat(100, move || Shell::new(workspace.clone())))?

@@ -23,13 +23,12 @@ use settings::Chosen;
 use targets::Targets;
 
 use crate::{
-    Effort, Provider, SettingError,
+    Effort, SettingError,
     host::{
         Injected, PlanPhrases,
         names::{EditName, Fixed, Names, ReadName, ShellKind, ShellName, WriteName},
     },
     minimal,
-    route::Route,
 };
 
 /// Which requests to rewrite, and how: a [`Preset`], with any of its options overridden.
@@ -290,11 +289,6 @@ impl Policy {
     /// The preset that the options start from.
     pub fn preset(&self) -> Preset {
         self.preset
-    }
-
-    /// Whether this model, at this provider, is among the targets.
-    pub fn is_target(&self, provider: Provider, model: &str) -> bool {
-        self.targets.contains(Route { provider, model })
     }
 
     /// Whether a prompt that request 1 withholds stays so.

@@ -2,13 +2,13 @@
 
 use crate::{ToolDefinition, names::named, wire::reply::Answer};
 
-/// A named set of options. Under every one but `Native`, the model chooses its first call without
-/// the caller's system prompt.
+/// A named set of options. The default keeps the caller's rules. `Mimic`, `Anchor`, `AnchorRestore`
+/// and `Minimal` reproduce published experiments, and deliver whatever the model first says or
+/// calls without those rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Preset {
     /// The caller's tools return in request 2. Its system prompt stays withheld.
-    #[default]
     Mimic,
     /// The caller's tools return in request 2, and its prompt as a user message after the persona.
     Anchor,
@@ -19,6 +19,7 @@ pub enum Preset {
     /// Nothing is touched, whatever the other options say.
     Native,
     /// `Anchor` with both kinds of second try, and a bootstrap that waits for work.
+    #[default]
     Everyday,
 }
 

@@ -46,7 +46,7 @@ impl Tool for Shell {
 }
 
 fn client() -> MimicClient {
-    MimicClient::new(MimicLayer::default(), rig_reqwest::shared())
+    MimicClient::new(MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Mimic)), rig_reqwest::shared())
 }
 
 fn agent(mock: &MockProvider, http: MimicClient, shell: &Shell, is_strict: bool) -> Agent {
@@ -160,7 +160,7 @@ async fn under_everyday_a_dead_reply_is_asked_for_again_and_its_markup_never_run
         let dead = MockReply::markup_in_text("touch planted");
         let script = [dead, first, MockReply::reasoning_only("Hm."), second, last];
         let (mock, shell) = (MockProvider::start(script).await.unwrap(), Shell::default());
-        let layer = MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Everyday));
+        let layer = MimicLayer::default();
         let http = MimicClient::new(layer, rig_reqwest::shared()).with_provider(Provider::DeepSeek);
         assert_eq!(
             answer(&agent(&mock, http, &shell, false), is_streamed).await,

@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
-    /// everyday, mimic, anchor, anchor-restore, minimal or native [default: mimic]
+    /// everyday, mimic, anchor, anchor-restore, minimal or native [default: everyday]
     #[arg(long, value_name = "NAME")]
     preset: Option<Preset>,
     /// low, high or max [default: the request's own]

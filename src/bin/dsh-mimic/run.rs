@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
-use dsh_mimic::Preset;
 
 use crate::{
     exit::Exit,
@@ -15,7 +14,6 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(
-    mut_arg("preset", |arg| arg.help("everyday, mimic, anchor, anchor-restore, minimal or native [default: everyday]")),
     mut_arg("listen", |arg| arg.help("The address to listen on [default: a free loopback port]")),
 )]
 pub(crate) struct Flags {
@@ -44,7 +42,6 @@ impl Flags {
 }
 
 pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<Exit> {
-    settings.preset_by_default(Preset::Everyday);
     let agent = Agent::find(&flags.command, &flags.agent)?;
     let model = flags.model.choose(&mut settings, None)?;
     if let Some(warning) = agent.warning(&model) {

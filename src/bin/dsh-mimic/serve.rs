@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub(crate) async fn run(settings: Settings) -> Result<()> {
-    let preset = settings.chosen_preset()?;
+    let preset = settings.policy.preset();
     let options = Options {
         listen: settings.listen(),
         logs_requests: true,

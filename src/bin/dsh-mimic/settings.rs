@@ -21,17 +21,6 @@ const DEFAULT_BODY_WAIT_SECONDS: u32 = 60;
 /// Longer than the 60 s for which load balancers tend to keep an idle connection.
 const DEFAULT_CALLER_TIMEOUT_SECONDS: u32 = 75;
 
-const CHOOSE_A_PRESET: &str = "choose a preset with --preset. It decides whether your agent's rules reach the model:
-
-  everyday        As anchor, and dead replies and first answers are asked for again. Not measured.
-  mimic           Its tools return in request 2. Its system prompt never does. The most measured flow.
-  anchor          Its prompt returns in request 2 as a user message. Scored no better than native in one run.
-  anchor-restore  Its prompt and its tools both return in request 2. Only request 1 differs. Not measured.
-  minimal         Neither returns: the model only ever sees the Minimal tools.
-  native          Nothing is bootstrapped. A baseline, with the provider's quirks still fitted.
-
-Under all but native, the model chooses its first call without your agent's rules.";
-
 pub(crate) fn provider_help() -> String {
     let names: Vec<_> = Provider::all().map(Provider::as_str).collect();
     let names = names.join(", ");
@@ -58,7 +47,7 @@ macro_rules! overrides {
 
 // Each field is a flag, a variable and a key in a file. Every other key is the policy's.
 overrides! {
-    /// everyday, mimic, anchor, anchor-restore, minimal or native
+    /// everyday, mimic, anchor, anchor-restore, minimal or native [default: everyday]
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing)]
     preset: Option<Preset>,
@@ -186,16 +175,6 @@ impl Settings {
         })
     }
 
-    pub(crate) fn preset_by_default(&mut self, preset: Preset) {
-        let preset = *self.chosen.preset.get_or_insert(preset);
-        self.policy = self.policy.clone().with_preset(preset);
-    }
-
-    /// A proxy for any program has no default preset.
-    pub(crate) fn chosen_preset(&self) -> Result<Preset> {
-        self.chosen.preset.context(CHOOSE_A_PRESET)
-    }
-
     /// Makes these models the targets, unless the user has set those.
     pub(crate) fn target_by_default(&mut self, models: [&str; 2]) -> Result<()> {
         if !self.has_own_targets {
@@ -272,7 +251,7 @@ impl Settings {
         );
         if self.chosen.preset.is_none() {
             table.remove("preset");
-            notes += "# No preset is set: run uses everyday, rewrite uses mimic, and serve asks for one.\n";
+            notes += "# No preset is set: the default is everyday.\n";
         }
         if self
             .chosen

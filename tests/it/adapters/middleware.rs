@@ -6,7 +6,7 @@ use std::{
 };
 
 use dsh_mimic::{
-    Action, Conversation, Decision, MimicLayer, Provider, Reason, Stage, adapters::MimicMiddleware,
+    Action, Conversation, Decision, Provider, Reason, Stage, adapters::MimicMiddleware,
 };
 use dsh_mimic_mock::{Dialect, Fault, MockProvider, MockReply};
 use http::Extensions;
@@ -60,7 +60,7 @@ fn chain() -> ClientBuilder {
 }
 
 fn mimic() -> MimicMiddleware {
-    MimicMiddleware::new(MimicLayer::default())
+    MimicMiddleware::new(mimic_layer())
 }
 
 fn first_post(chain: ClientBuilder, mock: &MockProvider) -> RequestBuilder {

@@ -25,7 +25,7 @@ async fn reqwest_keeps_its_url_and_gets_the_decision() {
         .build()
         .unwrap();
 
-    let response = Adapter::new(MimicLayer::default(), http)
+    let response = Adapter::new(mimic_layer(), http)
         .execute(request, &conversation)
         .await
         .unwrap();
@@ -43,7 +43,7 @@ async fn reqwest_keeps_its_url_and_gets_the_decision() {
 }
 
 fn everyday() -> MimicLayer {
-    MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Everyday))
+    MimicLayer::default()
 }
 
 /// Only its last reply may reach the caller.
@@ -77,7 +77,7 @@ async fn reqwest_keeps_the_timeout_of_a_request() {
     let request = request
         .body(first_request().to_string())
         .timeout(std::time::Duration::from_millis(50));
-    let adapter = Adapter::new(MimicLayer::default(), http);
+    let adapter = Adapter::new(mimic_layer(), http);
     let outcome = async {
         adapter
             .execute(request.build()?, &Conversation::new())
@@ -98,7 +98,7 @@ fn a_key_in_the_clients_headers_is_not_shown() {
         .default_headers(headers.into_iter().collect())
         .build()
         .unwrap();
-    assert!(!format!("{:?}", Adapter::new(MimicLayer::default(), http)).contains("sk-secret"));
+    assert!(!format!("{:?}", Adapter::new(mimic_layer(), http)).contains("sk-secret"));
 }
 
 /// The workspace can't depend on rig or genai, so their snippets compile as files of other crates.

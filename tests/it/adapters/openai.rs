@@ -1,7 +1,7 @@
 //! async-openai's typed API, unmodified, against the strict mock.
 
 use async_openai::{Client, config::OpenAIConfig, types::chat::CreateChatCompletionRequest};
-use dsh_mimic::{Conversation, MimicLayer, Provider, Stage, adapters::Adapter};
+use dsh_mimic::{Conversation, Provider, Stage, adapters::Adapter};
 use dsh_mimic_mock::{Dialect, MockProvider, MockReply};
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ pub(super) fn attached(
     provider: Provider,
     conversation: &Conversation,
 ) -> Client<OpenAIConfig> {
-    let adapter = Adapter::new(MimicLayer::default(), reqwest::Client::new());
+    let adapter = Adapter::new(mimic_layer(), reqwest::Client::new());
     adapter
         .with_provider(provider)
         .attach(plain(mock), conversation)

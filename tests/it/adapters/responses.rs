@@ -1,7 +1,7 @@
 //! async-openai's typed Responses client against the strict mock.
 
 use async_openai::{Client, config::OpenAIConfig};
-use dsh_mimic::{Conversation, MimicLayer, Provider, Stage, adapters::Adapter};
+use dsh_mimic::{Conversation, Provider, Stage, adapters::Adapter};
 use dsh_mimic_mock::{MockProvider, MockReply};
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ async fn a_tool_loop_finishes_whether_or_not_the_caller_keeps_reasoning() {
         let config = OpenAIConfig::new()
             .with_api_base(mock.url())
             .with_api_key("k");
-        let client = Adapter::new(MimicLayer::default(), reqwest::Client::new())
+        let client = Adapter::new(mimic_layer(), reqwest::Client::new())
             .with_provider(Provider::DeepSeek)
             .attach(Client::with_config(config), &conversation);
         let shell =

@@ -35,7 +35,7 @@ pub(crate) fn builder(mock: &MockProvider) -> ClientBuilder {
 }
 
 fn builder_at(endpoint: Endpoint) -> ClientBuilder {
-    let builder = Client::builder(endpoint);
+    let builder = Client::builder(endpoint).with_mimic(crate::support::mimic_layer());
     // Loading the system's certificates would be most of each test's time.
     #[cfg(feature = "reqwest")]
     let builder = builder.with_http(reqwest::Client::builder().tls_certs_only([]));

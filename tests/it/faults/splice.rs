@@ -80,6 +80,10 @@ fn plainly_rewritten(api: Api, preset: Preset, mut request: Value) -> Value {
         }
     } else {
         messages.retain(|message| !is_system(message));
+        // With nothing left to send, there is no request 1.
+        if messages.is_empty() && api != Api::Chat {
+            return request;
+        }
         for content in messages.iter_mut().map(|message| &mut message["content"]) {
             if content
                 .as_array()
@@ -157,7 +161,7 @@ proptest! {
             prop_assert!(places.is_some_and(|places| places.is_sorted()));
             let history = format!("{}{gap}]", list(&rest));
             prop_assert!(sent.contains(&history) && sent.starts_with(gap) && sent.ends_with(gap));
-        } else {
+        } else if sent != body {
             for setting in settings.iter().filter(|setting| !setting.contains("prompt_cache_key")) {
                 prop_assert!(sent.contains(&setting.split_once(':').unwrap().1.replace(' ', "")));
             }

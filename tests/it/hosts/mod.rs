@@ -31,7 +31,7 @@ pub(crate) fn with_shell(api: Api, name: &str, required: &[&str], optional: &[&s
 
 /// What the host gets of `reply` to `request`, when it comes in frames of `size`.
 pub(crate) fn deliver(api: Api, request: &Value, reply: &str, size: usize) -> Vec<u8> {
-    static LAYER: std::sync::LazyLock<MimicLayer> = std::sync::LazyLock::new(|| mimic_layer());
+    static LAYER: std::sync::LazyLock<MimicLayer> = std::sync::LazyLock::new(mimic_layer);
     exchange(
         &LAYER,
         post(api.url(), request, None),

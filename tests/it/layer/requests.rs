@@ -270,8 +270,13 @@ fn the_default_targets_are_the_august_build_under_each_of_its_ids() {
         (Custom, "deepseek-v4-flash", false),
         (Custom, "deepseek-ai/DeepSeek-V4-Flash-0813", false),
     ] {
+        let mut body = first_request();
+        body["model"] = model.into();
+        let mut request = post(CHAT, body, None);
+        request.extensions_mut().insert(provider);
+        let exchange = exchange(&mimic_layer(), request, ok(""));
         assert_eq!(
-            mimic_policy().is_target(provider, model),
+            exchange.decision().action() == Action::Bootstrap,
             is_target,
             "{model}"
         );

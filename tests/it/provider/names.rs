@@ -3,7 +3,6 @@
 use dsh_mimic::{MimicLayer, Policy, Preset};
 use serde_json::{Value, json};
 
-use super::fit;
 use crate::{api::*, hosts::deliver, support::*};
 
 const DOTTED: &str = "wiki.pages/读";

@@ -200,7 +200,7 @@ fn the_setting_is_off_in_released_presets_and_works_under_each() {
 
 #[test]
 fn a_discarded_reply_never_promotes() {
-    let layer = MimicLayer::new(Policy::default().with_retry_dead(true));
+    let layer = MimicLayer::new(mimic_policy().with_retry_dead(true));
     for api in ALL {
         let leak = Said::new("Hm.", MARKUP);
         for (last, stage) in [

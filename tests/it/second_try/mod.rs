@@ -104,7 +104,7 @@ impl Upstream {
 }
 
 fn everyday() -> MimicLayer {
-    MimicLayer::new(Policy::new(Preset::Everyday))
+    MimicLayer::default()
 }
 
 fn first(api: Api) -> Value {

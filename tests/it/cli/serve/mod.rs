@@ -91,18 +91,8 @@ fn streamed() -> Value {
 }
 
 #[tokio::test]
-async fn it_needs_a_preset_and_a_flag_to_leave_loopback() {
+async fn a_remote_address_must_be_allowed() {
     let home = Home::new();
-    let presets = [
-        "mimic ",
-        "anchor ",
-        "anchor-restore ",
-        "minimal ",
-        "native ",
-    ];
-    home.run("serve --upstream http://127.0.0.1", "")
-        .await
-        .assert_fails_saying(&presets);
     let line = "serve --upstream http://127.0.0.1 --preset mimic --listen 0.0.0.0:0";
     home.run(line, "")
         .await

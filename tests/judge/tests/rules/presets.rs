@@ -191,8 +191,8 @@ fn a_powershell_host_gets_minimals_prompt_for_windows() {
             }
         };
         let sent = sent(
-            &MimicLayer::default(),
-            &Conversation::new(),
+            &MimicLayer::new(Policy::new(Preset::Mimic)),
+            Some(&Conversation::new()),
             format,
             &body.to_string(),
         );
