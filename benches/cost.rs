@@ -19,8 +19,8 @@ async fn main() {
     let files = rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let streams = u64::from(STREAMS).min((files - 128) / 2) as u32;
 
-    // Second tries are off in the one, and on in the other.
-    for preset in ["mimic", "everyday"] {
+    // Second tries are on in the one, and off in the other.
+    for preset in ["everyday", "mimic"] {
         println!("--preset {preset}");
         let (ours, nginx) = compare_cpu(preset, Work::new(400_000, 300, 10), 16, 7).await;
         report(

@@ -59,7 +59,7 @@ async fn watch(layer: &MimicLayer, size: usize) {
     let reply = StreamBody::new(stream::iter(
         frames.map(|data| Ok::<_, Infallible>(Frame::data(data))),
     ));
-    let (_, mut body, conversation) = through(layer, "fresh", request_body(0), reply);
+    let (_, mut body, conversation) = through(layer, "execute", request_body(0), reply);
     while body.frame().await.is_some() {}
     assert_eq!(conversation.stage(), Stage::Execute);
 }

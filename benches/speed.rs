@@ -1,4 +1,4 @@
-//! Both layers against a `Value` round trip, and the client against async-openai.
+//! The layer against a `Value` round trip, and the client against async-openai.
 
 mod support;
 
@@ -24,24 +24,33 @@ async fn main() {
     let layer = MimicLayer::default();
     let later = |body: &Bytes| {
         let (sent, ..) = through(&layer, "execute", body.clone(), Empty::new());
-        assert!(black_box(sent).len() < body.len());
+        assert_ne!(black_box(sent).len(), body.len());
     };
     let round_trip = |body: &Bytes| {
         let mut value: Value = serde_json::from_slice(body).unwrap();
         value["messages"][0]["content"] = "You are a helpful software engineer assistant.".into();
         black_box(serde_json::to_vec(&value).unwrap());
     };
-    let [small, medium, large] = [400_000, 4_000_000, 40_000_000].map(request_body);
-    for (name, body, rounds) in [("400 KB", &small, 301), ("4 MB", &medium, 61)] {
-        let (theirs, ours) = race(rounds, async || round_trip(body), async || later(body)).await;
-        report(
-            &format!("later request, {name}: faster than a Value round trip"),
-            theirs,
-            ours,
-        );
+    for (name, size, rounds) in [
+        ("400 KB", 400_000, 301),
+        ("4 MB", 4_000_000, 61),
+        ("40 MB", 40_000_000, 21),
+    ] {
+        let sound = request_body(size);
+        // As OpenAI's own clients write a call, which takes a repair in every one of them.
+        let flawed = str::from_utf8(&sound)
+            .unwrap()
+            .replace(r#""content":"""#, r#""content":null"#);
+        for (repairs, body) in [("no repair", sound), ("repairs", flawed.into())] {
+            let (theirs, ours) =
+                race(rounds, async || round_trip(&body), async || later(&body)).await;
+            report(
+                &format!("{name}, {repairs}: faster than a Value round trip"),
+                theirs,
+                ours,
+            );
+        }
     }
-    let (longer, shorter) = race(21, async || later(&large), async || later(&medium)).await;
-    report("later request, 40 MB: time against 4 MB", longer, shorter);
 
     client_against_async_openai().await;
 }
@@ -67,6 +76,8 @@ async fn client_against_async_openai() {
     let options = Options::new("deepseek-v4-pro")
         .with_tools([dsh_mimic::ToolDefinition::new("bash", "", schema)]);
 
+    let promoted: Conversation = r#"{"schema":1,"stage":"execute"}"#.parse().unwrap();
+
     let (theirs, ours) = race(
         21,
         async || {
@@ -74,7 +85,7 @@ async fn client_against_async_openai() {
             assert!(events.map(Result::unwrap).count().await > EVENTS);
         },
         async || {
-            let events = ours.stream(&options, &[Message::user("Go.")], &Conversation::new());
+            let events = ours.stream(&options, &[Message::user("Go.")], &promoted);
             assert!(events.map(Result::unwrap).count().await > EVENTS);
         },
     )

@@ -14,11 +14,15 @@ pub(super) struct ChatSeam {
     /// The id of the caller's first chunk, as JSON.
     id: Option<String>,
     has_role: bool,
+    is_joined: bool,
 }
 
 impl Seam for ChatSeam {
     /// Some clients refuse a chunk with another id, and some add a second role to the first.
     fn deliver<'a>(&mut self, payload: &'a Payload) -> Option<Cow<'a, str>> {
+        if !self.is_joined && self.id.is_some() && self.has_role {
+            return Some(payload.data.as_str().into());
+        }
         let chunk = Object::parse(&payload.data).unwrap_or_default();
         let mut splice = Splice::new(&payload.data);
         if let Some(id) = chunk.get("id").filter(|id| id.0 != "\"\"") {
@@ -34,6 +38,7 @@ impl Seam for ChatSeam {
     }
 
     fn close(&mut self) -> String {
+        self.is_joined = true;
         String::new()
     }
 

@@ -145,18 +145,23 @@ impl Gate {
             return outlet.deliver(bytes, payload);
         }
 
-        self.hold(bytes, outlet);
         let has_verdict = self.judge.verdict().is_some();
-        if says.is_beyond_prose || (has_verdict && self.cause().is_none()) {
+        let is_too_large = self.held_size + self.content.prose_size > MAX_KEPT;
+        if says.is_beyond_prose || is_too_large || (has_verdict && self.cause().is_none()) {
             self.accept(outlet);
+            outlet.deliver(bytes, payload);
         } else if has_verdict {
+            self.hold(bytes, outlet);
             // The usage may come after the verdict, and this try is billed too.
             if self.judge.is_over() {
                 self.finish(outlet);
             }
         } else if (is_first || says.has_prose || self.is_block_open) && !self.withholds() {
             self.release(outlet);
+            outlet.deliver(bytes, payload);
             self.is_block_open = (self.is_block_open || says.has_prose) && !says.closes_block;
+        } else {
+            self.hold(bytes, outlet);
         }
     }
 
