@@ -142,9 +142,9 @@ fn host_and_port(address: &str, default_port: u16) -> Option<(String, u16)> {
 }
 
 fn is_listed(uri: &Uri, list: &str) -> bool {
-    // The matcher answers only for a proxy that it has, and its `*` covers no IP address.
-    let matcher = Matcher::builder().all("localhost").no(list).build();
-    list == "*" || matcher.intercept(uri).is_none()
+    // The matcher answers only for a proxy that it has.
+    let matcher = Matcher::builder().all("localhost").no(list).build_lossy();
+    matcher.intercept(uri).is_none()
 }
 
 #[cfg(test)]
@@ -156,7 +156,7 @@ mod tests {
             let mut pairs = variables.split(' ').filter_map(|pair| pair.split_once('='));
             Some(pairs.find(|pair| pair.0 == name)?.1.into())
         };
-        let system = || Matcher::builder().build();
+        let system = || Matcher::builder().build_lossy();
         Egress::read(&Endpoint::at(url).unwrap(), variable, system)
     }
 
@@ -183,6 +183,12 @@ mod tests {
             let egress = read("https://api.upstream.test", variables).unwrap();
             assert_eq!(egress.expose_proxy_url(), expected, "{variables}");
         }
+    }
+
+    #[test]
+    fn a_star_exempts_an_ip_address_too() {
+        let egress = read("https://192.0.2.1", "all_proxy=a NO_PROXY=b,*").unwrap();
+        assert_eq!(egress.expose_proxy_url(), None);
     }
 
     #[test]

@@ -19,21 +19,13 @@
 //! | `client` | `client` (default) | A typed chat client |
 //! | `tools` | `editor`, `shell` (default), `schemars` | A toolbox, the two Minimal tools, and typed tools |
 //! | `agent` | `agent` (default) | The loop that joins client, chat and toolbox |
-//! | `trajectory` | `trajectory` | A journal, its statistics, and an A/B probe |
+//! | `trajectory` | `trajectory` | Observers of each reply, and a journal |
+//! | `Egress` | `egress` | Which proxy the environment names, for a transport of your own |
+//! | `ProcessTree` | `process-tree` | A process whose descendants end with it |
 //!
 //! With no features the crate needs no runtime, HTTP client or TLS.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
-// No part knows the features of those that use it, so some of it is unused while one is off.
-#![cfg_attr(
-    not(all(
-        feature = "agent",
-        feature = "editor",
-        feature = "async-openai",
-        feature = "cli"
-    )),
-    allow(dead_code, unreachable_pub, unused_imports)
-)]
 
 #[cfg(feature = "reqwest")]
 pub mod adapters;
@@ -42,28 +34,28 @@ pub mod agent;
 #[cfg(feature = "client")]
 pub mod client;
 mod conversation;
-#[cfg(feature = "_tls")]
+#[cfg(feature = "egress")]
 mod egress;
 mod host;
 pub mod layer;
 mod minimal;
 mod names;
 mod policy;
-#[cfg(any(feature = "_tools", feature = "cli"))]
+#[cfg(feature = "process-tree")]
 mod process_tree;
 pub mod provider;
 mod route;
+mod setting_error;
 #[cfg(feature = "_toolbox")]
 pub mod tools;
 #[cfg(feature = "trajectory")]
 pub mod trajectory;
 #[cfg(any(feature = "reqwest", feature = "client"))]
 mod transport;
-mod variables;
 mod wire;
 
 pub use conversation::{Conversation, Stage};
-#[cfg(feature = "_tls")]
+#[cfg(feature = "egress")]
 pub use egress::Egress;
 pub use host::Host;
 #[doc(no_inline)]
@@ -72,19 +64,9 @@ pub use policy::{
     Action, Decision, FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Reason, Subagents,
     Surface, Withheld,
 };
+#[cfg(feature = "process-tree")]
+pub use process_tree::ProcessTree;
 pub use route::Provider;
-pub use variables::{SettingError, Variables};
+pub use setting_error::SettingError;
+pub use wire::reply::{Prices, Usage};
 pub use wire::{Effort, ToolCall, ToolDefinition, reply::SecondTryCause};
-
-/// What the `dsh-mimic` command shares with the library. **It is not part of the API**, and may
-/// change in any release.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod __cli {
-    pub use crate::{
-        process_tree::ProcessTree,
-        route::models::KnownModel,
-        trajectory::usage_record::UsageRecord,
-        wire::reply::{Prices, Usage},
-    };
-}

@@ -1,8 +1,6 @@
 //! Inputs, timing and reporting that the benchmarks share.
 #![allow(dead_code, reason = "each benchmark uses its own part")]
 
-pub(crate) mod process;
-
 use std::{
     cell::Cell,
     convert::Infallible,

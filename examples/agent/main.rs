@@ -29,6 +29,9 @@ struct Flags {
     proxied: bool,
     #[arg(long, default_value = "deepseek-v4-pro")]
     model: String,
+    /// How the first request is sent, and what returns after it
+    #[arg(long, default_value_t, conflicts_with = "proxied")]
+    preset: Preset,
     /// Work in this folder, and not on a sample project in a temporary one
     #[arg(long)]
     dir: Option<PathBuf>,
@@ -117,7 +120,7 @@ async fn run(flags: Flags) -> Result<()> {
     let policy = if flags.proxied {
         Policy::new(Preset::Native)
     } else {
-        Policy::default().with_env()?
+        Policy::new(flags.preset)
     };
     if flags.interactive {
         return interact(policy, start).await;

@@ -186,6 +186,7 @@ impl Chat {
 /// For an agent's task.
 impl Chat {
     /// The history, and then the messages that were accepted and have had no reply.
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn split_at_unsent(&self) -> (&[Message], &[Message]) {
         self.messages.split_at(self.first_unsent())
     }
@@ -194,17 +195,20 @@ impl Chat {
         self.messages.len().saturating_sub(self.task.unsent)
     }
 
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn accept(&mut self, message: Message) {
         self.task.unsent = self.split_at_unsent().1.len() + 1;
         self.messages.push(message);
     }
 
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn take_unsent(&mut self) -> Vec<Message> {
         let unsent = self.messages.split_off(self.first_unsent());
         self.task.unsent = 0;
         unsent
     }
 
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn add_result(&mut self, result: Message) {
         self.messages.insert(self.first_unsent(), result);
     }
@@ -215,6 +219,7 @@ impl Chat {
 
     /// Has a call of the last reply wait. Some servers give ids again, and an approval of the earlier
     /// call must not count for this one, so it then gets a new id.
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn begin_wait(&mut self, call: &ToolCall) {
         let calls = self.messages.iter().flat_map(Message::tool_calls);
         let mut id = call.id().to_owned();

@@ -13,6 +13,7 @@ use crate::{Conversation, Policy, layer::Mimic, provider::Endpoint};
 #[derive(Clone)]
 pub struct Client {
     pub(crate) endpoint: Endpoint,
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) policy: Arc<Policy>,
     pub(super) service: Mimic<HttpService>,
     pub(super) retry: Retry,

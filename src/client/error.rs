@@ -41,7 +41,7 @@ pub enum ErrorKind {
     /// The reply stopped before its end. It is retried.
     CutStream,
     /// The reply had no text and no call that can be run. It is retried, unless the provider names
-    /// the output limit or [second tries](crate::second_try) have already been made.
+    /// the output limit or [second tries](crate::layer) have already been made.
     EmptyReply,
     /// The model refused, or a content filter stopped the request or the reply: `content_filter`,
     /// DeepSeek's `Content Exists Risk`, or OpenRouter's moderation.

@@ -13,6 +13,7 @@ pub(crate) enum Delivery {
     /// The same, to a caller who can take pieces back, so that a cut stream can still be retried.
     Retractable,
     /// Streamed, but only retries, whole calls and the reply are handed on.
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     Gathered,
 }
 

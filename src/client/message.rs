@@ -124,6 +124,7 @@ impl Message {
         self
     }
 
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(super) fn replace_call(&mut self, old: &ToolCall, new: ToolCall) {
         if let Some(call) = self.tool_calls.iter_mut().find(|call| *call == old) {
             *call = new;

@@ -121,6 +121,7 @@ impl Conversation {
     }
 
     /// A copy to try a turn on, and the ticket that takes its result back.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn fork(&self) -> (Self, Ticket) {
         let state = self.state();
         let copy = Self::starting(Some(self.0.id.clone()), state.stage, state.route.clone());
@@ -128,18 +129,21 @@ impl Conversation {
     }
 
     /// A conversation of its own, in the same stage.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn branch(&self) -> Self {
         let state = self.state();
         Self::starting(None, state.stage, state.route.clone())
     }
 
     /// Whether it was made native, as against having become so at a request.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn is_exempt(&self) -> bool {
         let state = self.state();
         state.stage == Stage::Native && state.route.is_none()
     }
 
     /// The one value of this type that lives with the conversation.
+    #[cfg_attr(not(feature = "async-openai"), allow(dead_code))]
     pub(crate) fn attachment<T: Clone + Default + Send + Sync + 'static>(&self) -> T {
         let attachments = self.0.attachments.lock();
         let mut attachments = attachments.unwrap_or_else(PoisonError::into_inner);
@@ -181,6 +185,7 @@ impl Ticket {
     }
 
     /// Takes on the stage that a fork has reached.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn adopt(self, fork: &Conversation) {
         let State { stage, route, .. } = fork.state().clone();
         let mut state = self.conversation.state();

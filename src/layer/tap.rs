@@ -186,6 +186,7 @@ impl<B: Body<Data = Bytes>, T: Tap> Body for Tapped<B, T> {
 }
 
 /// Declares a public body that keeps its tap's type private.
+#[cfg(feature = "trajectory")]
 macro_rules! tapped_body {
     ($(#[$doc:meta])* $name:ident($tap:ty)) => {
         pin_project_lite::pin_project! {
@@ -230,6 +231,7 @@ macro_rules! tapped_body {
     };
 }
 
+#[cfg(feature = "trajectory")]
 pub(crate) use tapped_body;
 
 #[cfg(test)]

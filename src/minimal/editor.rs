@@ -27,6 +27,7 @@ impl Lines {
     }
 }
 
+#[cfg_attr(not(feature = "editor"), allow(dead_code))]
 pub(crate) enum Command {
     View { lines: Option<Lines> },
     Create { text: String },

@@ -57,6 +57,7 @@ pub(crate) struct DecisionParts {
 
 /// Something that the model got and the caller did not write there.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
 pub(crate) enum Added {
     Persona(Persona),
     Tool(String),
@@ -183,6 +184,7 @@ impl Decision {
         &self.0.unknown_tags
     }
 
+    #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
     pub(crate) fn added(&self) -> &[Added] {
         &self.0.added
     }

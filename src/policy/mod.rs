@@ -33,8 +33,8 @@ use crate::{
 
 /// Which requests to rewrite, and how: a [`Preset`], with any of its options overridden.
 ///
-/// It loads through serde, where each key is named for its method, and from variables through
-/// [`with_env`](Self::with_env). It saves only the options that were set.
+/// It loads and saves through serde, where each key is named for its method. It saves only
+/// the options that were set.
 ///
 /// ```
 /// use dsh_mimic::{Policy, Preset, PromoteOn};
@@ -292,6 +292,7 @@ impl Policy {
     }
 
     /// Whether a prompt that request 1 withholds stays so.
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn never_gives_prompt_back(&self) -> bool {
         self.later_prompt() == LaterPrompt::Withheld || self.promote_on() == PromoteOn::Never
     }

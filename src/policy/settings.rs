@@ -1,16 +1,16 @@
-//! A policy as settings: through serde, and from variables.
+//! A policy as settings, through serde.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Value, json};
 
 use super::{FirstPrompt, LaterPrompt, Policy, Preset, PromoteOn, Subagents, Surface};
 use crate::{
-    Effort, SettingError, ToolDefinition, Variables,
+    Effort, SettingError, ToolDefinition,
     host::names::{EditName, ReadName, ShellName, WriteName},
     names::normalize,
 };
 
-/// Each field is a key in a file, and a variable.
+/// Each field is named for its method of [`Policy`].
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a policy's settings")]
 struct Settings {
@@ -218,33 +218,6 @@ impl Policy {
         self
     }
 
-    /// Overrides settings from variables named for their keys, such as `DSH_MIMIC_PRESET`.
-    ///
-    /// A list or a table is written as JSON. Targets, plan phrases and context tags may also be split by commas.
-    ///
-    /// # Errors
-    ///
-    /// A value is not valid, or a `DSH_MIMIC_*` name is close to one of the policy's without being
-    /// it. Any other name is left to the rest of the program; [`Variables`] can refuse those too.
-    pub fn with_env(self) -> Result<Self, SettingError> {
-        self.with_shared_variables(Variables::from_env())
-    }
-
-    /// As [`with_env`](Self::with_env), for a program that has variables of its own.
-    ///
-    /// # Errors
-    ///
-    /// A value is not valid.
-    pub fn with_variables(self, variables: &mut Variables) -> Result<Self, SettingError> {
-        variables.apply(self, |policy, setting: Settings| setting.apply_to(policy))
-    }
-
-    fn with_shared_variables(self, mut variables: Variables) -> Result<Self, SettingError> {
-        let policy = self.with_variables(&mut variables)?;
-        variables.deny_mistyped()?;
-        Ok(policy)
-    }
-
     fn with_some<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
         match value {
             Some(value) => set(self, value),
@@ -256,48 +229,6 @@ impl Policy {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::variables::PREFIX;
-
-    fn load(key: &str, value: &str) -> Result<Value, String> {
-        let name = format!("{PREFIX}{}", key.to_uppercase());
-        let policy = Policy::default()
-            .with_shared_variables(Variables::under(PREFIX, [(name.into(), value.into())]))
-            .map_err(|error| error.to_string())?;
-        Ok(json!(policy)[key].clone())
-    }
-
-    #[test]
-    fn every_key_has_a_variable() {
-        let cases = [
-            ("preset", "Anchor_Restore", json!("anchor-restore")),
-            ("targets", "a, b/*", json!(["a", "b/*"])),
-            ("surface", r#"["bash","read"]"#, json!(["bash", "read"])),
-            ("persona", "[Be brief.]", json!("[Be brief.]")),
-            ("first_prompt", "trimmed", json!("trimmed")),
-            ("later_prompt", "replayed", json!("replayed")),
-            ("promote_on", "never", json!("never")),
-            ("output_cap", "1024", json!(1024)),
-            ("any_catalog", "TRUE", json!(true)),
-            (
-                "shell_tool",
-                r#"{"name":"run","argument":"script"}"#,
-                json!({"name": "run", "argument": "script"}),
-            ),
-            (
-                "context_markers",
-                r#"[["<a>","</a>"]]"#,
-                json!([["<a>", "</a>"]]),
-            ),
-            ("plan_phrases", "Read Only", json!(["read only"])),
-            ("context_tags", "a, <b>", json!(["a", "b"])),
-            ("retry_dead", "true", json!(true)),
-            ("redo_first_answer", "false", json!(false)),
-            ("effort", "Max", json!("max")),
-        ];
-        for (key, text, expected) in cases {
-            assert_eq!(load(key, text), Ok(expected));
-        }
-    }
 
     #[test]
     fn only_what_was_chosen_is_serialized_even_if_it_is_the_default() {
@@ -308,55 +239,5 @@ mod tests {
             let chosen = json!({key: value});
             assert_eq!(json!(Policy::deserialize(&chosen).unwrap()), chosen);
         }
-    }
-
-    #[test]
-    fn a_bad_variable_is_named_with_what_is_valid() {
-        for slip in [
-            "present",
-            "pesret",
-            "target",
-            "promote",
-            "cap",
-            "outputcap",
-            "default_preset",
-        ] {
-            let error = load(slip, "x").unwrap_err();
-            assert!(error.contains("DSH_MIMIC_PRESET, DSH_MIMIC_TARGETS"));
-        }
-        assert!(
-            load("targets", "a{")
-                .unwrap_err()
-                .contains("DSH_MIMIC_TARGETS: target")
-        );
-        assert!(
-            load("preset", "x")
-                .unwrap_err()
-                .contains("DSH_MIMIC_PRESET: unknown preset `x`; expected one of: mimic")
-        );
-        assert!(
-            load("surface", "x")
-                .unwrap_err()
-                .contains("pair, shell-only")
-        );
-        assert!(load("any_catalog", "yes").unwrap_err().contains("boolean"));
-    }
-
-    #[test]
-    fn other_parts_variables_are_left_alone() {
-        let others = "listen allow_remote upstream provider journal guard_mode \
-            allow_origins allow_hosts body_budget_mib body_wait_seconds caller_timeout_seconds \
-            guard_default_timeout_seconds guard_max_timeout_seconds service_host port port_8787_tcp";
-        for key in others.split(' ') {
-            assert_eq!(load(key, "tcp://127.0.0.1:8787"), Ok(Value::Null));
-        }
-    }
-
-    #[test]
-    fn targets_split_at_commas_outside_braces() {
-        assert_eq!(
-            load("targets", "{a,b}-c, d-{e,f},g*"),
-            Ok(json!(["{a,b}-c", "d-{e,f}", "g*"]))
-        );
     }
 }

@@ -27,6 +27,7 @@ pub(super) fn has_variable(pid: Pid, name: &str) -> bool {
 }
 
 /// The soft limit on file locks, unless there is none.
+#[cfg_attr(not(feature = "_tools"), allow(dead_code))]
 pub(crate) fn lock_limit(pid: Pid) -> Option<u64> {
     let limits = fs::read_to_string(path(pid, "limits")).ok()?;
     let (_, values) = limits.split_once("Max file locks")?;

@@ -26,6 +26,8 @@ pub struct ProcessTree {
 impl ProcessTree {
     /// Starts the command in a session of its own. With no terminal there, Ctrl-C does not reach
     /// it, and a password prompt fails and doesn't wait.
+    ///
+    /// Its descendants are known by a variable that they inherit, whose name starts with `tag_prefix`.
     pub fn spawn(mut command: Command, tag_prefix: &str) -> io::Result<Self> {
         // A name of its own for each, so that a tree inside a tree carries both.
         let tag = format!("{tag_prefix}_{}", uuid::Uuid::new_v4().simple());

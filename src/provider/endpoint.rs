@@ -185,9 +185,9 @@ impl Endpoint {
         self.key.as_ref().map(ExposeSecret::expose_secret)
     }
 
-    /// A provider's message as it may be shown: they quote the key that they refuse, and a gateway
-    /// may answer with a whole web page.
-    pub(crate) fn redact(&self, message: &mut String) {
+    /// Makes a provider's message fit to show, by hiding the key and cutting it to 2,000 characters.
+    /// Providers quote the key that they refuse, and a gateway may answer with a whole web page.
+    pub fn redact(&self, message: &mut String) {
         let pairs = self.query.iter().flat_map(|query| query.split('&'));
         let values = pairs.filter_map(|pair| Some(pair.split_once('=')?.1));
         // A shorter one is a placeholder, which any text may hold.
@@ -204,6 +204,7 @@ impl Endpoint {
         }
     }
 
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn missing_key_variable(&self) -> Option<&'static str> {
         self.provider.key_variable().filter(|_| self.key.is_none())
     }

@@ -21,8 +21,10 @@ pub(crate) struct Facts {
     /// The header, in lower case, in which it wants one id for each conversation.
     pub(super) session_header: Option<&'static str>,
     /// Whether thinking is set by `reasoning: {…}`, and not `thinking` and `reasoning_effort`.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) takes_reasoning_object: bool,
     /// Whether it refuses JSON mode where the prompt lacks the word "json".
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) json_mode_needs_word: bool,
     /// Its errors whose status does not tell their cause.
     pub(super) error_forms: &'static [ErrorForm],
@@ -45,6 +47,7 @@ impl Facts {
     };
 
     /// Every variable that may hold the provider's key.
+    #[cfg_attr(not(feature = "shell"), allow(dead_code))]
     pub(crate) fn key_variables(&self) -> impl Iterator<Item = &'static str> {
         let others = self.other_key_variables.iter().copied();
         self.key_variable.into_iter().chain(others)

@@ -72,6 +72,7 @@ impl Route<'_> {
     }
 
     /// Whether it will, or might behind a gateway that the table doesn't know.
+    #[cfg_attr(not(feature = "async-openai"), allow(dead_code))]
     pub(crate) fn may_reach_deepseek(self) -> bool {
         self.has_deepseek_quirks() || self.names_deepseek()
     }

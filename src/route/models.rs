@@ -2,7 +2,7 @@
 
 use crate::wire::reply::Prices;
 
-/// A row of the table of models.
+/// The context windows and prices of DeepSeek's models, as this release knows them.
 #[derive(Debug)]
 pub struct KnownModel {
     /// DeepSeek's name for it.

@@ -56,6 +56,7 @@ pub use guard::{Blocked, Guard, GuardMode};
 #[cfg(feature = "shell")]
 pub use shell::Shell;
 pub use tool::{Output, Tool};
+#[cfg(feature = "agent")]
 pub(crate) use toolbox::Reviewed;
 pub use toolbox::{DuplicateTool, Toolbox};
 #[cfg(feature = "schemars")]
@@ -64,8 +65,10 @@ pub use typed::{FnTool, from_fn};
 pub use workspace::{EntryKind, LocalWorkspace, Process, Workspace};
 
 /// The most characters in an output of the editor or the shell.
+#[cfg_attr(not(feature = "_tools"), allow(dead_code))]
 const MAX_OUTPUT: usize = 16_000;
 /// The mark that the Minimal schema promises where output is left out.
+#[cfg_attr(not(feature = "_tools"), allow(dead_code))]
 const CLIPPED: &str = "<response clipped>";
 
 /// The first `count` characters.

@@ -196,6 +196,7 @@ pub(crate) struct Approved {
 }
 
 impl Approved {
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn call(&self) -> &ToolCall {
         &self.call
     }

@@ -1,16 +1,15 @@
-//! Ways to see what the bootstrap does: an [`ObserverLayer`] that reads each reply once, a [`Journal`]
-//! among its observers, the journal's [`Stats`], and an A/B [`Probe`].
+//! Ways to see what the bootstrap does: an [`ObserverLayer`] that reads each reply once, and a
+//! [`Journal`] among its observers.
 //!
 //! # Hazards
 //!
 //! - A journal holds system prompts and the model's reasoning.
-//! - A probe spends tokens, and measures reasoning style, not quality.
 //!
 //! # Example
 //!
 //! ```
 //! use bytes::Bytes;
-//! use dsh_mimic::trajectory::{Journal, Stats};
+//! use dsh_mimic::trajectory::Journal;
 //! use dsh_mimic::MimicLayer;
 //! use http_body_util::{BodyExt, Full};
 //! use tower::{ServiceBuilder, ServiceExt};
@@ -30,20 +29,16 @@
 //! service.oneshot(request).await?.collect().await?;
 //!
 //! assert!(journal.flush(std::time::Duration::from_secs(60)));
-//! let stats = serde_json::to_value(Stats::read(std::fs::File::open(&path)?)?)?;
-//! assert_eq!(stats["phrases"]["exact"]["We need"], 1);
+//! assert!(std::fs::read_to_string(&path)?.contains("We need it."));
 //! # Ok(()) }
 //! ```
 
 mod journal;
 mod observer;
-mod probe;
-mod stats;
-pub(crate) mod usage_record;
+mod usage_record;
 
 pub use journal::{Journal, JournalLine, Record, ReplyRecord, RequestRecord};
 pub use observer::{
     Observed, Observer, ObserverBody, ObserverFuture, ObserverLayer, Reading, ReplyEnd,
 };
-pub use probe::{Probe, ProbeError, ProbeReport};
-pub use stats::{Stats, StatsError};
+pub use usage_record::UsageRecord;

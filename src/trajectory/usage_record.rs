@@ -24,12 +24,7 @@ struct Fields {
 
 impl UsageRecord {
     /// A sum that starts here has no null.
-    pub const ZERO: Self = Self(Usage {
-        prompt: Some(0),
-        cache_hit: Some(0),
-        completion: Some(0),
-        reasoning: None,
-    });
+    pub const ZERO: Self = Self(Usage::new(Some(0), Some(0), Some(0)));
 }
 
 impl From<Usage> for UsageRecord {

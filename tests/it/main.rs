@@ -6,8 +6,6 @@ mod adapters;
 mod agent;
 mod api;
 mod cache;
-#[cfg(feature = "cli")]
-mod cli;
 #[cfg(feature = "client")]
 mod client;
 mod faults;
@@ -21,6 +19,7 @@ mod policy;
 mod provider;
 mod saved;
 mod second_try;
+#[allow(dead_code, reason = "each feature's tests use their own part")]
 mod support;
 #[cfg(all(feature = "editor", feature = "shell"))]
 mod tools;

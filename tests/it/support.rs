@@ -194,6 +194,17 @@ pub(crate) fn capture_logs() -> (impl Fn() -> String, tracing::subscriber::Defau
     (move || std::fs::read_to_string(file.path()).unwrap(), guard)
 }
 
+/// A file as editors and Windows save it.
+pub(crate) fn as_people_save(text: &str) -> [String; 4] {
+    let crlf = text.replace('\n', "\r\n");
+    [
+        text.into(),
+        format!("\u{feff}{crlf}\r\n"),
+        format!("\n{}\n \n", text.replace('\n', "\n\n")),
+        crlf,
+    ]
+}
+
 /// Property tests try the same cases in every run.
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config {
@@ -205,7 +216,6 @@ pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
 }
 
 /// Waits for something that must happen, without saying how soon.
-#[cfg(any(feature = "cli", all(unix, feature = "editor", feature = "shell")))]
 pub(crate) async fn until(is_so: impl Fn() -> bool) {
     let waiting = async {
         while !is_so() {

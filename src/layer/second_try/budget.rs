@@ -13,6 +13,7 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn has_limit(&self) -> bool {
         self.tokens.is_some() || self.dollars.is_some()
     }

@@ -8,6 +8,8 @@ mod delivery;
 mod record;
 mod tries;
 
+#[cfg(feature = "client")]
 pub(crate) use budget::Budget;
+#[cfg(feature = "client")]
 pub(crate) use record::TryRecord;
 pub(super) use tries::{Resend, Tries};

@@ -2,12 +2,14 @@
 
 use std::{ffi::OsString, time::Duration};
 
-use serde::{Deserialize, Deserializer, de::Error as _};
+use serde::{Deserialize, Deserializer};
 
 use super::{Guard, GuardMode};
-use crate::{SettingError, Variables};
+use crate::SettingError;
 
 const GUARD_PREFIX: &str = "DSH_MIMIC_GUARD_";
+const UNKNOWN_VARIABLE: &str = "unknown variable; expected one of: DSH_MIMIC_GUARD_MODE, \
+    DSH_MIMIC_GUARD_DEFAULT_TIMEOUT_SECONDS, DSH_MIMIC_GUARD_MAX_TIMEOUT_SECONDS";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "the guard's settings")]
@@ -28,15 +30,19 @@ impl Settings {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(try_from = "f64")]
 struct Seconds(Duration);
 
-impl<'de> Deserialize<'de> for Seconds {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match f64::deserialize(deserializer).map(Duration::try_from_secs_f64) {
-            Ok(Ok(timeout)) if !timeout.is_zero() => Ok(Self(timeout)),
-            _ => Err(D::Error::custom(
-                "a timeout must be a number of seconds above 0",
-            )),
+const NO_SECONDS: &str = "a timeout must be a number of seconds above 0";
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        match Duration::try_from_secs_f64(seconds) {
+            Ok(timeout) if !timeout.is_zero() => Ok(Self(timeout)),
+            _ => Err(NO_SECONDS),
         }
     }
 }
@@ -59,14 +65,30 @@ impl Guard {
     }
 
     fn with_variables(
-        self,
+        mut self,
         environment: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Result<Self, SettingError> {
-        let mut variables = Variables::under(GUARD_PREFIX, environment);
-        let guard =
-            variables.apply(self, |guard, setting: Settings| Ok(setting.apply_to(guard)))?;
-        variables.deny_unknown(&[])?;
-        Ok(guard)
+        for (name, value) in environment {
+            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+            if let Some(key) = name.strip_prefix(GUARD_PREFIX)
+                && !value.trim().is_empty()
+            {
+                self.set(key, value.trim())
+                    .map_err(|cause| SettingError(format!("{name}: {cause}")))?;
+            }
+        }
+        Ok(self)
+    }
+
+    fn set(&mut self, key: &str, text: &str) -> Result<(), Box<dyn std::error::Error>> {
+        let seconds = || Seconds::try_from(text.parse::<f64>().or(Err(NO_SECONDS))?);
+        match key.to_ascii_uppercase().as_str() {
+            "MODE" => self.mode = text.parse()?,
+            "DEFAULT_TIMEOUT_SECONDS" => self.default_timeout = seconds()?.0,
+            "MAX_TIMEOUT_SECONDS" => self.max_timeout = seconds()?.0,
+            _ => return Err(UNKNOWN_VARIABLE.into()),
+        }
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use super::{entry::Entry, record::JournalLine, written::WrittenTexts};
 
-/// A longer run of zeros is more than `Stats` takes for one line.
+/// A longer run of zeros is more than `dsh-mimic stats` takes for one line.
 const MAX_ZEROS: u64 = 64 << 20;
 
 pub(super) struct JournalFile {

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use http::StatusCode;
 
-use crate::wire::reply::{Answer, Finish, Flaw, Usage};
+use crate::wire::reply::{Answer, ApiError, Finish, Flaw, Usage};
 
 /// What an [`ObserverLayer`](super::ObserverLayer) saw of one reply. `Debug` shows no reasoning.
 #[derive(Clone)]
@@ -29,6 +29,27 @@ impl Reading {
     /// How the reply ended.
     pub fn end(&self) -> ReplyEnd {
         self.end
+    }
+
+    /// Whether the reply was valid: it ended well, with text or a tool call.
+    pub fn has_answer(&self) -> bool {
+        matches!(self.verdict, Some(Ok(_)))
+    }
+
+    /// The error in the body, if the reply ended with [`ReplyEnd::Error`].
+    pub fn error(&self) -> Option<&ApiError> {
+        match &self.verdict {
+            Some(Err(Flaw::Error(error))) => Some(error),
+            _ => None,
+        }
+    }
+
+    /// The provider's word for why it stopped the model early, such as `content_filter`.
+    pub fn early_stop(&self) -> Option<&str> {
+        match &self.verdict {
+            Some(Err(Flaw::Stopped(reason))) => Some(reason),
+            _ => None,
+        }
     }
 
     /// The last counts that the provider gave. A reply that ends early often has none.

@@ -152,10 +152,12 @@ impl Calls {
         }
     }
 
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn id(&self, slot: usize) -> &str {
         &self.drafts[slot].id
     }
 
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn escaped_arguments(&self, slot: usize) -> &str {
         &self.drafts[slot].escaped_arguments
     }
@@ -189,6 +191,7 @@ impl Calls {
     }
 
     /// The calls that have a name, in the order that they opened.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn named(&self) -> impl Iterator<Item = ToolCall> {
         let calls = (0..self.drafts.len()).map(|slot| self.get(slot));
         calls.filter(|call| !call.name.is_empty())

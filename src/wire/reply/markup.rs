@@ -8,6 +8,7 @@ const BARS: [char; 3] = ['｜', '|', '‖'];
 const MAX_TAG: usize = 64;
 
 /// Whether a whole text holds such a call outside Markdown's code, or ends in an older model's.
+#[cfg_attr(not(feature = "client"), allow(dead_code))]
 pub(crate) fn holds_unparsed_call(text: &str) -> bool {
     let mut finder = MarkupFinder::default();
     finder.push(text);

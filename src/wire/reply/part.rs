@@ -15,11 +15,13 @@ pub(crate) enum Part<'a> {
         text: String,
     },
     /// More of the model's words for declining to answer.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     Refusal(Cow<'a, str>),
     Call(CallFragment<'a>),
     /// A call of a kind that is not read, such as a search for tools, which the caller must answer.
     UnreadCall,
     /// A list that the provider wants back on this message in later requests.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     PassBack {
         field: PassBackField,
         list: Raw<'a>,
@@ -49,6 +51,7 @@ impl<'a> Part<'a> {
     }
 
     /// Whether the model wrote it.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn is_output(&self) -> bool {
         matches!(
             self,
@@ -125,9 +128,9 @@ impl Finish {
     }
 }
 
-/// A provider's error object.
+/// An error that a provider sent, as a response's body or inside a stream.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ApiError {
+pub struct ApiError {
     pub(crate) message: String,
     /// Its `type` and `code`, where they are words.
     pub(crate) labels: Vec<String>,
@@ -139,8 +142,14 @@ pub(crate) struct ApiError {
 
 impl ApiError {
     /// From an error's whole body, in any provider's envelope or in none.
-    pub(crate) fn from_body(body: &str) -> Self {
+    pub fn from_body(body: &str) -> Self {
         Self::from_envelope(body, Self::read)
+    }
+
+    /// What the provider said. It may quote the key: see
+    /// [`Endpoint::redact`](crate::provider::Endpoint::redact).
+    pub fn message(&self) -> &str {
+        &self.message
     }
 
     fn from_envelope(body: &str, read: fn(Raw<'_>) -> Self) -> Self {

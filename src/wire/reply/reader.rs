@@ -42,17 +42,20 @@ impl ReplyReader {
     }
 
     /// Reads on after the verdict, since some servers send usage last.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn with_usage(mut self) -> Self {
         self.judge = self.judge.with_usage();
         self
     }
 
     /// Also reads a chat completion's id and model.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn with_identity(mut self) -> Self {
         self.judge.identity = Some(ReplyIdentity::default());
         self
     }
 
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn take_identity(&mut self) -> ReplyIdentity {
         self.judge.identity.take().unwrap_or_default()
     }

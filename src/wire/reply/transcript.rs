@@ -11,6 +11,7 @@ pub(crate) struct Transcript {
     pub(crate) finish: Option<Finish>,
 }
 
+#[cfg_attr(not(feature = "client"), allow(dead_code))]
 impl Transcript {
     pub(crate) fn add(&mut self, part: &Part<'_>) {
         match part {

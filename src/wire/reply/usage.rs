@@ -26,6 +26,16 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// From the counts of input tokens, of the cache hits among them, and of output tokens.
+    pub const fn new(prompt: Option<u64>, cache_hit: Option<u64>, completion: Option<u64>) -> Self {
+        Self {
+            prompt,
+            cache_hit,
+            completion,
+            reasoning: None,
+        }
+    }
+
     /// The share of the prompt's tokens that were cached, from 0 to 1.
     pub fn cache_hit_rate(&self) -> Option<f64> {
         let (hits, prompt) = (self.cache_hit?, self.prompt?);

@@ -51,6 +51,7 @@ impl<'a> Turn<'_, 'a> {
         }
     }
 
+    #[cfg_attr(not(feature = "async-openai"), allow(dead_code))]
     pub(crate) fn text(self) -> String {
         self.items.iter().map(Item::text).collect()
     }

@@ -109,7 +109,7 @@ fn the_manuals_ignored_snippets_are_files_that_compile() {
     let shown: Vec<_> = fenced.filter_map(|rest| rest.split("```").next()).collect();
     let compiled = [
         include_str!("../../../integrations/rig/examples/deepseek.rs"),
-        include_str!("../../genai/src/main.rs"),
+        include_str!("../../genai/examples/snippet.rs"),
     ];
     assert_eq!(shown, compiled);
 }

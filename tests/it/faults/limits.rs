@@ -99,17 +99,6 @@ fn in_settings_and_saved_files() {
                 .contains("recursion limit")
         );
     }
-    #[cfg(feature = "trajectory")]
-    {
-        let line = format!(
-            r#"{{"type":"message","message":{{"role":"assistant","content":{}}}}}"#,
-            deep()
-        );
-        assert_eq!(
-            json!(dsh_mimic::trajectory::Stats::read(line.as_bytes()).unwrap())["assistantMessages"],
-            1
-        );
-    }
 }
 
 #[cfg(feature = "editor")]
@@ -136,17 +125,4 @@ async fn in_a_tools_arguments_and_past_the_editors_size() {
             .contains("64 MiB")
     );
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-}
-
-#[cfg(feature = "cli")]
-#[tokio::test]
-async fn in_a_settings_file() {
-    let home = crate::cli::Home::new();
-    home.write(
-        "deep.toml",
-        format!("targets = {}{}", "[".repeat(100_000), "]".repeat(100_000)),
-    );
-    home.run("config --config deep.toml", "")
-        .await
-        .assert_fails_saying(&["deep.toml", "recurs"]);
 }

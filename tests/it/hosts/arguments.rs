@@ -43,7 +43,6 @@ fn no_value_is_guessed_where_it_could_skip_an_approval() {
     }
 }
 
-#[cfg(feature = "cli")]
 #[test]
 fn the_advice_is_a_line_that_makes_the_tool_usable() {
     let agent = Agent::unknown(&[

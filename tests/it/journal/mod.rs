@@ -1,4 +1,4 @@
-//! The journal as a layer, and statistics over both kinds of log.
+//! The journal as a layer.
 
 #[cfg(target_os = "linux")]
 mod queued;
@@ -10,7 +10,7 @@ use std::{fs, io, path::Path, time::Duration};
 
 use dsh_mimic::{
     MimicLayer, Policy, Preset,
-    trajectory::{Journal, Stats},
+    trajectory::{Journal, JournalLine},
 };
 use futures_util::FutureExt;
 use http_body_util::BodyExt;
@@ -69,8 +69,12 @@ fn lines(path: &Path) -> Vec<Value> {
         .collect()
 }
 
-fn stats(log: &[u8]) -> Value {
-    json!(Stats::read(log).unwrap())
+/// Whether each line can be read.
+fn are_whole(log: &[u8]) -> Vec<bool> {
+    let lines = log.split_inclusive(|&byte| byte == b'\n');
+    lines
+        .map(|line| serde_json::from_slice::<JournalLine>(line).is_ok())
+        .collect()
 }
 
 #[test]
@@ -226,11 +230,9 @@ fn a_line_torn_anywhere_loses_only_that_line() {
     for end in (1..first_end).chain(first_end + 2..whole.len() - 1) {
         fs::write(file.path(), &whole[..end]).unwrap();
         append();
-        let stats = stats(&fs::read(file.path()).unwrap());
-        assert_eq!(
-            json!([stats["assistantMessages"], stats["tornLines"]]),
-            json!([1, [1 + usize::from(end > first_end)]])
-        );
+        let mut expected = vec![true; 3 + usize::from(end > first_end)];
+        expected[usize::from(end > first_end)] = false;
+        assert_eq!(are_whole(&fs::read(file.path()).unwrap()), expected);
     }
 }
 

@@ -1,0 +1,21 @@
+use http::StatusCode;
+
+use super::ApiError;
+use crate::route::facts::Fault;
+
+impl ApiError {
+    /// Whether the key or the balance is at fault, so that every other request would fail too.
+    /// `status` is that of the response, unless the error came inside a stream.
+    pub fn blames_account(&self, status: Option<StatusCode>) -> bool {
+        let is_stated = matches!(
+            self.class.as_deref(),
+            Some("authentication" | "payment_required")
+        );
+        // The status decides before the words do: DeepSeek's 429 speaks of the balance, and passes.
+        is_stated
+            || match status.map(u16::from).or(self.status) {
+                Some(status) => matches!(status, 401 | 402),
+                None => Fault::NoBalance.is_told_by(&self.labels, &self.message),
+            }
+    }
+}
