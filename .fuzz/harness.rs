@@ -43,7 +43,8 @@ pub fn exchange(
         let response = http::Response::new(StreamBody::new(stream::iter(frames)));
         std::future::ready(Ok::<_, Infallible>(response))
     });
-    let Ok(mut response) = layer.layer(provider)
+    let Ok(mut response) = layer
+        .layer(provider)
         .oneshot(request.body(body.to_vec().into()).unwrap())
         .now_or_never()
         .unwrap();

@@ -46,7 +46,10 @@ impl Tool for Shell {
 }
 
 fn client() -> MimicClient {
-    MimicClient::new(MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Mimic)), rig_reqwest::shared())
+    MimicClient::new(
+        MimicLayer::new(dsh_mimic::Policy::new(dsh_mimic::Preset::Mimic)),
+        rig_reqwest::shared(),
+    )
 }
 
 fn agent(mock: &MockProvider, http: MimicClient, shell: &Shell, is_strict: bool) -> Agent {

@@ -58,7 +58,12 @@ fn each_refused_request_is_read_as_its_mended_form_and_the_next_extends_it() {
     let layer = MimicLayer::new(Policy::new(Preset::Native));
     for format in Format::ALL {
         let tool = |name, pattern| tool(format, name, pattern);
-        let read = |body: &str| prompt(format, sent(&layer, Some(&Conversation::new()), format, body));
+        let read = |body: &str| {
+            prompt(
+                format,
+                sent(&layer, Some(&Conversation::new()), format, body),
+            )
+        };
         for (tools, name, items, must_read) in [
             (vec![tool("t", "a")], "t", "cnr", NOTE),
             (vec![tool("t", r"[^\0]")], "t", "cr", r"[^\\x00]"),
