@@ -19,19 +19,15 @@ async fn main() {
     let files = rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let streams = u64::from(STREAMS).min((files - 128) / 2) as u32;
 
-    // Second tries are on in the one, and off in the other.
-    for preset in ["everyday", "mimic"] {
-        println!("--preset {preset}");
-        let (ours, nginx) = compare_cpu(preset, Work::new(400_000, 300, 10), 16, 7).await;
-        report(
-            "400 KB and 300 events, 16 at once: CPU against nginx",
-            ours,
-            nginx,
-        );
-        let (ours, nginx) = compare_cpu(preset, Work::new(4_000_000, 1, 10), 1, 41).await;
-        report("4 MB: CPU against nginx", ours, nginx);
-        hold_streams(preset, Work::new(20_000, 90, 500), streams).await;
-    }
+    let (ours, nginx) = compare_cpu(Work::new(400_000, 300, 10), 16, 7).await;
+    report(
+        "400 KB and 300 events, 16 at once: CPU against nginx",
+        ours,
+        nginx,
+    );
+    let (ours, nginx) = compare_cpu(Work::new(4_000_000, 1, 10), 1, 41).await;
+    report("4 MB: CPU against nginx", ours, nginx);
+    hold_streams(Work::new(20_000, 90, 500), streams).await;
 }
 
 /// A later request, and the reply that it gets.
@@ -79,25 +75,20 @@ impl Work {
     }
 }
 
-fn serve(preset: &str, upstream: &Proxy) -> Proxy {
+fn serve(upstream: &Proxy) -> Proxy {
     let flags = ["--journal", "journal.jsonl"];
     Proxy::serve(
         env!("CARGO_BIN_EXE_dsh-mimic"),
-        preset,
+        "everyday",
         &upstream.url,
         &flags,
     )
 }
 
 /// The median CPU time for one exchange, of `serve` and of nginx. They take turns.
-async fn compare_cpu(
-    preset: &str,
-    work: Work,
-    at_once: u32,
-    rounds: usize,
-) -> (Duration, Duration) {
+async fn compare_cpu(work: Work, at_once: u32, rounds: usize) -> (Duration, Duration) {
     let (_mock, upstream) = work.start_upstream().await;
-    let (serve, nginx) = (serve(preset, &upstream), Proxy::nginx_relay(&upstream.url));
+    let (serve, nginx) = (serve(&upstream), Proxy::nginx_relay(&upstream.url));
     let cost = async |proxy: &Proxy| {
         let before = proxy.cpu_time();
         let exchanges = (0..at_once).map(|_| work.exchange(proxy));
@@ -115,9 +106,9 @@ async fn compare_cpu(
 }
 
 /// Opens a stream every 2 ms, and reports the peak resident memory over idle.
-async fn hold_streams(preset: &str, work: Work, streams: u32) {
+async fn hold_streams(work: Work, streams: u32) {
     let (mock, upstream) = work.start_upstream().await;
-    let serve = serve(preset, &upstream);
+    let serve = serve(&upstream);
     let idle_kib = status_kib(serve.id(), "VmRSS");
     let stream = async |number| {
         sleep(Duration::from_millis(2) * number).await;
