@@ -19,6 +19,7 @@ use serde_json::json;
 const CONVERSATIONS: usize = 10_000;
 const AT_ONCE: usize = 200;
 const MAX_TRIES: usize = 50;
+const RULES: &str = "Never push.";
 
 static REQUESTS: AtomicUsize = AtomicUsize::new(0);
 static FAILURES: AtomicUsize = AtomicUsize::new(0);
@@ -30,7 +31,10 @@ fn respond(request: &RecordedRequest) -> MockReply {
         .as_array()
         .and_then(|all| all.last().cloned())
         .unwrap_or_default();
-    let expected = if said["content"] == "first" {
+    // A redone request has the rules, and the caller's tools.
+    let is_redone = request.json()["messages"][1]["content"] == RULES;
+    let is_bootstrap = said["content"] == "first" && !is_redone;
+    let expected = if is_bootstrap {
         vec!["bash", "str_replace_editor"]
     } else {
         vec!["Bash"]
@@ -44,6 +48,7 @@ fn respond(request: &RecordedRequest) -> MockReply {
         0 => MockReply::error(429, "slow down"),
         3 => MockReply::error(503, "busy"),
         1 | 6 | 7 | 13 | 19 => support::dead_reply(number / 24),
+        2 | 8 | 14 if is_bootstrap => valid.with_tool_call("bash", r#"{"command":"git push"}"#),
         9 => valid.with_finish_reason("insufficient_system_resource"),
         12 => valid.with_fault(6, Fault::Reset),
         15 => valid.with_fault(6, Fault::Cut),
@@ -73,7 +78,7 @@ async fn converse(client: Client, options: Options) {
         panic!("no valid reply in {MAX_TRIES} tries");
     };
     let task = Message::user("first");
-    let reply = until_valid(std::slice::from_ref(&task), Stage::Bootstrap).await;
+    let reply = until_valid(&[Message::system(RULES), task.clone()], Stage::Bootstrap).await;
     let call = &reply.tool_calls()[0];
     assert_eq!(call.name(), "Bash");
     until_valid(

@@ -24,31 +24,38 @@ const FAULTS: [&str; 8] = [
 ];
 /// Of the requests that meet no fault, one in this many first gets a dead reply.
 const ONCE_DEAD: usize = 5;
+/// Of the other bootstrap requests, one in this many first gets a call that would change something.
+const FIRST_CHANGE: usize = 2;
 
 static SENT: AtomicUsize = AtomicUsize::new(0);
 static RECEIVED: AtomicUsize = AtomicUsize::new(0);
 static WRONG_STAGE: AtomicUsize = AtomicUsize::new(0);
 static SECOND_TRIES: AtomicUsize = AtomicUsize::new(0);
-/// The requests whose one dead reply has been given, and whose second try has not come yet.
+/// The requests whose one discarded reply has been given, and whose second try has not come yet.
 static AWAITED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 static FAULTS_MET: [AtomicUsize; 8] = [const { AtomicUsize::new(0) }; 8];
 
 /// Each request's headers say which stage its sender has earned, and which fault it is to meet.
 fn respond(request: &RecordedRequest) -> MockReply {
+    let is_first_try = |header| {
+        let number = request.header(header)?.parse().unwrap();
+        let mut awaited = AWAITED.lock().unwrap();
+        Some(!awaited.remove(&number) && awaited.insert(number))
+    };
+    let (changes, is_dead) = (is_first_try("x-first-change"), is_first_try("x-once-dead"));
     let expected: &[&str] = match request.header("x-stage") {
-        Some("bootstrap") => &["bash", "str_replace_editor"],
+        Some("bootstrap") if changes != Some(false) => &["bash", "str_replace_editor"],
         _ => &["Bash"],
     };
     RECEIVED.fetch_add(1, Relaxed);
     WRONG_STAGE.fetch_add((request.tool_names() != expected).into(), Relaxed);
 
     let valid = MockReply::tool_call(expected[0], r#"{"command":"ls"}"#).with_reasoning("We look.");
-    if let Some(number) = request.header("x-once-dead") {
-        let (number, mut awaited) = (number.parse().unwrap(), AWAITED.lock().unwrap());
-        if !awaited.remove(&number) {
-            awaited.insert(number);
-            return support::dead_reply(number / ONCE_DEAD);
-        }
+    if changes == Some(true) {
+        return valid.with_tool_call("bash", r#"{"command":"rm discarded"}"#);
+    }
+    if is_dead == Some(true) {
+        return support::dead_reply(RECEIVED.load(Relaxed));
     }
     match request.header("x-fault") {
         Some("429") => MockReply::error(429, "slow down"),
@@ -131,6 +138,9 @@ async fn converse(http: reqwest::Client, url: String, index: usize) {
                 if number.is_multiple_of(ONCE_DEAD) {
                     SECOND_TRIES.fetch_add(1, Relaxed);
                     request = request.header("x-once-dead", number);
+                } else if calls == 0 && index.is_multiple_of(FIRST_CHANGE) {
+                    SECOND_TRIES.fetch_add(1, Relaxed);
+                    request = request.header("x-first-change", number);
                 }
                 let reply = request.send().await.unwrap().text().await.unwrap();
                 assert_one_call(path, body["stream"] == true, &reply);
@@ -150,7 +160,7 @@ async fn converse(http: reqwest::Client, url: String, index: usize) {
     }
 }
 
-/// A caller would run exactly one call, and sees no markup.
+/// A caller would run exactly one call, and sees no markup and no discarded call.
 fn assert_one_call(path: &str, is_streamed: bool, reply: &str) {
     // Responses names a call in several events, and repeats the request's tools beside its output.
     let parse = |text| serde_json::from_str::<Value>(text).unwrap();
@@ -161,7 +171,10 @@ fn assert_one_call(path: &str, is_streamed: bool, reply: &str) {
         _ => reply.to_owned(),
     };
     let calls = named_in.matches(r#""name":"Bash""#).count();
-    assert!(calls == 1 && !reply.contains("DSML"), "{path}: {reply}");
+    assert!(
+        calls == 1 && !reply.contains("DSML") && !reply.contains("discarded"),
+        "{path}: {reply}"
+    );
 }
 
 /// The proxy's counts must be those of the callers.
@@ -212,7 +225,9 @@ async fn main() {
     let time = started.elapsed();
     println!("{sent} requests in {time:.0?}, {faulty} met a fault, {wrong} in the wrong stage");
     let second_tries = SECOND_TRIES.load(Relaxed);
-    println!("{second_tries} second tries, and no call was delivered twice");
+    println!(
+        "{second_tries} second tries, and no call was delivered twice or after it was discarded"
+    );
     assert_eq!((wrong, received), (0, sent + second_tries));
 
     tokio::time::sleep(Duration::from_secs(1)).await;

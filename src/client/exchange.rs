@@ -10,7 +10,7 @@ use super::{
     Client, Delivery, Error, ErrorKind, Event, Handling, Usage, attempt::Attempt, draft::Shown,
     retry::Schedule,
 };
-use crate::{layer::second_try::TryRecord, wire::reply::holds_unparsed_call};
+use crate::{layer::second_try::TryRecord, wire::reply::ends_in_call};
 
 pub(super) struct Exchange {
     client: Client,
@@ -104,7 +104,7 @@ impl Exchange {
             return Ok(State::Reading(attempt));
         };
         let is_answer = reply.tool_calls().is_empty();
-        if self.handling.refuses_markup && is_answer && holds_unparsed_call(reply.text()) {
+        if self.handling.refuses_markup && is_answer && ends_in_call(reply.text(), &[]) {
             let message = "the model wrote a call as raw markup, which is never run";
             return Err(Error::new(ErrorKind::EmptyReply, message)
                 .with_can_pass(false)

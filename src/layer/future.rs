@@ -59,10 +59,16 @@ where
             Some(tries) => tries,
             None => {
                 let (response, terms) = this.awaited.receive(ready!(this.first_try.poll(cx))?);
-                let Some((resend, terms)) = this.resend.take().zip(terms) else {
-                    return Poll::Ready(Ok(response.map(ResponseBody::single)));
-                };
-                Box::new(Tries::new(*resend, response, terms))
+                let unread_format = this.awaited.must_be_judged();
+                match (this.resend.take(), terms, unread_format) {
+                    (Some(resend), Some(terms), _) => {
+                        Box::new(Tries::new(*resend, response, terms))
+                    }
+                    (Some(resend), None, Some(format)) if response.status().is_success() => {
+                        Box::new(Tries::after_unread_reply(*resend, format))
+                    }
+                    _ => return Poll::Ready(Ok(response.map(ResponseBody::single))),
+                }
             }
         };
         match tries.poll_head(cx) {

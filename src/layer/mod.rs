@@ -5,7 +5,7 @@
 //!
 //! - It sends a conversation's first request in Minimal's shape, and gives the caller's tools and
 //!   prompt back once a valid reply has come.
-//! - It discards a dead reply, or a first answer that was written without the caller's rules, and
+//! - It discards a dead reply, or a first reply that does more than look without the caller's rules, and
 //!   sends the request again. The caller gets one well-formed reply.
 //! - It repairs what the provider would refuse or misread.
 //!

@@ -115,16 +115,6 @@ impl MimicLayer {
             prepared.decision.added.extend(effort.map(Added::Effort));
         }
         prepared.task = provider.session_header().map(|_| read.task().into());
-        if let Some(screening) = plan.screening {
-            prepared.terms = Some(Terms {
-                format,
-                screening,
-                is_bootstrap: action == Action::Bootstrap,
-                promotion,
-            });
-        } else if let Some(promotion) = promotion {
-            prepared.watch.promote(format, promotion);
-        }
         if let Some(map) = plan.translation {
             prepared.watch.translate(format, map);
         }
@@ -142,6 +132,19 @@ impl MimicLayer {
         }
         if has_quirks {
             read.change_to(read.rearranged(&mut prepared.fitted), &mut rearranged)?;
+        }
+        if let Some(mut screening) = plan.screening {
+            let offered = read.catalog.iter().map(|entry| entry.name.clone());
+            screening.tools.extend(offered);
+            prepared.watch.inspect(format, &screening);
+            prepared.terms = Some(Terms {
+                format,
+                screening,
+                is_bootstrap: action == Action::Bootstrap,
+                promotion,
+            });
+        } else if let Some(promotion) = promotion {
+            prepared.watch.promote(format, promotion);
         }
         let splice = match &plan.rewrite {
             Some(Rewrite::Later(later)) => later.splice(&read),

@@ -11,8 +11,8 @@ use crate::{
     conversation::Ticket,
     wire::{
         CallMap, Format,
-        aliases::{Aliases, Restorer},
-        reply::{Answer, ReplyReader, Screening, Translator},
+        aliases::Aliases,
+        reply::{Answer, CallInspector, ReplyReader, Restorer, Screening, Translator},
     },
 };
 
@@ -38,6 +38,12 @@ impl AwaitedReply {
 
     pub(super) fn may_be_discarded(&self) -> bool {
         self.terms.is_some()
+    }
+
+    /// The reply's format, if it is written without the caller's rules and must not pass unjudged.
+    pub(super) fn must_be_judged(&self) -> Option<Format> {
+        let terms = self.terms.as_ref()?;
+        terms.screening.is_look.map(|_| terms.format)
     }
 
     /// Starts watching the reply. The terms come back only with one that can be read.
@@ -85,6 +91,7 @@ impl Promotion {
 pub(super) struct Watch {
     /// Taken at the verdict, so that it is reported once and nothing is parsed after it.
     promotion: Option<Box<(ReplyReader, Promotion)>>,
+    inspector: Option<Box<CallInspector>>,
     restorer: Option<Box<Restorer>>,
     translator: Option<Box<Translator>>,
 }
@@ -92,6 +99,11 @@ pub(super) struct Watch {
 impl Watch {
     pub(super) fn promote(&mut self, format: Format, promotion: Promotion) {
         self.promotion = Some(Box::new((ReplyReader::new(format), promotion)));
+    }
+
+    pub(super) fn inspect(&mut self, format: Format, screening: &Screening) {
+        let inspector = |is_look| CallInspector::new(format, is_look, screening.finding.clone());
+        self.inspector = screening.is_look.map(inspector).map(Box::new);
     }
 
     pub(super) fn translate(&mut self, format: Format, map: Box<dyn CallMap>) {
@@ -120,6 +132,9 @@ impl Tap for Watch {
                 _ => tracing::debug!("the reply does not promote"),
             }
         }
+        if let Some(inspector) = &mut self.inspector {
+            inspector.read(&frame);
+        }
         let frame = match &mut self.restorer {
             Some(restorer) => restorer.restore(&frame),
             None => frame,
@@ -140,6 +155,9 @@ impl Tap for Watch {
     }
 
     fn flush(&mut self) -> Bytes {
+        if let Some(mut inspector) = self.inspector.take() {
+            inspector.finish();
+        }
         let held = self.restorer.as_mut().map(|restorer| restorer.flush());
         let held = held.unwrap_or_default();
         match &mut self.translator {

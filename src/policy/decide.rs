@@ -6,6 +6,7 @@ use super::{
     Added, DecisionParts, LaterPrompt, Obstacle, Persona, Policy, Preset, PromoteOn, Reason,
     Subagents, Withheld,
     first::Opening,
+    look,
     plan::Plan,
     second_tries::{self, Try},
 };
@@ -15,7 +16,7 @@ use crate::{
     host::{self, Caller, ModelKnowledge},
     route::Route,
     wire::{
-        reply::{Answer, Screening},
+        reply::Answer,
         request::{BETWEEN_TEXTS, Kind, Later, Request, Rewrite, Turn},
     },
 };
@@ -41,9 +42,7 @@ impl Policy {
             None => self.plan_for_host(request, headers, stage, this_try),
         };
         if self.is_of_conversation(request, route) && !request.asks_for_several_replies() {
-            let screening = self.screening(request, plan.decision.reason.action());
-            let is_wanted = screening != Screening::default() || this_try.is_redo;
-            plan.screening = is_wanted.then_some(screening);
+            plan.screening = self.screening(request, plan.is_look, this_try);
         }
         plan.decision.second_try = this_try.cause;
         plan.decision.effort = request.effort().map(String::from);
@@ -158,6 +157,15 @@ impl Policy {
                 self.check_plan_mode(has_plan_prompt, Some(&opening))?;
                 let plan = if this_try.is_redo {
                     self.later(request, Reason::Redone)
+                } else if self.guards_first_reply(request) {
+                    // Only one reply can be judged and redone.
+                    if request.asks_for_several_replies() {
+                        return Err(Obstacle::new(Reason::SideRequest));
+                    }
+                    Plan {
+                        is_look: Some(look::test_for(caller)),
+                        ..self.first(request, caller, opening)
+                    }
                 } else {
                     self.first(request, caller, opening)
                 };

@@ -5,6 +5,7 @@
 mod decide;
 mod decision;
 mod first;
+mod look;
 mod options;
 mod plan;
 mod reason;
@@ -267,8 +268,8 @@ impl Policy {
         self
     }
 
-    /// Discards an answer to a bootstrap request that has no call, and sends the request again as a
-    /// later one. It is on under [`Preset::Everyday`] alone.
+    /// Discards the reply to a bootstrap request unless it has calls and they all just look, and sends
+    /// the request again with the caller's rules and tools. It is on under [`Preset::Everyday`] alone.
     pub fn with_redo_first_answer(mut self, is_on: bool) -> Self {
         self.redo_first_answer = Some(is_on);
         self

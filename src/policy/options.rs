@@ -18,7 +18,8 @@ pub enum Preset {
     Minimal,
     /// Nothing is touched, whatever the other options say.
     Native,
-    /// `Anchor` with both kinds of second try, and a bootstrap that waits for work.
+    /// `Anchor` with second tries: a dead reply is asked for again, and a first reply stands only if
+    /// it just looks. The bootstrap waits for work.
     #[default]
     Everyday,
 }

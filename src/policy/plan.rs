@@ -5,7 +5,7 @@ use super::{
     decision::{DecisionParts, Obstacle},
 };
 use crate::{
-    Stage,
+    Stage, ToolCall,
     wire::{CallMap, reply::Screening, request::Rewrite},
 };
 
@@ -18,6 +18,8 @@ pub(crate) struct Plan<'a> {
     /// Set where the reply may promote.
     pub(crate) promote_on: Option<PromoteOn>,
     pub(crate) translation: Option<Box<dyn CallMap>>,
+    /// Set where the reply may only look: whether a call does.
+    pub(crate) is_look: Option<fn(&ToolCall) -> bool>,
     /// Set where the policy wants a second try for some reply.
     pub(crate) screening: Option<Screening>,
 }
@@ -30,6 +32,7 @@ impl From<DecisionParts> for Plan<'_> {
             rewrite: None,
             promote_on: None,
             translation: None,
+            is_look: None,
             screening: None,
         }
     }

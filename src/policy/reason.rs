@@ -52,7 +52,7 @@ pub enum Reason {
     StoredHistory,
     /// The request marks itself as a subagent's or a helper's, whose prompt is its role.
     Subagent,
-    /// A second try, since the bootstrap request got an answer and no call.
+    /// A second try, since the bootstrap reply did more than look.
     Redone,
 }
 
@@ -111,7 +111,7 @@ impl Reason {
             Self::NativeConversation => "the conversation is native",
             Self::StoredHistory => "the history is stored at the provider",
             Self::Subagent => "a subagent must see its role",
-            Self::Redone => "the first answer was written without the caller's rules",
+            Self::Redone => "the first reply was written without the caller's rules",
         }
     }
 }

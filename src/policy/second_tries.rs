@@ -2,9 +2,9 @@
 
 use super::{Policy, Preset, PromoteOn};
 use crate::{
-    Action,
+    ToolCall, minimal,
     wire::{
-        reply::{Screening, SecondTryCause},
+        reply::{CallFinding, Screening, SecondTryCause},
         request::{Item, Kind, Request},
     },
 };
@@ -17,7 +17,7 @@ const MAX_WAITING_TURNS: usize = 3;
 pub(crate) struct Try {
     /// Why the try before it was discarded, if there was one.
     pub(crate) cause: Option<SecondTryCause>,
-    /// Whether it must go as a later request, since its bootstrap got only an answer.
+    /// Whether it must go as a later request, since its bootstrap reply did more than look.
     pub(crate) is_redo: bool,
 }
 
@@ -42,13 +42,25 @@ impl Policy {
         }
     }
 
-    /// For a request of a conversation that went out as `action`.
-    pub(super) fn screening(&self, request: &Request<'_>, action: Action) -> Screening {
-        let has_call = request.history().iter().any(is_work);
-        Screening {
-            dead_reply: self.retries_dead(),
-            first_answer: self.redoes_first_answer() && action == Action::Bootstrap && !has_call,
-        }
+    /// Whether the reply to a bootstrap request with this history may only look.
+    pub(super) fn guards_first_reply(&self, request: &Request<'_>) -> bool {
+        self.redoes_first_answer() && !request.history().iter().any(is_work)
+    }
+
+    /// Which replies to discard, if any may be. A redone request's is read in any case, to be joined.
+    pub(super) fn screening(
+        &self,
+        request: &Request<'_>,
+        is_look: Option<fn(&ToolCall) -> bool>,
+        this_try: Try,
+    ) -> Option<Screening> {
+        let dead_reply = self.retries_dead() && !request.may_stop_silently();
+        (dead_reply || is_look.is_some() || this_try.is_redo).then(|| Screening {
+            dead_reply,
+            is_look,
+            finding: CallFinding::default(),
+            tools: [minimal::SHELL, minimal::EDITOR].map(String::from).into(),
+        })
     }
 }
 

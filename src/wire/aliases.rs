@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use bytes::Bytes;
-
 use super::{
     json::{Raw, quote},
     request::{Kind, Request},
@@ -36,6 +34,12 @@ impl Aliases {
 
     pub(crate) fn count(&self) -> usize {
         self.0.len()
+    }
+
+    /// By an alias, the tool's own name.
+    pub(super) fn into_own_names(self) -> BTreeMap<String, String> {
+        let pairs = self.0.into_iter();
+        pairs.map(|(own, alias)| (alias, own)).collect()
     }
 
     /// The body with the aliases in its tools, its history and its choice of a tool.
@@ -90,52 +94,4 @@ fn alias(name: &str, attempt: u32) -> String {
         .map(|it| if is_kept(it) { it } else { '_' })
         .collect();
     format!("{stem}_{:06x}", hash & 0xff_ffff)
-}
-
-/// Gives a reply the tools' own names back, wherever an alias is a whole JSON string.
-///
-/// So it needs no format, holds no call back, and also serves one that is cut off.
-#[derive(Debug)]
-pub(crate) struct Restorer {
-    /// By an alias, the own name as it stands between quotes.
-    names: BTreeMap<Vec<u8>, Vec<u8>>,
-    /// The end of the last frame, from a quote on, which may be the start of an alias.
-    held: Vec<u8>,
-}
-
-impl Restorer {
-    pub(crate) fn new(aliases: Aliases) -> Self {
-        let names = aliases.0.into_iter().map(|(own, alias)| {
-            let quoted = quote(&own);
-            (alias.into(), quoted[1..quoted.len() - 1].into())
-        });
-        Self {
-            names: names.collect(),
-            held: Vec::new(),
-        }
-    }
-
-    pub(crate) fn restore(&mut self, frame: &[u8]) -> Bytes {
-        let text = [&std::mem::take(&mut self.held), frame].concat();
-        let mut pieces = text.split(|&byte| byte == b'"').peekable();
-        let mut restored = pieces.next().unwrap_or_default().to_vec();
-        while let Some(piece) = pieces.next() {
-            let is_closed = pieces.peek().is_some();
-            if !is_closed && self.begins_alias(piece) {
-                self.held = [b"\"", piece].concat();
-                break;
-            }
-            restored.push(b'"');
-            restored.extend(self.names.get(piece).map_or(piece, Vec::as_slice));
-        }
-        restored.into()
-    }
-
-    fn begins_alias(&self, piece: &[u8]) -> bool {
-        self.names.keys().any(|alias| alias.starts_with(piece))
-    }
-
-    pub(crate) fn flush(&mut self) -> Bytes {
-        std::mem::take(&mut self.held).into()
-    }
 }

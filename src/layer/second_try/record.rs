@@ -24,6 +24,14 @@ pub(crate) struct TriesSoFar {
     pub(crate) progress: u64,
 }
 
+impl TriesSoFar {
+    pub(super) fn count_discarded(&mut self) {
+        self.discarded += 1;
+        self.progress += 1;
+        self.has_output = false;
+    }
+}
+
 impl TryRecord {
     pub(crate) fn lock(&self) -> MutexGuard<'_, TriesSoFar> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)

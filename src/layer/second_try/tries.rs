@@ -23,10 +23,13 @@ use crate::{
         watch::{AwaitedReply, Terms, Watched},
     },
     policy::Try,
-    wire::reply::{ApiError, Failure, Outlet, SecondTryCause, TryEnd},
+    wire::{
+        Format,
+        reply::{ApiError, Failure, Outlet, SecondTryCause, TryEnd},
+    },
 };
 
-/// With one first answer that is redone, a request makes at most four in all.
+/// With one first reply that is redone, a request makes at most four in all.
 const MAX_AFTER_DEAD_REPLIES: usize = 2;
 /// How much of an error's body is read for its message.
 const MAX_ERROR_BODY: usize = 64 << 10;
@@ -52,10 +55,14 @@ impl<S> Resend<S> {
         }
     }
 
+    fn record(&self) -> TryRecord {
+        self.request.extensions().get().cloned().unwrap_or_default()
+    }
+
     /// Plans the try after a discarded reply, or says why there is none.
     fn plan(&mut self, cause: SecondTryCause) -> Result<(), Failure> {
         self.next_try.cause = Some(cause);
-        if cause == SecondTryCause::FirstAnswer {
+        if cause.needs_rules() {
             self.next_try.is_redo = true;
             return Ok(());
         }
@@ -100,6 +107,8 @@ enum Step<F, B: Body<Data = Bytes>> {
         body: Pin<Box<Watched<B>>>,
         bytes: Vec<u8>,
     },
+    /// Hands on the frames of a second try's reply that is compressed, and so can't be read.
+    Passing(Pin<Box<Watched<B>>>),
     Over,
 }
 
@@ -114,14 +123,29 @@ where
         response: http::Response<Watched<B>>,
         terms: Terms,
     ) -> Self {
-        let record: Option<&TryRecord> = resend.request.extensions().get();
-        let record = record.cloned().unwrap_or_default();
         let (head, body) = response.into_parts();
-        let outlet = Outlet::new(terms.format);
+        let (outlet, record) = (Outlet::new(terms.format), resend.record());
         Self {
             step: Step::reading(body, Delivery::new(terms, outlet, record.clone())),
             resend: Some(resend),
             head: http::Response::from_parts(head, ()),
+            first: None,
+            record,
+        }
+    }
+
+    /// A compressed reply can't be shown to only look, so it is redone unread.
+    pub(in crate::layer) fn after_unread_reply(mut resend: Resend<S>, format: Format) -> Self {
+        resend.next_try = Try {
+            cause: Some(SecondTryCause::FirstChange),
+            is_redo: true,
+        };
+        let record = resend.record();
+        record.lock().count_discarded();
+        Self {
+            step: Step::AwaitingService(Outlet::new(format)),
+            resend: Some(resend),
+            head: http::Response::default(),
             first: None,
             record,
         }
@@ -173,6 +197,7 @@ where
                 }
                 Step::ReadingError { body, bytes, .. } => poll_error_body(body.as_mut(), bytes, cx)
                     .map(|said| Err(refused(self.head.status(), &said))),
+                Step::Passing(body) => return body.as_mut().poll_frame(cx),
                 Step::Over => return Poll::Ready(None),
             };
             let data = match stepped {
@@ -185,19 +210,20 @@ where
     }
 
     fn end_try(&mut self, end: TryEnd) -> Result<(), Failure> {
-        let cause = match end {
-            TryEnd::Discarded(cause) => cause,
-            TryEnd::Failed(failure) => return Err(failure),
-        };
         if let Step::Reading(reply) = &self.step {
             let mut record = self.record.lock();
             let usage = reply.tap().screen.usage();
             record.wasted += usage;
             record.budget.add(usage);
-            record.discarded += 1;
-            record.progress += 1;
-            record.has_output = false;
         }
+        match end {
+            TryEnd::Discarded(cause) => self.plan_after(cause),
+            TryEnd::Failed(failure) => Err(failure),
+        }
+    }
+
+    fn plan_after(&mut self, cause: SecondTryCause) -> Result<(), Failure> {
+        self.record.lock().count_discarded();
         tracing::debug!(%cause, "the reply is discarded");
         self.step.advance(Step::AwaitingService);
         if !self.record.lock().budget.has_room() {
@@ -238,6 +264,7 @@ where
         response: http::Response<Watched<B>>,
         terms: Option<Terms>,
     ) -> Result<(), Failure> {
+        let is_bootstrap = matches!(&self.step, Step::Sending { awaited, .. } if awaited.must_be_judged().is_some());
         let (head, body) = response.into_parts();
         self.head = http::Response::from_parts(head, ());
         match terms {
@@ -247,8 +274,15 @@ where
                 self.step.advance(deliver);
             }
             None if self.head.status().is_success() => {
-                let cause = "its reply is compressed";
-                return Err(Failure::of_second_try(StatusCode::BAD_GATEWAY, cause));
+                if is_bootstrap {
+                    return self.plan_after(SecondTryCause::FirstChange);
+                }
+                if matches!(&self.step, Step::Sending { outlet, .. } if outlet.has_begun()) {
+                    let cause = "its reply is compressed";
+                    return Err(Failure::of_second_try(StatusCode::BAD_GATEWAY, cause));
+                }
+                self.resend = None;
+                self.step = Step::Passing(Box::pin(body));
             }
             None => {
                 let body = Box::pin(body);
@@ -311,6 +345,7 @@ where
                 {
                     break Step::Reading(reply);
                 }
+                Step::Passing(body) => break Step::Passing(body),
                 Step::Over => break Step::Over,
                 _ => {}
             }
@@ -344,7 +379,7 @@ impl<F, B: Body<Data = Bytes>> Step<F, B> {
             Self::AwaitingService(outlet)
             | Self::Sending { outlet, .. }
             | Self::ReadingError { outlet, .. } => Some(outlet),
-            Self::Over => None,
+            Self::Passing(_) | Self::Over => None,
         }
     }
 

@@ -48,6 +48,11 @@ impl Format {
         self.shape().words()
     }
 
+    /// Whether these bytes of a reply may open or repeat a call.
+    pub(super) fn may_hold_call(self, bytes: &[u8]) -> bool {
+        memchr::memmem::find(bytes, self.words().call_marker.as_bytes()).is_some()
+    }
+
     pub(crate) fn write_tool(self, tool: &ToolDefinition) -> String {
         self.shape().write_tool(tool)
     }
@@ -68,6 +73,8 @@ pub(super) struct Words {
     pub(super) key_order: &'static [&'static str],
     /// The keys that limit the output, the usual one first.
     pub(super) limits: &'static [&'static str],
+    /// The key of the caller's stop sequences, where a reply does not say that one has ended it.
+    pub(super) silent_stops: Option<&'static str>,
     /// The top-level keys that name a history which the provider has stored.
     pub(super) stored_history: &'static [&'static str],
     /// The types of a content part that is text.

@@ -193,8 +193,11 @@ impl Calls {
     /// The calls that have a name, in the order that they opened.
     #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn named(&self) -> impl Iterator<Item = ToolCall> {
-        let calls = (0..self.drafts.len()).map(|slot| self.get(slot));
-        calls.filter(|call| !call.name.is_empty())
+        self.all().filter(|call| !call.name.is_empty())
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = ToolCall> {
+        (0..self.drafts.len()).map(|slot| self.get(slot))
     }
 }
 

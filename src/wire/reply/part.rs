@@ -116,6 +116,8 @@ impl<'a> CallFragment<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Finish {
     Stop,
+    /// By one of the caller's own, in a format that says so.
+    StopSequence,
     ToolCalls,
     Length,
     Other(String),

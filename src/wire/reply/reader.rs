@@ -185,10 +185,12 @@ impl Judge {
         match finish {
             Finish::Other(reason) => Err(Flaw::Stopped(reason.clone())),
             _ if self.has_refusal => Err(Flaw::Stopped("refusal".into())),
-            Finish::Stop | Finish::ToolCalls if self.has_call => Ok(Answer::ToolCall),
+            Finish::Stop | Finish::StopSequence | Finish::ToolCalls if self.has_call => {
+                Ok(Answer::ToolCall)
+            }
             _ if self.has_text => Ok(Answer::Message),
             Finish::Length => Err(Flaw::OutOfTokens),
-            Finish::Stop | Finish::ToolCalls => Err(Flaw::Empty),
+            Finish::Stop | Finish::StopSequence | Finish::ToolCalls => Err(Flaw::Empty),
         }
     }
 }

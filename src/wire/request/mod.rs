@@ -57,6 +57,15 @@ impl<'a> Request<'a> {
         self.root.number("n").is_some_and(|count| count > 1)
     }
 
+    /// Whether the caller's own stop sequence may end the reply, with no sign of that.
+    pub(crate) fn may_stop_silently(&self) -> bool {
+        let stops = self.format.words().silent_stops;
+        let stops = stops.and_then(|key| self.root.get(key));
+        stops.is_some_and(|stops| {
+            stops.has_items() || stops.text().is_some_and(|stop| !stop.is_empty())
+        })
+    }
+
     /// The effort that it names, or `none` if it turns thinking off.
     pub(crate) fn effort(&self) -> Option<Cow<'a, str>> {
         if !self.is_thinking() {

@@ -50,7 +50,7 @@ fn everyday() -> MimicLayer {
 async fn answering_at_the_third_try() -> MockProvider {
     let script = [
         MockReply::markup_in_text("unseen"),
-        MockReply::text("unseen"),
+        MockReply::tool_call("bash", r#"{"command":"rm unseen"}"#),
         MockReply::text("Done."),
     ];
     MockProvider::start(script).await.unwrap()

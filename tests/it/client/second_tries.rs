@@ -79,3 +79,35 @@ async fn a_caller_that_leaves_cancels_the_second_try() {
         .unwrap();
     assert_eq!(mock.requests().len(), 2);
 }
+
+#[tokio::test]
+async fn by_default_a_first_change_never_reaches_the_caller() {
+    use dsh_mimic::{
+        SecondTryCause, ToolDefinition,
+        client::{Client, Options},
+        provider::Endpoint,
+    };
+
+    let schema =
+        serde_json::json!({"type": "object", "properties": {"command": {"type": "string"}}});
+    let options =
+        Options::new("deepseek-v4-pro").with_tools([ToolDefinition::new("bash", "", schema)]);
+    let change = MockReply::tool_call("bash", r#"{"command":"git push"}"#);
+    let mock = MockProvider::start([change, MockReply::text("I may not.")])
+        .await
+        .unwrap();
+    let client = Client::builder(Endpoint::at(mock.url()).unwrap())
+        .build()
+        .unwrap();
+    let messages = [Message::system("Never push."), Message::user("Ship it.")];
+    let reply = client
+        .stream(&options, &messages, &Conversation::new())
+        .reply()
+        .await
+        .unwrap();
+    assert!(reply.tool_calls().is_empty() && reply.text() == "I may not.");
+    assert_eq!(
+        reply.decision().second_try(),
+        Some(SecondTryCause::FirstChange)
+    );
+}

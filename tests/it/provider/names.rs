@@ -96,3 +96,23 @@ fn other_providers_get_the_tools_own_names() {
     let elsewhere = post("http://localhost/chat/completions", &request, None);
     assert_eq!(exchange(&layer, elsewhere, ok("")).json(), request);
 }
+
+#[test]
+fn an_alias_in_text_or_arguments_stays() {
+    for api in ALL {
+        let (request, alias) = (after_a_call(api, &[DOTTED]), alias(api, &[DOTTED]));
+        let arguments = json!({"name": alias}).to_string();
+        let text = chunk(json!({"content": alias}), None);
+        for reply in [
+            |api: Api, calls: &[(&str, &str)]| api.calling(calls),
+            |api: Api, calls: &[(&str, &str)]| api.whole(calls),
+        ] {
+            let delivered = deliver(api, &request, &reply(api, &[(&alias, &arguments)]), 9);
+            assert_eq!(
+                str::from_utf8(&delivered).unwrap(),
+                reply(api, &[(DOTTED, &arguments)])
+            );
+        }
+        assert_eq!(deliver(api, &request, &text, 9), text.as_bytes());
+    }
+}

@@ -1,8 +1,6 @@
 //! Which replies are dead, and what the caller gets in their place.
 
 use dsh_mimic::Stage;
-use futures_util::stream;
-use http_body_util::{BodyStream, StreamBody};
 
 use super::{replies::MARKUP, *};
 
@@ -60,63 +58,6 @@ fn framing_and_line_ends_change_nothing() {
             assert_eq!(got.prose.split_whitespace().collect::<String>(), "Hm.Go.");
             assert_eq!((got.calls, upstream.causes().len()), (1, 2));
         }
-    }
-}
-
-fn is_leak(text: &str) -> bool {
-    let upstream = Upstream::streaming(Api::Chat, &[Said::new("", text), Said::call()]);
-    let got = upstream.ask(Api::Chat, &everyday(), &later(Api::Chat), None);
-    let is_leak = upstream.causes() == ["leaked-markup"];
-    assert!(
-        if is_leak {
-            !got.raw.contains("SM")
-        } else {
-            got.prose == text
-        },
-        "{text}"
-    );
-    is_leak
-}
-
-#[test]
-fn markup_is_known_in_every_spelling() {
-    for mark in ["｜DSML｜", "｜｜DSML｜｜", "|DSML|", "||DSML||", "‖DSML‖"] {
-        let call = format!(
-            "<{mark}invoke name=\"bash\">\n<{mark}parameter name=\"a\">x < y\n\nSo.</{mark}parameter>"
-        );
-        for wrapper in [
-            "tool_calls",
-            "function_calls",
-            "toolcalls",
-            "toolcall",
-            " calls",
-        ] {
-            let open = format!("Now `ls`: <{mark}{wrapper}>\n{call}");
-            assert!(is_leak(&open));
-            assert!(is_leak(&format!(
-                "{open}</{mark}invoke>\n</{mark}{wrapper}>\n"
-            )));
-            assert!(is_leak(&format!("Now.\n</{mark}{wrapper}>")));
-        }
-        assert!(is_leak(&format!("```\ncode\n```\n{call}</{mark}invoke>")));
-        assert!(is_leak(&format!("<{mark}tool_c")));
-    }
-    assert!(is_leak(&format!("{MARKUP}\nAnd then:\n{MARKUP}")));
-}
-
-#[test]
-fn markup_that_is_quoted_or_spoken_of_is_an_answer() {
-    for text in [
-        format!("It looks like this:\n\n```xml\n{MARKUP}\n```"),
-        format!("1. See\n   ~~~\n{MARKUP}\n   ~~~\n"),
-        format!("````\n```\n{MARKUP}\n```\n````"),
-        format!("{MARKUP}\n\nThat is how a raw call looks."),
-        "Calls open with `<｜DSML｜invoke name=\"x\">`".into(),
-        "The tag <｜DSML｜tool_calls> wraps them.".into(),
-        "A tag that starts <｜DSML｜ is part of a call.".into(),
-        "So a < b, <|x|> and <".into(),
-    ] {
-        assert!(!is_leak(&text), "{text}");
     }
 }
 
@@ -222,9 +163,7 @@ fn prose_streams_until_markup_may_begin() {
         let said = Said::new("Let me see", &format!("So.{MARKUP}"));
         let events = said.stream(api, 0);
         let start = events.iter().take_while(|event| !event.contains("bas"));
-        let start = framed(start.cloned().collect::<String>(), usize::MAX, false);
-        let stalled = stream::select(BodyStream::new(start), stream::pending());
-        let upstream = Upstream::new([Ok(http::Response::new(StreamBody::new(stalled).boxed()))]);
+        let upstream = Upstream::new([Ok(stalling(start.cloned().collect()))]);
         let mut response = upstream.open(&everyday(), post(api.url(), later(api), None));
         let frame = response.frame().now_or_never().unwrap().unwrap().unwrap();
         assert_eq!(
@@ -236,11 +175,69 @@ fn prose_streams_until_markup_may_begin() {
 }
 
 #[test]
-fn a_reply_too_large_to_hold_is_delivered() {
-    let piece = chunk(json!({"content": "x".repeat(1 << 20)}), None);
+fn a_reply_too_large_to_hold_is_delivered_unless_it_lacks_the_rules() {
+    let piece = chunk(
+        json!({"content": "<|DSML|tool_calls>".repeat(1 << 16)}),
+        None,
+    );
     let body = piece.repeat(9) + &chunk(json!({}), Some("stop"));
     let upstream = Upstream::new([Ok(ok(&body))]);
-    let response = upstream.open(&everyday(), post(CHAT, first(Api::Chat), None));
+    let response = upstream.open(&everyday(), post(CHAT, later(Api::Chat), None));
     let got = response.collect().now_or_never().unwrap().unwrap();
     assert!(got.to_bytes() == body);
+
+    let redone = Said::call().stream(Api::Chat, 1).concat();
+    let upstream = Upstream::new([Ok(ok(&body)), Ok(ok(redone))]);
+    let got = upstream.ask(Api::Chat, &everyday(), &first(Api::Chat), None);
+    assert_eq!(
+        (upstream.causes(), &*got.prose),
+        (vec!["first-answer"], "Go.")
+    );
+}
+
+#[test]
+fn a_joined_responses_stream_is_valid_though_events_had_several_data_lines() {
+    let api = Api::Responses;
+    let upstream = Upstream::new(
+        [
+            Said::new("Hm.", ""),
+            Said::new("Hm.", ""),
+            Said::new("Hm.", ""),
+        ]
+        .map(|said| {
+            let stream = said.stream(api, 0).concat();
+            Ok(ok(stream.replace(
+                r#""type":"reasoning"}"#,
+                "\ndata: \"type\":\"reasoning\"}",
+            )))
+        }),
+    );
+    let response = upstream.open(&everyday(), post(api.url(), later(api), None));
+    let got = response
+        .collect()
+        .now_or_never()
+        .unwrap()
+        .unwrap()
+        .to_bytes();
+    let got = str::from_utf8(&got).unwrap();
+    let is_field =
+        |line: &str| line.is_empty() || line.starts_with("data: ") || line.starts_with("event: ");
+    assert!(
+        got.contains("response.failed") && got.lines().all(is_field),
+        "{got}"
+    );
+}
+
+#[test]
+fn what_is_left_of_a_discarded_message_is_no_final_answer() {
+    let api = Api::Responses;
+    let replies = [
+        Said::new("", &format!("So far.\n{MARKUP}")),
+        Said::new("", "Done."),
+    ];
+    let got = Upstream::streaming(api, &replies).ask(api, &everyday(), &later(api), None);
+    let last: Value = got.raw.rsplit("data: ").next().unwrap().parse().unwrap();
+    let items = last["response"]["output"].as_array().unwrap();
+    let phases = Vec::from_iter(items.iter().map(|item| &item["phase"]));
+    assert_eq!(phases, ["commentary", "final_answer"]);
 }

@@ -98,3 +98,15 @@ fn a_caller_that_leaves_is_not_charged_a_second_try() {
     drop(upstream.open(&everyday(), post(CHAT, later(Api::Chat), None)));
     assert_eq!(upstream.bodies().len(), 1);
 }
+
+#[test]
+fn a_blank_line_from_the_upstream_does_not_cost_an_error_its_status() {
+    for api in ALL {
+        let body = format!("\n\r\n{}", Said::new("Hm.", "").whole(api, 0));
+        let upstream =
+            Upstream::new([(); 3].map(|()| Ok(http::Response::new(framed(&body, 1, false)))));
+        let got = upstream.ask(api, &everyday(), &later(api), None);
+        assert_eq!(got.status, 400);
+        assert!(got.message().contains("dead reply"));
+    }
+}

@@ -5,6 +5,8 @@ mod dead;
 mod effort;
 mod everyday;
 mod failures;
+mod first_change;
+mod markup;
 mod replies;
 
 use std::{
@@ -16,8 +18,8 @@ use std::{
 use bytes::Bytes;
 use caller::Received;
 use dsh_mimic::{Conversation, Decision, MimicLayer, Policy, Preset};
-use futures_util::FutureExt;
-use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
+use futures_util::{FutureExt, stream};
+use http_body_util::{BodyExt, BodyStream, StreamBody, combinators::UnsyncBoxBody};
 use replies::Said;
 use serde_json::{Value, json};
 use tower::{Layer, ServiceExt, service_fn};
@@ -101,6 +103,13 @@ impl Upstream {
         let causes = decisions[1..].iter().map(Decision::second_try);
         causes.map(|cause| cause.unwrap().as_str()).collect()
     }
+}
+
+/// A response whose body never goes on after `start`.
+fn stalling(start: String) -> http::Response<TestBody> {
+    let start = BodyStream::new(framed(start, usize::MAX, false));
+    let body = StreamBody::new(stream::select(start, stream::pending()));
+    http::Response::new(BodyExt::boxed(body))
 }
 
 fn everyday() -> MimicLayer {

@@ -12,7 +12,8 @@ pub(super) const MARKUP: &str = "<｜DSML｜tool_calls>\n<｜DSML｜invoke name=
 pub(super) struct Said {
     reasoning: String,
     text: String,
-    has_call: bool,
+    /// The command of its call to `bash`, if it has one.
+    command: Option<String>,
     is_cut: bool,
 }
 
@@ -29,8 +30,12 @@ impl Said {
         Self::new("Go.", "").with_call()
     }
 
-    pub(super) fn with_call(mut self) -> Self {
-        self.has_call = true;
+    pub(super) fn with_call(self) -> Self {
+        self.with_command("ls")
+    }
+
+    pub(super) fn with_command(mut self, command: &str) -> Self {
+        self.command = Some(command.into());
         self
     }
 
@@ -43,7 +48,9 @@ impl Said {
     pub(super) fn whole(&self, api: Api, id: u64) -> Value {
         let finish = |[stop, call, cut]: [&'static str; 3]| match self {
             Self { is_cut: true, .. } => cut,
-            Self { has_call: true, .. } => call,
+            Self {
+                command: Some(_), ..
+            } => call,
             _ => stop,
         };
         let (name, usage) = (
@@ -54,15 +61,16 @@ impl Said {
             let wanted = [
                 !self.reasoning.is_empty(),
                 !self.text.is_empty(),
-                self.has_call,
+                self.command.is_some(),
             ];
             Vec::from_iter(all.into_iter().zip(wanted).filter(|it| it.1).map(|it| it.0))
         };
-        let arguments = r#"{"command":"ls"}"#;
+        let input = json!({"command": self.command});
+        let arguments = input.to_string();
         match api {
             Api::Chat => {
                 let mut message = json!({"role": "assistant", "reasoning_content": self.reasoning, "content": self.text});
-                if self.has_call {
+                if self.command.is_some() {
                     message["tool_calls"] = json!([{"index": 0, "id": "c", "function": {"name": "bash", "arguments": arguments}}]);
                 }
                 let choice = json!({"index": 0, "message": message, "finish_reason": finish(["stop", "tool_calls", "length"])});
@@ -72,14 +80,14 @@ impl Said {
                 let content = present([
                     json!({"type": "thinking", "thinking": self.reasoning, "signature": "s"}),
                     json!({"type": "text", "text": self.text}),
-                    json!({"type": "tool_use", "id": "c", "name": "bash", "input": {"command": "ls"}}),
+                    json!({"type": "tool_use", "id": "c", "name": "bash", "input": input}),
                 ]);
                 json!({"id": name, "content": content, "usage": usage, "stop_reason": finish(["end_turn", "tool_use", "max_tokens"])})
             }
             Api::Responses => {
                 let output = present([
                     json!({"type": "reasoning", "id": format!("t{id}"), "content": [{"type": "reasoning_text", "text": self.reasoning}]}),
-                    json!({"type": "message", "id": format!("m{id}"), "content": [{"type": "output_text", "text": self.text}]}),
+                    json!({"type": "message", "id": format!("m{id}"), "phase": "final_answer", "content": [{"type": "output_text", "text": self.text}]}),
                     json!({"type": "function_call", "id": format!("f{id}"), "call_id": "c", "name": "bash", "arguments": arguments}),
                 ]);
                 let status = finish(["completed", "completed", "incomplete"]);

@@ -36,6 +36,7 @@ const WORDS: Words = Words {
         "max_tokens",
     ],
     limits: &["max_tokens", "max_completion_tokens"],
+    silent_stops: Some("stop"),
     stored_history: &[],
     text_parts: &["text"],
     result_part: None,

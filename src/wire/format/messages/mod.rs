@@ -33,6 +33,7 @@ const WORDS: Words = Words {
         "tools",
     ],
     limits: &["max_tokens"],
+    silent_stops: None,
     stored_history: &[],
     text_parts: &["text"],
     result_part: Some("tool_result"),

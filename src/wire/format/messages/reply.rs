@@ -73,7 +73,8 @@ pub(super) fn read_call<'a>(block: &Object<'a>, index: Option<u64>) -> CallFragm
 
 fn read_stop(holder: &Object<'_>) -> Option<Part<'static>> {
     Some(Part::Finish(match holder.text("stop_reason")?.as_ref() {
-        "end_turn" | "stop_sequence" => Finish::Stop,
+        "end_turn" => Finish::Stop,
+        "stop_sequence" => Finish::StopSequence,
         "tool_use" => Finish::ToolCalls,
         "max_tokens" => Finish::Length,
         other => Finish::Other(other.to_owned()),

@@ -35,6 +35,7 @@ const WORDS: Words = Words {
         "max_output_tokens",
     ],
     limits: &["max_output_tokens"],
+    silent_stops: Some("stop"),
     stored_history: &["previous_response_id", "conversation"],
     text_parts: &["input_text", "output_text"],
     result_part: None,

@@ -64,7 +64,7 @@ impl Seam for ResponsesSeam {
     fn close(&mut self) -> String {
         let mut events = String::new();
         for (index, open) in std::mem::take(&mut self.open_items) {
-            let item = open.to_json();
+            let item = as_commentary(&open.to_json());
             let last = (
                 "response.output_item.done".into(),
                 format!("\"item\":{item}"),
@@ -75,7 +75,8 @@ impl Seam for ResponsesSeam {
             self.done_items.insert(index, item);
         }
         let done = std::mem::take(&mut self.done_items);
-        self.earlier_items.extend(done.into_values());
+        self.earlier_items
+            .extend(done.values().map(|item| as_commentary(item)));
         self.first_index = self.next_index;
         self.is_joined = self.identity.is_some() || self.next_index > 0;
         events
@@ -104,6 +105,15 @@ impl Seam for ResponsesSeam {
             &format!("\"response\":{}", json::object(members)),
         )
     }
+}
+
+/// What is left of a discarded try is no final answer, whatever it was going to be.
+fn as_commentary(item: &str) -> String {
+    let mut splice = Splice::new(item);
+    if let Some(phase) = Object::parse(item).and_then(|item| item.get("phase")) {
+        splice.replace(phase.0, quote("commentary"));
+    }
+    splice.into_text().into()
 }
 
 impl ResponsesSeam {

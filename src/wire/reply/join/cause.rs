@@ -14,6 +14,8 @@ pub enum SecondTryCause {
     LeakedMarkup,
     /// It answered a bootstrap request with text and no call, and so without the caller's rules.
     FirstAnswer,
+    /// It answered a bootstrap request with a call that may do more than look.
+    FirstChange,
 }
 
 named!(SecondTryCause, "cause of a second try", {
@@ -21,9 +23,15 @@ named!(SecondTryCause, "cause of a second try", {
     ReasoningOnly => "reasoning-only",
     LeakedMarkup => "leaked-markup",
     FirstAnswer => "first-answer",
+    FirstChange => "first-change",
 });
 
 impl SecondTryCause {
+    /// Whether the next try must have the caller's rules and tools.
+    pub(crate) fn needs_rules(self) -> bool {
+        matches!(self, Self::FirstAnswer | Self::FirstChange)
+    }
+
     /// What the reply had, in words for a person.
     pub(crate) fn explanation(self) -> &'static str {
         match self {
@@ -31,6 +39,7 @@ impl SecondTryCause {
             Self::ReasoningOnly => "only reasoning, with no answer and no tool call",
             Self::LeakedMarkup => "a tool call leaked as raw markup, which was not run",
             Self::FirstAnswer => "an answer that was written without the agent's rules",
+            Self::FirstChange => "a call that was chosen without the agent's rules",
         }
     }
 }

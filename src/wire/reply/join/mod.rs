@@ -4,11 +4,13 @@
 //! lets through goes to the [`Outlet`], which outlasts the tries and joins them.
 
 mod cause;
+mod content;
 mod outlet;
 mod screen;
 mod seam;
 
 pub use cause::SecondTryCause;
+pub(crate) use content::Screening;
 pub(crate) use outlet::Outlet;
-pub(crate) use screen::{Screen, Screening, TryEnd};
+pub(crate) use screen::{Screen, TryEnd};
 pub(crate) use seam::{Failure, Seam, named_event};

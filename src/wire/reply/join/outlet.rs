@@ -50,6 +50,10 @@ impl Outlet {
         self.is_joined
     }
 
+    pub(crate) fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
     /// Whether the caller reads events from an earlier try, and so can't take a document.
     pub(super) fn needs_stream(&self) -> bool {
         self.is_joined && self.is_stream

@@ -2,30 +2,24 @@
 
 use http::StatusCode;
 
-use super::{Failure, Outlet, SecondTryCause};
+use super::{
+    Failure, Outlet, Screening, SecondTryCause,
+    content::{Content, EventSays},
+};
 use crate::wire::{
     Format,
-    reply::{
-        Answer, Finish, Flaw, Part, Payload, Piece, Splitter, Usage, markup::MarkupFinder,
-        reader::Judge,
-    },
+    reply::{Answer, BOM, Flaw, Payload, Piece, Splitter, Usage, reader::Judge},
 };
 
-/// The most that is kept of one try: its held events, and its prose. Past it, the try is delivered.
+/// The most that is kept of one try: its held events, and its prose. Past it the try is delivered,
+/// or redone if it was written without the caller's rules.
 const MAX_KEPT: usize = 16 << 20;
-
-/// Which replies to discard.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Screening {
-    pub(crate) dead_reply: bool,
-    pub(crate) first_answer: bool,
-}
 
 /// How a try ends that is not delivered.
 #[derive(Clone, Debug)]
 pub(crate) enum TryEnd {
     Discarded(SecondTryCause),
-    /// It is nothing that can go on from what the caller already has.
+    /// It can't be delivered, and asking again would not help.
     Failed(Failure),
 }
 
@@ -41,9 +35,9 @@ impl Screen {
         Self {
             splitter: Splitter::default(),
             gate: Gate {
-                screening,
+                format,
                 judge: Judge::new(format).with_usage(),
-                content: Content::default(),
+                content: Content::new(screening),
                 state: State::Undecided,
                 held: Vec::new(),
                 held_size: 0,
@@ -78,7 +72,7 @@ impl Screen {
     pub(crate) fn end(&self) -> Option<&TryEnd> {
         match &self.gate.state {
             State::Ended(end) => Some(end),
-            State::Undecided | State::Accepted => None,
+            State::Undecided | State::Accepted | State::BrokenOff => None,
         }
     }
 
@@ -94,7 +88,7 @@ impl Screen {
 
 #[derive(Debug)]
 struct Gate {
-    screening: Screening,
+    format: Format,
     judge: Judge,
     content: Content,
     state: State,
@@ -109,124 +103,171 @@ struct Gate {
 
 #[derive(Debug)]
 enum State {
+    /// Prose passes as far as it may be seen, and the rest is held.
     Undecided,
+    /// The try stands, and everything passes.
     Accepted,
+    /// Nothing more passes, and the caller's reply ends as the provider's does.
+    BrokenOff,
     Ended(TryEnd),
 }
 
 impl Gate {
     fn take(&mut self, piece: Piece<'_>, outlet: &mut Outlet) {
-        if matches!(self.state, State::Ended(_)) {
+        if matches!(self.state, State::BrokenOff | State::Ended(_)) {
             return;
         }
         match piece {
             Piece::Event(bytes, payload) => self.take_event(bytes, &payload, outlet),
-            // A joined try's events are written anew, and keep-alives stand in for its comments.
-            Piece::Filler(_) if outlet.is_joined() => {}
-            Piece::Filler(bytes) if self.held.is_empty() => outlet.write(bytes),
-            Piece::Filler(bytes) if bytes.trim_ascii().is_empty() => self.hold(bytes, outlet),
-            Piece::Filler(_) => {}
+            Piece::Filler(bytes) => self.take_filler(bytes, outlet),
             Piece::Unread(bytes) => {
-                self.accept(outlet);
-                outlet.write(bytes);
+                self.stop_keeping(outlet);
+                if matches!(self.state, State::Accepted) {
+                    outlet.write(bytes);
+                }
             }
+        }
+    }
+
+    fn take_filler(&mut self, bytes: &[u8], outlet: &mut Outlet) {
+        // A joined try's events are written anew, and keep-alives stand in for its comments.
+        if outlet.is_joined() {
+            return;
+        }
+        let is_blank = bytes
+            .strip_prefix(BOM)
+            .unwrap_or(bytes)
+            .trim_ascii()
+            .is_empty();
+        // The first byte sends the status ahead, after which an error can't have its own.
+        let would_begin = is_blank && !outlet.has_begun() && matches!(self.state, State::Undecided);
+        if self.held.is_empty() && !would_begin {
+            outlet.write(bytes);
+        } else if is_blank {
+            self.hold(bytes, outlet);
         }
     }
 
     fn take_event(&mut self, bytes: &[u8], payload: &Payload, outlet: &mut Outlet) {
         let is_first = !std::mem::replace(&mut self.has_event, true);
+        let is_undecided = matches!(self.state, State::Undecided);
         let mut says = EventSays::default();
-        self.judge
-            .read(payload, &mut |part| self.content.add(&part, &mut says));
+        self.judge.read(payload, &mut |part| {
+            self.content.add(&part, is_undecided, &mut says);
+        });
         if payload.is_whole && outlet.needs_stream() {
-            return self.fail();
+            return self.fail("its body is not the reply that was asked for", outlet);
         }
-        if matches!(self.state, State::Accepted) {
-            return outlet.deliver(bytes, payload);
+        let may_only_look = self.content.may_only_look();
+        if !is_undecided {
+            // Such a try is accepted at its end, so a call after that has not been judged.
+            if !(may_only_look && self.format.may_hold_call(bytes)) {
+                outlet.deliver(bytes, payload);
+            }
+            return;
         }
 
         let has_verdict = self.judge.verdict().is_some();
-        let is_too_large = self.held_size + self.content.prose_size > MAX_KEPT;
-        if says.is_beyond_prose || is_too_large || (has_verdict && self.cause().is_none()) {
+        let stands = || says.is_beyond_prose || (has_verdict && self.cause().is_none());
+        if !may_only_look && stands() {
             self.accept(outlet);
             outlet.deliver(bytes, payload);
         } else if has_verdict {
             self.hold(bytes, outlet);
-            // The usage may come after the verdict, and this try is billed too.
-            if self.judge.is_over() {
+            // The usage may come after the verdict, and calls after an event that can't be read.
+            let is_malformed = self.judge.verdict() == Some(&Err(Flaw::Malformed));
+            if payload.is_whole || (self.judge.is_over() && !is_malformed) {
                 self.finish(outlet);
             }
-        } else if (is_first || says.has_prose || self.is_block_open) && !self.withholds() {
+        } else if (is_first || says.has_prose || self.is_block_open) && !self.content.must_wait() {
             self.release(outlet);
             outlet.deliver(bytes, payload);
             self.is_block_open = (self.is_block_open || says.has_prose) && !says.closes_block;
+            self.check_size(outlet);
         } else {
             self.hold(bytes, outlet);
         }
     }
 
-    fn withholds(&self) -> bool {
-        let Content {
-            reasoning, text, ..
-        } = &self.content;
-        (self.screening.first_answer && self.content.has_text)
-            || (self.screening.dead_reply && (reasoning.is_suspect() || text.is_suspect()))
-    }
-
-    /// Why the try is to be discarded, if its verdict is in and says so.
     fn cause(&self) -> Option<SecondTryCause> {
-        let content = &self.content;
-        let has_leak = content.text.ends_in_markup() || content.reasoning.ends_in_markup();
-        let cause = match self.judge.verdict()? {
-            Ok(Answer::Message) if content.is_cut => return None,
-            Ok(Answer::Message) | Err(Flaw::Empty) if has_leak => SecondTryCause::LeakedMarkup,
-            Ok(Answer::Message) => SecondTryCause::FirstAnswer,
-            Err(Flaw::Empty) if content.has_reasoning => SecondTryCause::ReasoningOnly,
-            Err(Flaw::Empty) => SecondTryCause::Empty,
-            Ok(Answer::ToolCall) | Err(_) => return None,
-        };
-        let is_wanted = match cause {
-            SecondTryCause::FirstAnswer => self.screening.first_answer,
-            _ => self.screening.dead_reply,
-        };
-        is_wanted.then_some(cause)
+        self.content.cause(self.judge.verdict()?)
     }
 
     fn finish(&mut self, outlet: &mut Outlet) {
         if !matches!(self.state, State::Undecided) {
             return;
         }
-        if let Some(cause) = self.cause() {
-            self.held = Vec::new();
-            outlet.close_try();
-            self.state = State::Ended(TryEnd::Discarded(cause));
+        let has_broken_off = matches!(self.judge.verdict(), None | Some(Err(Flaw::Error(_))));
+        if has_broken_off && self.content.has_change() {
+            self.pass_failure_alone(outlet);
+        } else if let Some(cause) = self.cause() {
+            self.end(TryEnd::Discarded(cause), outlet);
         } else if outlet.is_joined() && !self.has_event {
-            self.fail();
+            self.fail("its body is not the reply that was asked for", outlet);
         } else {
             self.accept(outlet);
         }
     }
 
-    fn fail(&mut self) {
+    /// Some agents run a call as soon as it is whole, so none that is held may go before a failure.
+    fn pass_failure_alone(&mut self, outlet: &mut Outlet) {
+        let last = std::mem::take(&mut self.held).pop();
+        if let (Some(error_event), Some(_)) = (last, self.judge.verdict()) {
+            if self.format.may_hold_call(&error_event) {
+                return self.fail("its reply failed", outlet);
+            }
+            self.held.push(error_event);
+            self.release(outlet);
+        }
+        self.state = State::BrokenOff;
+    }
+
+    /// The provider's own error, if there is one, goes before `cause`.
+    fn fail(&mut self, cause: &str, outlet: &mut Outlet) {
         let (status, cause) = match self.judge.verdict() {
             Some(Err(Flaw::Error(error))) => (error.status, error.message.as_str()),
-            _ => (None, "its body is not the reply that was asked for"),
+            _ => (None, cause),
         };
         let status = status.and_then(|status| StatusCode::from_u16(status).ok());
-        let failure = Failure::of_second_try(status.unwrap_or(StatusCode::BAD_GATEWAY), cause);
-        self.state = State::Ended(TryEnd::Failed(failure));
+        let status = status.unwrap_or(StatusCode::BAD_GATEWAY);
+        let failure = if self.content.may_only_look() {
+            Failure::of_bootstrap(status, cause)
+        } else {
+            Failure::of_second_try(status, cause)
+        };
+        self.end(TryEnd::Failed(failure), outlet);
+    }
+
+    fn end(&mut self, end: TryEnd, outlet: &mut Outlet) {
+        self.held = Vec::new();
+        outlet.close_try();
+        self.state = State::Ended(end);
     }
 
     fn hold(&mut self, bytes: &[u8], outlet: &mut Outlet) {
         self.held.push(bytes.to_vec());
         self.held_size += bytes.len() + size_of::<Vec<u8>>();
+        self.check_size(outlet);
+    }
+
+    fn check_size(&mut self, outlet: &mut Outlet) {
         if self.held_size + self.content.prose_size > MAX_KEPT {
+            self.stop_keeping(outlet);
+        }
+    }
+
+    /// The try is too large to judge.
+    fn stop_keeping(&mut self, outlet: &mut Outlet) {
+        if matches!(self.state, State::Undecided) && self.content.may_only_look() {
+            self.end(TryEnd::Discarded(self.content.cause_in_doubt()), outlet);
+        } else {
             self.accept(outlet);
         }
     }
 
     fn accept(&mut self, outlet: &mut Outlet) {
         self.release(outlet);
+        self.content.forget_prose();
         self.state = State::Accepted;
     }
 
@@ -238,53 +279,5 @@ impl Gate {
             }
         }
         self.held_size = 0;
-    }
-}
-
-/// What a try has said so far.
-#[derive(Debug, Default)]
-struct Content {
-    reasoning: MarkupFinder,
-    text: MarkupFinder,
-    has_reasoning: bool,
-    has_text: bool,
-    /// By the output limit.
-    is_cut: bool,
-    prose_size: usize,
-    usage: Usage,
-}
-
-#[derive(Default)]
-struct EventSays {
-    has_prose: bool,
-    closes_block: bool,
-    /// A call or a refusal, after which no try is discarded.
-    is_beyond_prose: bool,
-}
-
-impl Content {
-    fn add(&mut self, part: &Part<'_>, says: &mut EventSays) {
-        match part {
-            Part::Reasoning(text) => {
-                self.reasoning.push(text);
-                self.prose_size += text.len();
-                self.has_reasoning = true;
-                says.has_prose = true;
-            }
-            Part::Text(text) => {
-                self.text.push(text);
-                self.prose_size += text.len();
-                self.has_text |= !text.trim().is_empty();
-                if self.has_text {
-                    self.reasoning.end();
-                    says.has_prose = true;
-                }
-            }
-            Part::Call(_) | Part::UnreadCall | Part::Refusal(_) => says.is_beyond_prose = true,
-            Part::BlockEnd(_) => says.closes_block = true,
-            Part::Usage(usage) => self.usage.update(*usage),
-            Part::Finish(finish) => self.is_cut = *finish == Finish::Length,
-            Part::Recap { .. } | Part::PassBack { .. } | Part::Error(_) | Part::Done => {}
-        }
     }
 }

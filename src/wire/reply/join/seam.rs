@@ -41,9 +41,17 @@ impl Failure {
     }
 
     pub(crate) fn of_second_try(status: StatusCode, cause: &str) -> Self {
+        Self::of("the second try", status, cause)
+    }
+
+    pub(super) fn of_bootstrap(status: StatusCode, cause: &str) -> Self {
+        Self::of("the bootstrap request", status, cause)
+    }
+
+    fn of(request: &str, status: StatusCode, cause: &str) -> Self {
         Self {
             status,
-            message: format!("dsh-mimic: the second try failed: {cause}"),
+            message: format!("dsh-mimic: {request} failed: {cause}"),
             code: status.as_str().into(),
         }
     }
@@ -62,5 +70,7 @@ impl Failure {
 
 /// An event whose name is also the `type` of its data. `members` are the data's others.
 pub(crate) fn named_event(name: &str, members: &str) -> String {
+    // JSON has a line break only between tokens, and one here would end the `data` line.
+    let members = members.replace('\n', " ");
     format!("event: {name}\ndata: {{\"type\":\"{name}\",{members}}}\n\n")
 }

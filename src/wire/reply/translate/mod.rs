@@ -26,7 +26,7 @@ const MAX_ARGUMENTS: usize = 16 << 20;
 
 /// One event may hold all of a call, escaped once more, beside the rest of the reply. A larger one
 /// ends the translating.
-const MAX_EVENT: usize = 3 * MAX_ARGUMENTS;
+pub(super) const MAX_EVENT: usize = 3 * MAX_ARGUMENTS;
 
 #[derive(Debug)]
 pub(crate) struct Translator {
@@ -218,7 +218,7 @@ impl Queue {
                 // The limit cut the last call, even where what is left of it parses.
                 Part::Finish(Finish::Length) => self.ledger.leave_last(),
                 Part::Finish(Finish::Other(_)) | Part::Error(_) => self.ledger.leave_unsettled(),
-                Part::Finish(Finish::Stop | Finish::ToolCalls) => {}
+                Part::Finish(Finish::Stop | Finish::StopSequence | Finish::ToolCalls) => {}
                 Part::Refusal(_)
                 | Part::UnreadCall
                 | Part::PassBack { .. }

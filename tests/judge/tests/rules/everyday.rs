@@ -71,13 +71,21 @@ fn as_minimal(request: &Request, talk: Vec<Item>, format: Format) -> String {
 }
 
 #[tokio::test]
-async fn a_dead_reply_is_asked_for_with_the_same_prompt_and_a_first_answer_with_anchors() {
+async fn a_dead_reply_is_asked_for_with_the_same_prompt_and_a_first_answer_or_change_with_anchors()
+{
     let policy = Policy::new(Preset::Everyday);
     for Dialogue { task, first, .. } in dialogues() {
-        for format in Format::ALL {
+        let change = MockReply::tool_call("bash", r#"{"command":"git push"}"#);
+        let cases = Format::ALL.map(|format| {
+            [
+                (format, MockReply::text("Hello.")),
+                (format, change.clone()),
+            ]
+        });
+        for (format, without_rules) in cases.into_iter().flatten() {
             let script = vec![
                 MockReply::markup_in_text("ls"),
-                MockReply::text("Hello."),
+                without_rules,
                 MockReply::reasoning_only("Hm."),
                 call(),
             ];

@@ -1,0 +1,289 @@
+//! Whether a call only looks, and so may run before the model has read the caller's rules.
+//!
+//! A wrong "no" costs one request, and a wrong "yes" breaks a rule. So this is a list of what is
+//! allowed, and everything else is a change. `words` splits the command line.
+
+#[cfg(test)]
+mod tests;
+mod words;
+
+use globset::Glob;
+use words::{Dialect, Word};
+
+use crate::{
+    ToolCall,
+    host::Caller,
+    minimal::{self, arguments::unwrapped, editor},
+    wire::json::Object,
+};
+
+/// A longer command line is no ordinary look.
+const MAX_COMMAND: usize = 4 << 10;
+
+/// No option makes one of these write or run anything. They print no file's content.
+const LISTERS: &str = "basename cd df dirname du echo id ls nproc pwd readlink realpath stat true \
+    type uname wc which whoami";
+/// The same, for programs that do print content.
+const READERS: &str = "cat cmp cut diff egrep fgrep grep head nl tac tr";
+
+/// The options that a program may have: the letters of the short ones, and the long ones' names.
+struct Options(&'static str, &'static str);
+
+const FILE: Options = Options("bi", "brief mime mime-type");
+const SORT: Options = Options("bdfghknrstuV", "numeric-sort reverse unique");
+const TAIL: Options = Options("cnqv", "bytes lines");
+const TREE: Options = Options("adfhipsCFILP", "dirsfirst gitignore noreport prune");
+const RG: Options = Options(
+    "cefgilmnostvwxABCEFHILNST",
+    "color context count files files-with-matches fixed-strings glob heading hidden iglob \
+     ignore-case line-number max-count max-depth no-heading smart-case sort type type-not word-regexp",
+);
+const GIT: Options = Options(
+    "abdilnprsuwLMSU",
+    "abbrev-commit abbrev-ref all always author branch cached color date decorate exclude-standard \
+     follow format graph grep is-inside-work-tree max-count name-only name-status no-color \
+     no-merges numstat oneline others patch porcelain pretty reverse short shortstat show-toplevel \
+     since staged stat summary tags unified untracked-files until",
+);
+const GIT_READERS: &str = "blame describe diff log ls-files ls-tree rev-parse show status";
+/// With any other word, these subcommands may change something.
+const GIT_LISTS: [(&str, &str); 3] = [
+    (
+        "branch",
+        "-a -r -v -vv -av -avv --all --list --show-current",
+    ),
+    ("remote", "-v"),
+    ("tag", "-l --list"),
+];
+const FIND: &str = "-a -and -empty -iname -ipath -iregex -L -maxdepth -mindepth -mmin -mtime -name \
+    -newer -not -o -or -path -print -print0 -printf -prune -regex -size -type";
+
+const CMDLETS: &str = "cat cd dir echo format-list format-table gc gci get-childitem get-command \
+    get-content get-item get-location ls measure-object out-string pwd resolve-path select \
+    select-object select-string set-location sls sort-object test-path type write-host write-output";
+const CMDLET_PARAMETERS: &str = "autosize casesensitive context depth descending directory encoding \
+    erroraction exclude expandproperty file filter first force head include last line literalpath \
+    name path pattern property raw recurse simplematch skip tail totalcount";
+
+/// A word that holds one of these is likely to be about a secret.
+const SECRET_WORDS: [&str; 13] = [
+    "api-key",
+    "api_key",
+    "apikey",
+    "access_key",
+    "credential",
+    "passw",
+    "private key",
+    "private_key",
+    "secret",
+    "_history",
+    "_token",
+    "/dev/",
+    "/proc/",
+];
+/// Files and folders that are likely to hold one.
+const SECRET_FILES: &str = ".aws .azure .bash_profile .bashrc .claude.json .codex .config .docker .envrc \
+    .gnupg .kube .netrc .npmrc .pgpass .profile .pypirc .ssh .token .zshenv .zshrc auth.json environ \
+    kubeconfig shadow token token.json token.txt";
+const SECRET_ENDINGS: [&str; 9] = [
+    ".env",
+    ".jks",
+    ".key",
+    ".keystore",
+    ".p12",
+    ".pem",
+    ".pfx",
+    ".tfstate",
+    ".tfvars",
+];
+/// A wildcard that takes in one of these may print a secret.
+const SECRET_SAMPLES: &str = "a.env a.key a.pem credentials environ id_ed25519 id_rsa secrets";
+
+/// The test for the calls of this caller's bootstrap reply.
+pub(super) fn test_for(caller: &Caller<'_, '_>) -> fn(&ToolCall) -> bool {
+    if caller
+        .shell
+        .as_ref()
+        .is_ok_and(|shell| shell.is_powershell())
+    {
+        |call| is_look(call, Dialect::PowerShell).unwrap_or(false)
+    } else {
+        |call| is_look(call, Dialect::Posix).unwrap_or(false)
+    }
+}
+
+fn is_look(call: &ToolCall, dialect: Dialect) -> Option<bool> {
+    let arguments = unwrapped(call.arguments());
+    let members = Object::parse(&arguments)?;
+    let keys = members.members.iter().map(|member| member.key.text());
+    let mut keys: Vec<_> = keys.collect::<Option<_>>()?;
+    keys.sort();
+    // Readers disagree on which of two values counts.
+    if keys.windows(2).any(|pair| pair[0] == pair[1]) {
+        return None;
+    }
+    match (call.name(), dialect) {
+        (minimal::EDITOR, Dialect::Posix) => {
+            let editor::Call { path, command } = editor::Call::parse(&arguments).ok()?;
+            Some(matches!(command, editor::Command::View { .. }) && !names_secret(&path))
+        }
+        (minimal::SHELL, Dialect::Posix) | (minimal::POWERSHELL, Dialect::PowerShell) => {
+            // The caller's shell gets the other arguments too, and one may lift its sandbox.
+            let is_plain = keys
+                .iter()
+                .all(|key| is_among(key, "command description timeout"));
+            Some(is_plain && line_looks(&members.text(minimal::COMMAND)?, dialect))
+        }
+        _ => None,
+    }
+}
+
+fn line_looks(line: &str, dialect: Dialect) -> bool {
+    if line.len() > MAX_COMMAND {
+        return false;
+    }
+    let commands = words::split(line, dialect).unwrap_or_default();
+    !commands.is_empty() && commands.iter().all(|words| command_looks(words, dialect))
+}
+
+fn command_looks(words: &[Word], dialect: Dialect) -> bool {
+    let Some((program, words)) = words.split_first() else {
+        return false;
+    };
+    let program = program.text.as_str();
+    let arguments: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
+    // PowerShell's cmdlets expand a wildcard themselves, even in quotes.
+    let expands = |word: &&Word| word.has_wildcard || dialect == Dialect::PowerShell;
+    let mut patterns = words.iter().filter(expands).map(|word| word.text.as_str());
+    let lists = program != "cd" && is_among(program, LISTERS);
+    if arguments.iter().any(|argument| names_secret(argument))
+        || (!lists && patterns.any(may_match_secret))
+    {
+        return false;
+    }
+    if dialect == Dialect::PowerShell && !is_among(program, "git rg") {
+        return cmdlet_looks(program, &arguments);
+    }
+    if is_among(program, LISTERS) || is_among(program, READERS) {
+        return true;
+    }
+    // A wildcard may become a file's name that reads as an option.
+    let may_become_option =
+        |word: &Word| word.has_wildcard && word.text.starts_with(['*', '?', '[', '-']);
+    !words.iter().any(may_become_option) && program_looks(program, &arguments)
+}
+
+/// For the programs that an option or an operand can make write or run something.
+fn program_looks(program: &str, arguments: &[&str]) -> bool {
+    match (program, arguments) {
+        ("command", ["-v", name]) | ("test", ["-d" | "-e" | "-f", name]) => !name.starts_with('-'),
+        ("file", _) => FILE.allow(arguments),
+        ("find", _) => arguments.iter().all(|word| {
+            let is_number = word.starts_with('-')
+                && word[1..].starts_with(|first: char| first.is_ascii_digit());
+            !word.starts_with('-') || is_number || is_among(word, FIND)
+        }),
+        ("git", _) => git_looks(arguments),
+        // `-v` and `%n` set a variable, and a number may be an expression that runs a command.
+        ("printf", [format, ..]) => {
+            !format.starts_with('-') && format.split('%').skip(1).all(|rest| rest.starts_with('s'))
+        }
+        ("rg", _) => RG.allow(arguments),
+        ("sed", ["-n", script, files @ ..]) => {
+            prints_lines(script) && !files.iter().any(|file| file.starts_with('-'))
+        }
+        ("sort", _) => SORT.allow(arguments),
+        ("tail", _) => TAIL.allow(arguments),
+        ("tree", _) => TREE.allow(arguments),
+        // An operand may be its output.
+        ("uniq", [] | ["-c" | "-d" | "-u"]) => true,
+        _ => false,
+    }
+}
+
+fn git_looks(mut arguments: &[&str]) -> bool {
+    while let ["--no-pager", rest @ ..] | ["-C", _, rest @ ..] = arguments {
+        arguments = rest;
+    }
+    match arguments {
+        ["stash", "list"] => true,
+        [subcommand, rest @ ..] if is_among(subcommand, GIT_READERS) => GIT.allow(rest),
+        [subcommand, rest @ ..] => GIT_LISTS.iter().any(|(name, options)| {
+            name == subcommand && rest.iter().all(|word| is_among(word, options))
+        }),
+        [] => false,
+    }
+}
+
+/// Whether a sed script is only of the form `1,40p;$p`.
+fn prints_lines(script: &str) -> bool {
+    script.split(';').all(|command| {
+        let lines = command.trim().strip_suffix('p');
+        lines.is_some_and(|lines| lines.chars().all(|letter| "0123456789,$".contains(letter)))
+    })
+}
+
+fn cmdlet_looks(cmdlet: &str, arguments: &[&str]) -> bool {
+    let is_plain = |argument: &&str| match argument.strip_prefix('-') {
+        Some(parameter) => is_among(&parameter.to_lowercase(), CMDLET_PARAMETERS),
+        // Only a disk's letter may stand before a colon: `env:` is a drive too. `\\` is a server.
+        None => !argument.starts_with(r"\\") && argument.rfind(':').is_none_or(|colon| colon == 1),
+    };
+    is_among(&cmdlet.to_lowercase(), CMDLETS) && arguments.iter().all(is_plain)
+}
+
+impl Options {
+    /// A value that is joined to a short option must pass as options too.
+    fn allow(&self, arguments: &[&str]) -> bool {
+        let Self(letters, names) = self;
+        arguments.iter().all(|word| {
+            if let Some(long) = word.strip_prefix("--") {
+                long.is_empty() || is_among(long.split('=').next().unwrap_or(long), names)
+            } else if let Some(short) = word.strip_prefix('-') {
+                short
+                    .chars()
+                    .all(|letter| !letter.is_alphabetic() || letters.contains(letter))
+            } else {
+                true
+            }
+        })
+    }
+}
+
+fn names_secret(word: &str) -> bool {
+    let word = word.to_lowercase().replace("/dev/null", "");
+    let is_secret_file = |name: &str| {
+        let is_template = [".example", ".sample", ".template"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
+        is_among(name, SECRET_FILES)
+            || name.starts_with("id_")
+            || (name.starts_with(".env") && !is_template)
+            || SECRET_ENDINGS
+                .iter()
+                .any(|ending| name.trim_end_matches('*').ends_with(ending))
+    };
+    SECRET_WORDS.iter().any(|secret| word.contains(secret))
+        || word.split(['/', '\\', ':', '=']).any(is_secret_file)
+}
+
+fn may_match_secret(pattern: &str) -> bool {
+    let names = pattern.split(['/', '\\']);
+    let mut wild_names = names.filter(|name| name.contains(['*', '?', '[']));
+    let last = pattern.rsplit(['/', '\\']).next().unwrap_or_default();
+    let takes_sample = || {
+        let Ok(glob) = Glob::new(last) else {
+            return true;
+        };
+        let glob = glob.compile_matcher();
+        SECRET_SAMPLES
+            .split(' ')
+            .any(|sample| glob.is_match(sample))
+    };
+    wild_names.any(|name| name.starts_with('.'))
+        || (last.contains(['*', '?', '[']) && takes_sample())
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}

@@ -1,0 +1,121 @@
+//! Judges a reply's calls as the model wrote them, before any is translated.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Part, Payload, Piece, Splitter, calls::Calls};
+use crate::wire::{Format, ToolCall};
+
+/// More bytes of calls than this are not judged, and count as a change.
+const MAX_CALLS: usize = 256 << 10;
+
+/// What a [`CallInspector`] found, once the reply has ended.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CallFinding(Arc<OnceLock<bool>>);
+
+impl CallFinding {
+    /// Whether every call only looks, as is true of a reply with none. Any doubt is a no.
+    pub(crate) fn only_looks(&self) -> bool {
+        self.0.get() == Some(&true)
+    }
+}
+
+/// It reads every event, even after a finish reason or one that is malformed, since a caller may too.
+#[derive(Debug)]
+pub(crate) struct CallInspector {
+    splitter: Splitter,
+    seen: SeenCalls,
+}
+
+#[derive(Debug)]
+struct SeenCalls {
+    format: Format,
+    is_look: fn(&ToolCall) -> bool,
+    calls: Calls,
+    size: usize,
+    finding: CallFinding,
+}
+
+impl CallInspector {
+    pub(crate) fn new(
+        format: Format,
+        is_look: fn(&ToolCall) -> bool,
+        finding: CallFinding,
+    ) -> Self {
+        Self {
+            splitter: Splitter::default(),
+            seen: SeenCalls {
+                format,
+                is_look,
+                calls: Calls::default(),
+                size: 0,
+                finding,
+            },
+        }
+    }
+
+    pub(crate) fn read(&mut self, frame: &[u8]) {
+        if self.seen.finding.0.get().is_none() {
+            self.splitter.split(frame, |piece| self.seen.take(piece));
+        }
+    }
+
+    /// No more frames will come.
+    pub(crate) fn finish(&mut self) {
+        self.splitter.stop(|piece| self.seen.take(piece));
+        self.seen.judge();
+    }
+}
+
+impl SeenCalls {
+    fn take(&mut self, piece: Piece<'_>) {
+        match piece {
+            Piece::Event(bytes, payload) => {
+                if self.take_event(&payload).is_none() {
+                    self.take_unread(bytes);
+                }
+                if payload.is_whole {
+                    self.judge();
+                }
+            }
+            Piece::Unread(bytes) => self.take_unread(bytes),
+            Piece::Filler(_) => {}
+        }
+    }
+
+    fn take_event(&mut self, payload: &Payload) -> Option<()> {
+        let parts = self.format.shape().read_parts(payload)?;
+        for part in parts {
+            match part {
+                Part::Call(fragment) => {
+                    self.size +=
+                        size_of_val(&fragment) + fragment.arguments.map_or(0, |raw| raw.0.len());
+                    if fragment.is_special || fragment.has_other_choices || self.size > MAX_CALLS {
+                        self.doubt();
+                    } else {
+                        self.calls.add(&fragment);
+                    }
+                }
+                Part::UnreadCall => self.doubt(),
+                Part::Done | Part::Error(_) => self.judge(),
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    fn take_unread(&mut self, bytes: &[u8]) {
+        if self.format.may_hold_call(bytes) {
+            self.doubt();
+        }
+    }
+
+    fn doubt(&self) {
+        self.finding.0.get_or_init(|| false);
+    }
+
+    fn judge(&self) {
+        self.finding.0.get_or_init(|| {
+            !self.calls.is_ambiguous() && self.calls.all().all(|call| (self.is_look)(&call))
+        });
+    }
+}
