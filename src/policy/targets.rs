@@ -1,5 +1,7 @@
 //! The models that a policy applies to.
 
+use std::sync::LazyLock;
+
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::{
@@ -41,8 +43,14 @@ impl Targets {
 
 impl Default for Targets {
     fn default() -> Self {
-        let own = Provider::all().map(|it| format!("{it}/{}", it.default_model()));
-        Self::new(own.chain(AUGUST_BUILD.map(String::from))).expect("the default targets are globs")
+        // Compiling the globs is most of the cost of making a policy.
+        static DEFAULT: LazyLock<Targets> = LazyLock::new(|| {
+            let own =
+                Provider::all().map(|provider| format!("{provider}/{}", provider.default_model()));
+            Targets::new(own.chain(AUGUST_BUILD.map(String::from)))
+                .expect("the default targets are globs")
+        });
+        DEFAULT.clone()
     }
 }
 
