@@ -81,7 +81,7 @@ overrides! {
     /// How long a request waits for that memory before it gets 503 [default: 60]
     #[arg(long, value_name = "SECONDS")]
     body_wait_seconds: Option<u32>,
-    /// How long a caller may sit idle or half-sent. Replies have no limit [default: 75]
+    /// How long a caller may sit idle, half-sent or not reading. The model has no limit [default: 75]
     #[arg(long, value_name = "SECONDS")]
     caller_timeout_seconds: Option<NonZeroU32>,
     #[arg(skip)]

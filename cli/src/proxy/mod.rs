@@ -13,6 +13,7 @@ mod relay;
 mod reply;
 mod report;
 mod server;
+mod socket;
 mod status;
 mod tally;
 mod upstream;

@@ -14,7 +14,7 @@ use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
     Gate, Options,
-    intake::{self, BodyReservation, Intake},
+    intake::{self, CopyReservation, Intake},
     journal::OwnJournal,
     log_line::LogLine,
     refusal::Refusal,
@@ -40,7 +40,7 @@ pub(super) struct Relay {
 impl Relay {
     pub(super) async fn new(settings: &Settings, options: Options<'_>) -> Result<Self> {
         let transport =
-            Upstream::new(&settings.endpoint)?.map_request(BodyReservation::move_to_body);
+            Upstream::new(&settings.endpoint)?.map_request(CopyReservation::move_to_body);
         let journal = OwnJournal::open(settings.chosen.journal.clone()).await?;
         let tally = Arc::new(Tally::new());
         let mut observers = ObserverLayer::new().with_observer(tally.clone());
@@ -97,13 +97,15 @@ impl Relay {
         }
         let outgoing = endpoint
             .post(target)
-            .method(head.method)
+            .method(head.method.clone())
             .extension(log.facts().clone());
-        let (body, reservation) = self.intake.read(&mut head.headers, body).await?;
+        let (body, reservation) = self.intake.read(&mut head, body).await?;
         let mut outgoing = outgoing
-            .extension(reservation)
             .body(body)
             .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.to_string()))?;
+        if let Some(reservation) = reservation {
+            outgoing.extensions_mut().insert(reservation);
+        }
         drop_hop_by_hop(&mut head.headers);
         head.headers.remove(header::HOST);
         head.headers.remove(header::EXPECT);

@@ -4,7 +4,7 @@
 
 use std::{io, pin::pin, time::Duration};
 
-use axum::Router;
+use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
@@ -15,6 +15,9 @@ use tokio::{
     sync::{oneshot, watch},
     time::Instant,
 };
+use tower::Layer;
+
+use super::{intake::CallerShare, socket::CallerSocket};
 
 /// An open stream keeps up to twice this. It also bounds a request's headers.
 const READ_BUFFER: usize = 32 << 10;
@@ -43,7 +46,9 @@ pub(super) async fn serve(
             _ = &mut stop => break,
         };
         drop(socket.set_nodelay(true));
-        let service = TowerToHyperService::new(app.clone());
+        let share = CallerShare::default();
+        let service = TowerToHyperService::new(Extension(share.clone()).layer(app.clone()));
+        let socket = CallerSocket::new(socket, share, caller_timeout);
         let connection = http.serve_connection(TokioIo::new(socket), service);
         let mut closing = closing.subscribe();
         tokio::spawn(async move {

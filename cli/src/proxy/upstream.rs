@@ -2,16 +2,18 @@
 
 use std::{
     cell::Cell,
-    pin::Pin,
+    pin::{Pin, pin},
     sync::Arc,
     task::{Context, Poll},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::Context as _;
 use bytes::Bytes;
 use dsh_mimic::{Egress, provider::Endpoint};
 use http::{Request, Response, StatusCode};
+use http_body_util::Full;
+use tokio::time::timeout;
 use tower::{Service, util::MapRequestLayer};
 
 /// For TCP, a proxy's handshake and TLS together.
@@ -77,26 +79,37 @@ impl Upstream {
 
     /// Sends the request, and once more if it met a connection that was already dead.
     async fn execute(&self, request: Request<Bytes>) -> reqwest::Result<reqwest::Response> {
-        let mut request = reqwest::Request::try_from(request)?;
-        *request.timeout_mut() = self.timeout;
-        let copy = request.try_clone();
-        let sent_at = Instant::now();
-        let first_try = async {
-            let outcome = self.pooled.execute(request).await;
+        let first = self.outgoing(request.clone())?;
+        let mut copy = Some(request);
+        let mut first_try = pin!(HAS_CONNECTED.scope(Cell::new(false), async {
+            let outcome = self.pooled.execute(first).await;
             (outcome, HAS_CONNECTED.with(Cell::get))
+        }));
+        let (outcome, has_connected) = match timeout(RESEND_WITHIN, &mut first_try).await {
+            Ok(ended) => ended,
+            Err(_) => {
+                // The reply's head may take minutes, and the copy's memory is wanted.
+                copy = None;
+                first_try.await
+            }
         };
-        let (outcome, has_connected) = HAS_CONNECTED.scope(Cell::new(false), first_try).await;
-        let was_dead = !has_connected
-            && sent_at.elapsed() < RESEND_WITHIN
-            && outcome.as_ref().is_err_and(is_broken_connection);
+        let was_dead = !has_connected && outcome.as_ref().is_err_and(is_broken_connection);
         if was_dead && let Some(copy) = copy {
             tracing::warn!(
                 target: "dsh_mimic::upstream",
                 "a kept connection failed at once, so its request is sent again on a new one"
             );
-            return self.unpooled.execute(copy).await;
+            return self.unpooled.execute(self.outgoing(copy)?).await;
         }
         outcome
+    }
+
+    /// Its body is a stream, since reqwest would keep plain bytes until the reply begins.
+    fn outgoing(&self, request: Request<Bytes>) -> reqwest::Result<reqwest::Request> {
+        let request = request.map(|body| reqwest::Body::wrap(Full::new(body)));
+        let mut request = reqwest::Request::try_from(request)?;
+        *request.timeout_mut() = self.timeout;
+        Ok(request)
     }
 
     fn explain(&self, error: reqwest::Error) -> UpstreamError {

@@ -7,11 +7,11 @@ mod receive;
 use std::{io, time::Duration};
 
 use axum::body::Body;
-pub(super) use budget::BodyReservation;
-use budget::{Budget, shrink_to};
+use budget::Budget;
+pub(super) use budget::{CallerShare, CopyReservation};
 use bytes::Bytes;
 use encoding::Encoding;
-use http::{HeaderMap, StatusCode, header};
+use http::{HeaderMap, StatusCode, header, request::Parts};
 use http_body::Body as _;
 use http_body_util::BodyExt;
 use receive::receive;
@@ -20,12 +20,18 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::refusal::Refusal;
 use crate::{input::MAX_INPUT, settings::Settings};
 
-/// A body is held twice: as the caller wrote it, and as the layers rewrote it.
+/// Until it is sent, a body is held twice: as the caller wrote it, and as the layers rewrote it.
 const COPIES: usize = 2;
 
-/// This much is read before any memory is reserved. So a small body reserves only once it is whole,
-/// and a caller that sends little, however slowly, keeps nobody out.
+/// A body up to this size takes no part of the budget, just as its connection's buffers take none.
+/// So it waits for nobody, and a caller that sends little, however slowly, keeps nobody out.
 const SMALL_BODY: usize = 64 << 10;
+
+/// How long a caller that holds memory may stall while others wait for it.
+pub(super) const CROWDED_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How often a silent caller is checked.
+pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Intake {
     budget: Budget,
@@ -56,67 +62,60 @@ impl Intake {
     /// The plain body, with the headers made to match. The reservation goes in the extensions.
     pub(super) async fn read(
         &self,
-        headers: &mut HeaderMap,
+        head: &mut Parts,
         mut body: Body,
-    ) -> Result<(Bytes, BodyReservation), Refusal> {
-        match self.take_in(headers, &mut body).await {
-            Ok((bytes, permit)) => {
-                let reservation = BodyReservation::new(permit);
-                Ok((reservation.clone().attach_to(bytes.into()), reservation))
-            }
+    ) -> Result<(Bytes, Option<CopyReservation>), Refusal> {
+        let (mut bytes, permit) = match self.take_in(&mut head.headers, &mut body).await {
+            Ok(taken) => taken,
             Err(failure) => {
                 if !matches!(failure, Failure::Stalled) {
                     discard(body);
                 }
-                Err(self.refusal(failure))
+                return Err(self.refusal(failure));
             }
-        }
+        };
+        // It may be kept for as long as the model thinks, and only its length is charged.
+        bytes.shrink_to_fit();
+        let Some(permit) = permit else {
+            return Ok((bytes.into(), None));
+        };
+        let share = head.extensions.remove().unwrap_or_default();
+        let (bytes, copy) = budget::charge(bytes, permit, &share);
+        Ok((bytes, Some(copy)))
     }
 
+    /// A small body has no permit.
     async fn take_in(
         &self,
         headers: &mut HeaderMap,
         body: &mut Body,
-    ) -> Result<(Vec<u8>, OwnedSemaphorePermit), Failure> {
-        let encoding = Encoding::of(headers);
-        let (mut bytes, mut permit) = self.receive_within_budget(body, encoding).await?;
-        if let Some(encoding) = encoding
-            && !bytes.is_empty()
-        {
-            let limit = self.limit;
-            // The permit goes along, since the work goes on even if the caller leaves.
-            let decode = move || (encoding.decode(&bytes, limit), permit);
-            let decoded;
-            (decoded, permit) = tokio::task::spawn_blocking(decode)
-                .await
-                .map_err(|error| Failure::Undecodable(error.into()))?;
-            bytes = decoded.map_err(Failure::Undecodable)?;
-            if bytes.len() > limit {
-                return Err(Failure::TooLarge);
-            }
-            headers.remove(header::CONTENT_ENCODING);
-            headers.insert(header::CONTENT_LENGTH, bytes.len().into());
-        }
-        shrink_to(&mut permit, COPIES * bytes.len());
-        Ok((bytes, permit))
-    }
-
-    /// The body as it was sent. One whose size is not known reserves for the largest that it may be.
-    async fn receive_within_budget(
-        &self,
-        body: &mut Body,
-        encoding: Option<Encoding>,
-    ) -> Result<(Vec<u8>, OwnedSemaphorePermit), Failure> {
+    ) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), Failure> {
         let (limit, timeout) = (self.limit, self.caller_timeout);
         let declared = body.size_hint().exact();
         if declared.is_some_and(|length| length > limit as u64) {
             return Err(Failure::TooLarge);
         }
         let declared = declared.map(|length| length as usize);
+        let encoding = Encoding::of(headers);
 
-        // No spare room, since a body is kept for as long as a second try may follow.
         let mut bytes = Vec::with_capacity(declared.unwrap_or(0).min(SMALL_BODY));
         let is_whole = receive(body, &mut bytes, SMALL_BODY, timeout, None).await?;
+        if is_whole {
+            let Some(encoding) = encoding else {
+                return Ok((bytes, None));
+            };
+            if bytes.is_empty() {
+                return Ok((bytes, None));
+            }
+            let decoded = encoding.decode(&bytes, SMALL_BODY);
+            let decoded = decoded.map_err(Failure::Undecodable)?;
+            if decoded.len() <= SMALL_BODY {
+                mark_decoded(headers, &decoded);
+                return Ok((decoded, None));
+            }
+        }
+
+        // One whose size is not known reserves for the largest that it may be.
         let most = if is_whole {
             bytes.len()
         } else {
@@ -127,14 +126,37 @@ impl Intake {
             Some(_) => most + COPIES * limit,
             None => COPIES * most,
         };
-        let permit = self.budget.reserve(need).await.ok_or(Failure::BudgetFull)?;
+        let mut permit = self.budget.reserve(need).await.ok_or(Failure::BudgetFull)?;
         if !is_whole {
             bytes.reserve_exact(declared.unwrap_or(0).saturating_sub(bytes.len()));
             if !receive(body, &mut bytes, limit, timeout, Some(&self.budget)).await? {
                 return Err(Failure::TooLarge);
             }
         }
-        Ok((bytes, permit))
+        if let Some(encoding) = encoding {
+            (bytes, permit) = self.decode_large(encoding, bytes, permit).await?;
+            mark_decoded(headers, &bytes);
+        }
+        Ok((bytes, Some(permit)))
+    }
+
+    /// The permit goes along, since the work goes on even if the caller leaves.
+    async fn decode_large(
+        &self,
+        encoding: Encoding,
+        encoded: Vec<u8>,
+        permit: OwnedSemaphorePermit,
+    ) -> Result<(Vec<u8>, OwnedSemaphorePermit), Failure> {
+        let limit = self.limit;
+        let decode = move || (encoding.decode(&encoded, limit), permit);
+        let (decoded, permit) = tokio::task::spawn_blocking(decode)
+            .await
+            .map_err(|error| Failure::Undecodable(error.into()))?;
+        let decoded = decoded.map_err(Failure::Undecodable)?;
+        if decoded.len() > limit {
+            return Err(Failure::TooLarge);
+        }
+        Ok((decoded, permit))
     }
 
     fn refusal(&self, failure: Failure) -> Refusal {
@@ -164,6 +186,11 @@ impl Intake {
             ),
         }
     }
+}
+
+fn mark_decoded(headers: &mut HeaderMap, decoded: &[u8]) {
+    headers.remove(header::CONTENT_ENCODING);
+    headers.insert(header::CONTENT_LENGTH, decoded.len().into());
 }
 
 /// Closing on a caller that is still sending would reset the connection and lose the answer.

@@ -6,17 +6,13 @@ use axum::body::Body;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
 
-use super::{Failure, budget::Budget};
+use super::{CHECK_INTERVAL, CROWDED_TIMEOUT, Failure, budget::Budget};
 
 /// Less than this in one caller's timeout is a trickle, and counts as nothing.
 const LEAST_GAIN: usize = 16 << 10;
 
 /// The pace for a caller that holds memory while others wait for it.
 const CROWDED_GAIN: usize = 1 << 20;
-const CROWDED_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// How often the pace of a silent caller is checked.
-const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Adds to `bytes` until the body ends or they are more than `enough`, and says whether it ended.
 /// `reserved_in` is the budget of which the body holds a part.

@@ -11,7 +11,7 @@ async fn past_the_budget_a_request_gets_503_until_bodies_have_gone_upstream() {
     // Too long for the sockets' buffers, so each is held for as long as the upstream doesn't read.
     let body = request_of(16 * MIB);
     let mut streams = Vec::new();
-    for _ in 0..2 {
+    for _ in 0..3 {
         streams.push((rig.call(POST, &body).await, rig.accept().await));
     }
     let refusal = rig.refusal(rig.call(POST, &body).await).await;
@@ -26,8 +26,8 @@ async fn past_the_budget_a_request_gets_503_until_bodies_have_gone_upstream() {
         upstream.open_reply().await;
         assert_eq!(caller.message().await.status(), "200");
     }
-    // Both replies are still open.
-    let _third = rig.call(POST, &body).await;
+    // The replies are still open.
+    let _fourth = rig.call(POST, &body).await;
     assert!(rig.answer().await.body.len() > 15 * MIB);
 }
 
@@ -125,10 +125,10 @@ async fn callers_that_trickle_small_bodies_keep_nobody_out() {
 }
 
 #[tokio::test]
-async fn a_flow_of_small_requests_does_not_starve_a_large_one() {
+async fn a_flow_of_smaller_requests_does_not_starve_a_large_one() {
     let rig = &Rig::start("--body-budget-mib 1 --body-wait-seconds 10").await;
-    let (small, large) = (&request_of(30_000), &request_of(250_000));
-    // Together they want twice the budget, and a body counts until its reply begins.
+    let (small, large) = (&request_of(70_000), &request_of(250_000));
+    // Together they want over twice the budget, and a body counts until its reply begins.
     let flow = join_all((0..36).map(|number| async move {
         tokio::time::sleep(Duration::from_millis(10 * number)).await;
         loop {

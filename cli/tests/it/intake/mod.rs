@@ -4,6 +4,7 @@ mod budget;
 mod callers;
 mod connections;
 mod encodings;
+mod thinking;
 
 use std::time::Duration;
 
@@ -48,8 +49,13 @@ impl Rig {
     async fn start(flags: &str) -> Self {
         let upstream = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let home = Home::new();
+        let preset = if flags.contains("--preset") {
+            ""
+        } else {
+            "--preset mimic"
+        };
         let mut child = home.spawn(&format!(
-            "serve --listen 127.0.0.1:0 --preset mimic --upstream http://{} {flags}",
+            "serve --listen 127.0.0.1:0 {preset} --upstream http://{} {flags}",
             upstream.local_addr().unwrap()
         ));
         let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
