@@ -83,10 +83,10 @@ impl Conversation {
         self.state().stage
     }
 
-    /// Returns to [`Stage::Fresh`], to regenerate the first turn or to re-anchor a history that
-    /// was compacted to a summary.
+    /// Returns to [`Stage::Fresh`], to regenerate the first turn.
     ///
-    /// If an assistant message is left, the next request makes the conversation native.
+    /// If an assistant message or a compaction's summary is left, the next request makes the
+    /// conversation native.
     pub fn reset(&self) {
         let mut state = self.state();
         state.stage = state.stage.after(Event::Reset);

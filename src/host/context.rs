@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{known::KNOWN, marker::Marker};
-use crate::wire::request::{Item, Kind, Request, Shortened};
+use crate::wire::request::{Item, Kind, Shortened};
 
 /// More than this are not worth naming to a user.
 const MAX_UNKNOWN_TAGS: usize = 8;
@@ -53,18 +53,6 @@ pub(crate) struct Context {
     pub(crate) shortened: HashMap<usize, Shortened>,
     /// The tags of blocks that stay beside the task, though they may be the host's too.
     pub(crate) unknown_tags: Vec<String>,
-}
-
-/// Whether a host has put a summary in place of all that the model did, in the middle of a task.
-pub(crate) fn is_compacted(request: &Request<'_>) -> bool {
-    let texts = request
-        .opening()
-        .iter()
-        .filter(|it| it.kind == Kind::UserText);
-    texts.flat_map(Item::texts).any(|text| {
-        let mut openings = KNOWN.iter().filter_map(|known| known.summary_opening);
-        openings.any(|opening| text.starts_with(opening))
-    })
 }
 
 impl Injected {
@@ -142,7 +130,7 @@ impl Injected {
         kept.join("\n")
     }
 
-    pub(super) fn is_attachment(&self, block: &str) -> bool {
+    fn is_attachment(&self, block: &str) -> bool {
         let mut openings = KNOWN.iter().flat_map(|known| known.attachments);
         openings.any(|opening| self.inside(block).starts_with(opening))
     }

@@ -22,8 +22,8 @@ use crate::{
 pub(super) struct Editor {
     pub(super) shell: Shell,
     pub(super) files: Files,
-    /// In plan mode, what writes must go through a tool that the caller can hold back.
-    pub(super) is_planning: bool,
+    /// Whether plan mode has begun. A shell command that writes would then pass unseen.
+    pub(super) may_be_planning: bool,
     /// The files that the caller's write tool may count as read, and so would overwrite.
     pub(super) seen: Mutex<Vec<String>>,
 }
@@ -89,14 +89,14 @@ impl Editor {
         {
             return Ok(write.call(path, text));
         }
-        if self.is_planning || self.files.is_read_only() {
+        if was_seen {
+            return Err("The file may exist, and `create` never overwrites.".into());
+        }
+        // The user's rules and hooks for files guard those tools, and not the shell.
+        if self.files.has_any() || self.may_be_planning {
             return Err(unsupported("create"));
         }
-        let advice = format!(
-            "To change it, use `{}`.",
-            self.edit_tool().unwrap_or(self.shell.name())
-        );
-        let script = Script::create(path, text, &advice);
+        let script = Script::create(path, text);
         if script.is_too_long() {
             return Err("The text is too long for one shell command.".into());
         }
@@ -119,8 +119,8 @@ impl Editor {
             Some(_) | None => self.edit_tool(),
         };
         let tool = tool.unwrap_or(self.shell.name());
-        if self.is_planning {
-            return format!("Plan mode is on. As far as it allows, use `{tool}`.");
+        if self.may_be_planning {
+            return format!("As far as plan mode allows, if it is still on, use `{tool}`.");
         }
         format!("Use `{tool}`.")
     }

@@ -3,6 +3,7 @@
 //! A known agent has a profile. Every other is fitted by rules over its catalog.
 
 mod callee;
+mod compaction;
 mod context;
 mod dialect;
 mod editor;
@@ -21,7 +22,8 @@ mod shell_signs;
 mod translation;
 mod words;
 
-pub(crate) use context::{Context, Injected, is_compacted};
+pub(crate) use compaction::is_compacted;
+pub(crate) use context::{Context, Injected};
 use editor::Editor;
 use files::{Files, Offered};
 use http::{HeaderMap, HeaderValue};
@@ -122,7 +124,7 @@ impl<'r, 'a> Caller<'r, 'a> {
             editor: lacks_editor.then(|| Editor {
                 shell: shell.clone(),
                 files: self.files.clone(),
-                is_planning: knowledge.is_planning,
+                may_be_planning: knowledge.may_be_planning,
                 seen: self.seen_files(request).into(),
             }),
         }))
@@ -152,7 +154,7 @@ impl<'r, 'a> Caller<'r, 'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ModelKnowledge {
     pub(crate) shows_catalog: bool,
-    pub(crate) is_planning: bool,
+    pub(crate) may_be_planning: bool,
 }
 
 /// Whether it is one of a known agent's own quick questions, which it expects no thinking for.

@@ -26,8 +26,8 @@ pub(super) struct Profile {
     pub(super) context_parts: &'static [(&'static str, &'static str)],
     /// The markers of its blocks that come before the user's words, in the same text or not.
     pub(super) leading_markers: &'static [(&'static str, &'static str)],
-    /// How it opens the summary that takes the history's place in the middle of a task.
-    pub(super) summary_opening: Option<&'static str>,
+    /// How it opens a text that it sends only after a compaction, in the user's voice or the model's.
+    pub(super) compaction_openings: &'static [&'static str],
     /// The markers of a note on its mode. It never rewrites one: a new note replaces the old.
     pub(super) mode_note: Option<(&'static str, &'static str)>,
     /// How it opens the reminders that carry what the user attached.
@@ -51,7 +51,7 @@ impl Profile {
         write: None,
         context_parts: &[],
         leading_markers: &[],
-        summary_opening: None,
+        compaction_openings: &[],
         mode_note: None,
         attachments: &[],
         subagent_marks: &[],

@@ -31,7 +31,7 @@ impl Host {
         self.read.as_deref()
     }
 
-    /// The tool that `create` becomes, where it is not a shell command.
+    /// The tool that `create` becomes.
     pub fn write_tool(&self) -> Option<&str> {
         self.write.as_deref()
     }

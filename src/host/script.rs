@@ -75,10 +75,9 @@ impl Script {
     }
 
     /// The test also spares devices and dangling links, and `set -C` a file that appears meanwhile.
-    /// Crush's shell lacks that option, so the command goes on without it.
-    pub(super) fn create(path: &str, text: &str, advice: &str) -> Self {
+    pub(super) fn create(path: &str, text: &str) -> Self {
         let exists = fail(&format!(
-            "{path} already exists, and `create` never overwrites. {advice}"
+            "{path} already exists, and `create` never overwrites."
         ));
         let created = word(&format!("Created {path}."));
         let path = operand(path);
@@ -87,7 +86,7 @@ impl Script {
         Self {
             command: format!(
                 "if [ -e {path} ] || [ -L {path} ]; then {exists}; \
-                 else mkdir -p {folder} && (set -C 2> /dev/null; {print} > {path}) && printf '%s\\n' {created}; fi"
+                 else mkdir -p {folder} && (set -C; {print} > {path}) && printf '%s\\n' {created}; fi"
             ),
             summary: "Create a file",
         }
@@ -99,15 +98,16 @@ impl Script {
     }
 }
 
-/// A command that prints exactly `text`. It spells out what a person could not see in it, since a
-/// host may refuse to show such a command for approval.
+/// A command that prints exactly `text`. It spells out control characters, since a terminal
+/// would act on them.
 fn printing(text: &str) -> String {
-    if !text.contains(is_invisible) {
+    let is_control = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
+    if !text.contains(is_control) {
         return format!("printf %s {}", word(text));
     }
     let mut escaped = String::new();
     for letter in text.chars() {
-        if is_invisible(letter) || letter == '\\' {
+        if is_control(letter) || letter == '\\' {
             let bytes = letter.to_string().into_bytes();
             escaped.extend(bytes.iter().map(|byte| format!("\\0{byte:03o}")));
         } else {
@@ -115,17 +115,6 @@ fn printing(text: &str) -> String {
         }
     }
     format!("printf %b {}", word(&escaped))
-}
-
-fn is_invisible(letter: char) -> bool {
-    match letter {
-        '\n' | '\t' => false,
-        '\u{200b}'..='\u{200f}'
-        | '\u{2028}'..='\u{202e}'
-        | '\u{2060}'..='\u{2069}'
-        | '\u{feff}' => true,
-        _ => letter.is_control(),
-    }
 }
 
 /// It ends in `false`, since `exit` would end a persistent shell.

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Action, Effort, Stage,
     conversation::Event,
-    host::{self, Caller, ModelKnowledge},
+    host::{self, Caller, Injected, ModelKnowledge},
     route::Route,
     wire::{
         reply::Answer,
@@ -75,7 +75,7 @@ impl Policy {
         if may_call_minimal && self.translates() {
             let knowledge = ModelKnowledge {
                 shows_catalog: !is_bootstrap,
-                is_planning: has_plan_prompt
+                may_be_planning: has_plan_prompt
                     || self.plan_phrases.has_begun_plan(request, &self.injected),
             };
             plan.translation = caller.translation(request, knowledge);
@@ -139,7 +139,7 @@ impl Policy {
         // With no handle, every history is taken to have begun with a bootstrap.
         let next = stage
             .unwrap_or(Stage::Bootstrap)
-            .after(event(request, rule));
+            .after(event(request, rule, &self.injected));
         let plan = match (next, stage) {
             (Stage::Native, _) => Obstacle::new(Reason::AlreadyUnderWay).into(),
             // A handle remembers its bootstrap, so only a rule that is hidden right now can stop it.
@@ -230,26 +230,25 @@ impl Policy {
 }
 
 /// What a request is to the stage table.
-fn event(request: &Request<'_>, rule: PromoteOn) -> Event {
-    if host::is_compacted(request) {
-        return match rule {
-            PromoteOn::Never => Event::UnpromotedHistory,
-            _ => Event::PromotedHistory,
-        };
-    }
-    let Some(first) = request.history().first() else {
-        return Event::FirstRequest;
-    };
+fn event(request: &Request<'_>, rule: PromoteOn, injected: &Injected) -> Event {
+    let first = request.history().first();
     // A history that opens with a result has lost its call to compaction.
-    let lost = (first.kind == Kind::Result).then_some(Answer::ToolCall);
+    let has_lost_call = first.is_some_and(|item| item.kind == Kind::Result);
+    let lost = has_lost_call.then_some(Answer::ToolCall);
     let mut answers = lost
         .into_iter()
         .chain(request.turns().filter_map(Turn::answer));
     let has_waited_enough = rule == PromoteOn::Work && second_tries::turns_left(request) == 0;
     if has_waited_enough || answers.any(|answer| rule.is_met_by(answer)) {
+        return Event::PromotedHistory;
+    }
+    let is_compacted = host::is_compacted(request, injected);
+    if is_compacted && rule != PromoteOn::Never {
         Event::PromotedHistory
-    } else {
+    } else if is_compacted || first.is_some() {
         Event::UnpromotedHistory
+    } else {
+        Event::FirstRequest
     }
 }
 

@@ -70,7 +70,8 @@ impl Policy {
             cut,
             waiting_instructions: instructions.map(|item| item.text().into()).collect(),
             context: self.injected.find(items),
-            is_whole_request: items.len() == request.items.len() && !host::is_compacted(request),
+            is_whole_request: items.len() == request.items.len()
+                && !host::is_compacted(request, &self.injected),
         })
     }
 

@@ -105,6 +105,10 @@ impl Files {
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
+    pub(super) fn has_any(&self) -> bool {
+        self.read.is_some() || self.write.is_some() || self.edit.is_some()
+    }
+
     pub(super) fn is_read_only(&self) -> bool {
         self.read.is_some() && self.write.is_none() && self.edit.is_none()
     }

@@ -15,7 +15,10 @@ pub(in crate::host) struct Writing {
 
 impl Writing {
     pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&WriteName>) -> Fitting<Self> {
-        let schema = tool.schema().fixing(named.map(|it| &it.fixed));
+        let schema = tool
+            .schema()
+            .choosing("create")
+            .fixing(named.map(|it| &it.fixed));
         let path = schema.text(named.map(|it| &it.path), PATH)?;
         let content = schema.text(
             named.map(|it| &it.content),

@@ -32,5 +32,6 @@ pub(super) const PROFILE: Profile = Profile {
     subagent_marks: &[Mark::Prompt(BILLING_LINE, "cc_is_subagent=true")],
     session_header: Some("x-claude-code-session-id"),
     asks_quick_questions: true,
+    compaction_openings: &["This session is being continued from a previous conversation"],
     ..Profile::NONE
 };

@@ -13,7 +13,7 @@ pub(super) const PROFILE: Profile = Profile {
         ("# AGENTS.md instructions", "</INSTRUCTIONS>"),
         ("<environment_context>", "</environment_context>"),
     ],
-    summary_opening: Some("Another language model started to solve this problem"),
+    compaction_openings: &["Another language model started to solve this problem"],
     mode_note: Some(("<collaboration_mode>", "</collaboration_mode>")),
     subagent_marks: &[
         Mark::Header("x-openai-subagent"),

@@ -1,4 +1,4 @@
-//! GitHub Copilot CLI 1.0.102. Its `create` makes no folders, so the shell creates files.
+//! GitHub Copilot CLI 1.0.102. Its `create` never overwrites, and makes no folders.
 
 use crate::host::profile::{Mark, Profile, Reads};
 
@@ -6,6 +6,8 @@ pub(super) const PROFILE: Profile = Profile {
     name: "copilot",
     marks: &[Mark::Prompt("You are the GitHub Copilot CLI", "")],
     read: Some(Reads::files_and_folders("view")),
+    write: Some("create"),
     loose_edit: Some("edit"),
+    compaction_openings: &["Some of the conversation history has been summarized"],
     ..Profile::NONE
 };

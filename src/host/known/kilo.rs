@@ -1,4 +1,4 @@
-//! Kilo Code CLI 7.7.9, a fork of opencode. It marks subagents and sessions as opencode does.
+//! Kilo Code CLI 7.7.9, a fork of opencode. It marks subagents, sessions and compactions as opencode does.
 
 use crate::host::profile::{Mark, Profile};
 

@@ -18,5 +18,7 @@ pub(super) const PROFILE: Profile = Profile {
         Mark::Header("x-opencode-parent-session-id"),
     ],
     session_header: Some("x-session-id"),
+    // The summary is the model's answer to this.
+    compaction_openings: &["What did we do so far?"],
     ..Profile::NONE
 };

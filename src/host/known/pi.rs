@@ -11,5 +11,9 @@ pub(super) const PROFILE: Profile = Profile {
     posix_shell: Some("bash"),
     read: Some(Reads::files("read")),
     edit: Some("edit"),
+    compaction_openings: &[
+        "The conversation history before this point was compacted",
+        "The following is a summary of a branch",
+    ],
     ..Profile::NONE
 };

@@ -27,5 +27,7 @@ pub(super) const PROFILE: Profile = Profile {
         Mark::Prompt("You are saving one explicit durable memory", ""),
         Mark::Prompt("You are reviewing this conversation to extract", ""),
     ],
+    // The summary has no opening of its own, and the model is made to answer it so.
+    compaction_openings: &["Got it. Thanks for the additional context!"],
     ..Profile::NONE
 };

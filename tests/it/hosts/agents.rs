@@ -145,8 +145,53 @@ fn an_empty_old_str_and_an_insert_are_refused_with_the_tool_to_use() {
 fn only_a_write_tool_that_was_seen_to_refuse_gets_create() {
     let written = json!({"file_path": "/p/a.rs", "content": "x"});
     QWEN_CODE.check(create("/p/a.rs", "x"), "write_file", written);
-    for agent in [PI, CLAUDE_CODE, CODEX, OPENCODE, MINI_SWE_AGENT] {
-        assert!(agent.script(create("/p/a.rs", "x")).contains("set -C"));
+    let copilot = Agent {
+        prompt: "You are the GitHub Copilot CLI.",
+        ..Agent::unknown(&[("bash", "command*", ""), ("create", "path* file_text*", "")])
+    };
+    let written = json!({"path": "/p/a.rs", "file_text": "x"});
+    copilot.check(create("/p/a.rs", "x"), "create", written);
+    let openhands = Agent {
+        prompt: "You are OpenHands agent.",
+        ..Agent::unknown(&[
+            ("terminal", "command*", ""),
+            ("file_editor", "command*:job path* file_text", ""),
+        ])
+    };
+    let call = create("/p/a.rs", "x");
+    openhands.check(call.clone(), "file_editor", call.1);
+}
+
+#[test]
+fn create_never_goes_through_the_shell_of_an_agent_that_can_write_files() {
+    const SHELL: Entry = ("bash", "command*", "");
+    for (agent, tool) in [
+        (PI, "write"),
+        (CLAUDE_CODE, "Write"),
+        (CODEX, "apply_patch"),
+        (OPENCODE, "write"),
+        (
+            Agent::unknown(&[SHELL, ("save_file", "path* text*", "")]),
+            "save_file",
+        ),
+        (
+            Agent::unknown(&[SHELL, ("edit", "path* old* new*", "")]),
+            "edit",
+        ),
+    ] {
+        for preset in [
+            Preset::Mimic,
+            Preset::Anchor,
+            Preset::AnchorRestore,
+            Preset::Everyday,
+        ] {
+            let (layer, mut request) = (MimicLayer::new(Policy::new(preset)), agent.request());
+            agent.api.add_call(&mut request, "bash", json!({}));
+            let (_, call) = translate(&layer, agent.api, &request, create("/a.rs", "payload"));
+            let call = call.to_string();
+            assert!(!call.contains("payload"), "{call}");
+            assert!(call.contains(&format!("Use `{tool}`.")), "{call}");
+        }
     }
 }
 
@@ -160,6 +205,9 @@ fn a_file_that_was_read_is_never_given_to_the_write_tool() {
         [tool("/p/s/../a.rs"), tool("/p/b.rs")],
         ["run_shell_command", "write_file"]
     );
+
+    let (_, refusal) = translate(&layer, Api::Chat, &request, create("/p/a.rs", "payload"));
+    assert!(!refusal.to_string().contains("payload"), "{refusal}");
 
     let calls = [view("/p/c.rs", Value::Null), create("/p/c.rs", "x")].map(|it| it.1.to_string());
     let reply = Api::Chat.calling(
@@ -184,7 +232,7 @@ fn six_more_agents_get_only_the_tools_that_are_safe() {
                 ("create", "path* file_text*", ""),
                 ("edit", "path* old_str new_str", UNIQUE),
             ],
-            "copilot: shell bash, read view",
+            "copilot: shell bash, read view, write create",
         ),
         (
             "You are Kilo.",
@@ -201,11 +249,11 @@ fn six_more_agents_get_only_the_tools_that_are_safe() {
                 ("terminal", "security_risk*:risk command*", ""),
                 (
                     "file_editor",
-                    "security_risk*:risk command*:job path* old_str new_str",
+                    "security_risk*:risk command*:job path* old_str new_str file_text",
                     UNIQUE,
                 ),
             ],
-            "openhands: shell terminal, read file_editor, edit file_editor",
+            "openhands: shell terminal, read file_editor, write file_editor, edit file_editor",
         ),
         (
             "Known by its User-Agent alone.",

@@ -3,6 +3,7 @@
 mod agents;
 mod arguments;
 mod catalogs;
+mod compaction;
 mod context;
 mod day;
 mod files;

@@ -137,16 +137,24 @@ fn trimmed_stops_for_plan_mode_exactly_when_it_cuts_that_line() {
 }
 
 #[test]
-fn plan_mode_that_begins_later_holds_create_back_until_it_ends() {
+fn once_plan_mode_has_begun_create_never_goes_through_the_shell() {
     let reminder = |text| format!("<system-reminder>{text}</system-reminder>");
     for (api, role) in ALL.into_iter().zip(["user", "system", "developer"]) {
-        let (layer, mut request) = (mimic_layer(), Agent { api, ..PI }.request());
+        let (layer, mut request) = (
+            mimic_layer(),
+            Agent {
+                api,
+                ..MINI_SWE_AGENT
+            }
+            .request(),
+        );
         api.add_call(&mut request, "bash", json!({}));
         for (role, text, writes) in [
+            ("user", "Plan mode is active.".into(), true),
             (role, reminder("Plan mode is active."), false),
             ("user", "Go on.".into(), false),
             (role, reminder("Your list is empty."), false),
-            (role, reminder("You have exited plan mode."), true),
+            (role, reminder("You have exited plan mode."), false),
         ] {
             api.items(&mut request)
                 .push(json!({"role": role, "content": text}));
@@ -168,7 +176,12 @@ fn a_plan_prompt_that_the_model_sees_holds_create_back_whatever_ended_before() {
                 let (_, call) = translate(&layer, api, request, create("/a.rs", "payload"));
                 call.to_string().contains("payload")
             };
-            let mut request = Agent { api, prompt, ..PI }.request();
+            let mut request = Agent {
+                api,
+                prompt,
+                ..MINI_SWE_AGENT
+            }
+            .request();
             assert_eq!(writes(&request), may_write, "{api:?}");
             api.add_call(&mut request, "bash", json!({}));
             api.items(&mut request)

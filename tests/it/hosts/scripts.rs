@@ -134,26 +134,21 @@ fn edits_and_bad_calls_change_nothing_and_exit_1() {
 }
 
 #[test]
-fn create_spells_out_what_a_person_could_not_see() {
+fn create_spells_out_control_characters() {
     let folder = tempfile::tempdir().unwrap();
-    let text = "one\r\n\x1b[31m7\\n\\c%s 路\u{202e}\u{85}\ttwo\n";
+    let text = "one\r\n\x1b[31m7\\n\\c%s 路\x03\u{85}\ttwo\n";
     let script = MINI_SWE_AGENT.script(create("f", text));
-    assert!(!script.contains(['\r', '\x1b', '\u{202e}', '\u{85}']));
+    assert!(!script.contains(['\r', '\x1b', '\x03', '\u{85}']));
     assert!(shell(folder.path(), &script).ends_with("exit 0\n"));
     assert_eq!(fs::read_to_string(folder.path().join("f")).unwrap(), text);
 }
 
 #[test]
-fn a_create_that_is_too_long_for_a_shell_names_the_write_tool() {
+fn a_create_that_is_too_long_for_a_shell_writes_nothing() {
     let folder = tempfile::tempdir().unwrap();
     for text in ["a".repeat(150_000), "'".repeat(10_000)] {
-        for (agent, tool) in [(CLAUDE_CODE, "`Write`"), (CODEX, "`apply_patch`")] {
-            let output = shell(folder.path(), &agent.script(create("f", &text)));
-            assert!(
-                output.contains(tool) && output.ends_with("exit 1\n"),
-                "{output}"
-            );
-        }
+        let output = run(folder.path(), create("f", &text));
+        assert!(output.contains("too long") && output.ends_with("exit 1\n"));
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     assert!(run(folder.path(), create("f", &"a".repeat(100_000))).ends_with("exit 0\n"));
@@ -164,16 +159,5 @@ fn a_range_of_a_missing_file_or_a_folder_fails() {
     let folder = tempfile::tempdir().unwrap();
     for path in ["absent.txt", "."] {
         assert_eq!(run(folder.path(), view(path, json!([1, 1]))), "exit 1\n");
-    }
-}
-
-#[test]
-fn create_works_and_never_overwrites_in_a_shell_that_lacks_noclobber() {
-    let folder = tempfile::tempdir().unwrap();
-    for (text, code) in [("one", 0), ("two", 1)] {
-        let script = MINI_SWE_AGENT.script(create("f", text));
-        let output = shell(folder.path(), &script.replace("set -C", "false"));
-        assert!(output.ends_with(&format!("exit {code}\n")), "{output}");
-        assert_eq!(fs::read(folder.path().join("f")).unwrap(), b"one");
     }
 }
