@@ -55,7 +55,10 @@ fn the_advice_is_a_line_that_makes_the_tool_usable() {
         ("edit", "path* old* new* owner*", "The text must be unique."),
     ]);
     let mut settings = String::new();
-    let layer = |settings: &str| MimicLayer::new(toml::from_str(settings).unwrap());
+    let layer = |settings: &str| {
+        let policy: Policy = toml::from_str(settings).unwrap();
+        MimicLayer::new(policy.with_redo_first_answer(false))
+    };
     for _ in ["the shell", "the file tools"] {
         let sent = Api::Chat.send(&layer(&settings), &agent.request(), None, "");
         for line in sent.decision().host().unwrap().advice().unwrap().lines() {

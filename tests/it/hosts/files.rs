@@ -134,6 +134,7 @@ fn the_user_names_the_tools_in_code_or_in_settings() {
         .with_write_tool("put", "at", "body")
         .with_edit_tool("swap", "at", "from", "to");
     let settings = json!({
+        "preset": "mimic",
         "read_tool": {"name": "peek", "path": "at"},
         "write_tool": {"name": "put", "path": "at", "content": "body"},
         "edit_tool": {"name": "swap", "path": "at", "old": "from", "new": "to"},

@@ -55,7 +55,7 @@ fn request_1_is_minimals_for_windows_and_its_call_reaches_the_host_then_and_late
             Preset::Minimal,
             Preset::Everyday,
         ] {
-            let layer = MimicLayer::new(Policy::new(preset));
+            let layer = MimicLayer::new(Policy::new(preset).with_redo_first_answer(false));
             let first = api.send(&layer, &agent.request(), None, "");
             assert!(first.decision().looks_exact());
             assert_eq!(api.tool_names(&first.json()), ["pwsh"]);
