@@ -55,7 +55,7 @@ impl Chat {
         &self.conversation
     }
 
-    /// The history, as the caller wrote it and not as the layers sent it.
+    /// The history, as the caller wrote it and not as the layer sent it.
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }

@@ -1,4 +1,4 @@
-//! A typed async chat client over the bootstrap and provider layers.
+//! A typed async chat client over the layer.
 //!
 //! A [`Client`] sends [`Message`]s with [`Options`] and gives a [`Reply`], whole or as a stream of
 //! [`Event`]s. A [`Chat`] keeps the history and the conversation between turns.

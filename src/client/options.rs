@@ -82,7 +82,7 @@ impl Options {
     /// [`Event::ToolCallStart`](super::Event::ToolCallStart) and
     /// [`Event::ToolCallArguments`](super::Event::ToolCallArguments). It is off by default.
     ///
-    /// A call that the bootstrap layer translates is held until it is whole, so its pieces come
+    /// A call that the layer translates is held until it is whole, so its pieces come
     /// together. Arguments that a server sends as an object, and not as text, have no pieces.
     pub fn with_call_pieces(mut self, is_on: bool) -> Self {
         self.shows_call_pieces = is_on;

@@ -147,7 +147,7 @@ impl Reply {
         self.wasted + self.usage
     }
 
-    /// What the bootstrap layer did with the request.
+    /// What the layer did with the request.
     pub fn decision(&self) -> &Decision {
         &self.decision
     }

@@ -1,4 +1,4 @@
-//! The provider layer alone.
+//! The repairs alone.
 
 use dsh_mimic_judge::{Format, MODEL};
 use proptest::{prelude::*, sample::Index};
