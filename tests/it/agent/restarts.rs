@@ -111,7 +111,7 @@ async fn leaked_markup_is_an_error_and_quoted_markup_an_answer() {
     let older = "<｜tool▁calls▁begin｜>bash<｜tool▁calls▁end｜>";
     let texts = [
         call,
-        &format!("{call}\nThere."),
+        &format!("Here:\n{call}"),
         older,
         &format!("It looks so:\n```\n{call}\n```"),
     ];
