@@ -2,7 +2,7 @@
 
 use dsh_mimic::{
     ToolCall,
-    agent::{Agent, drop_old_turns, per_chat},
+    agent::{Agent, drop_old_turns},
     client::{Chat, Client, Options},
     provider::Endpoint,
     tools::{self, Approval, LocalWorkspace, Shell, Toolbox},
@@ -35,7 +35,7 @@ async fn main() -> anyhow::Result<()> {
         _ => Approval::Allow,
     };
     let toolbox = Toolbox::new()
-        .with_tool(per_chat(100, move || Shell::new(workspace.clone())))?
+        .with_tool(Shell::new(workspace))?
         .with_tool(page)?
         .with_review(review);
     let agent = Agent::new(client.build()?, Options::new("deepseek-v4-pro"), toolbox)

@@ -10,7 +10,7 @@ use crate::{
 
 /// A model and its tools. It holds no conversation, so one agent can serve many chats at once.
 ///
-/// Those chats share its tools, and so one shell, unless you add that with [`per_chat`](super::per_chat).
+/// Each chat has its own shell. For a tool of yours that keeps state, see [`per_chat`](super::per_chat).
 #[derive(Clone)]
 pub struct Agent {
     pub(super) client: Client,

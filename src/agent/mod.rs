@@ -10,7 +10,6 @@
 //! - The loop never runs a call twice, but the model may ask again for one that was interrupted.
 //! - Dropping a task stops it at once, with no last save. Its message stays in the chat, and
 //!   [`Agent::resume`] goes on with it. [`Control::cancel`] saves, and gives the message back.
-//! - All chats share an agent's tools. Give each its own shell with [`per_chat`].
 //! - Run one task at a time on a saved chat, or the later save undoes the earlier.
 //!
 //! # Example
@@ -45,6 +44,7 @@ mod outcome;
 mod per_chat;
 mod prompt;
 mod run;
+mod scope;
 mod shorten;
 mod spans;
 mod task;

@@ -11,7 +11,7 @@ use crate::{
     tools::{Output, Tool},
 };
 
-/// A tool that `make` makes anew for each chat, such as a shell, so that no user sees another's state.
+/// A tool that `make` makes anew for each chat, so that no user sees another's state. A `Shell` needs none.
 ///
 /// A chat is known by its conversation's id, so it keeps its tool when it is saved and opened again. The
 /// tools of the last `capacity` chats are kept: an older one is dropped, and its chat gets a new one.

@@ -11,7 +11,10 @@ use super::{
 };
 use crate::{
     Conversation, ToolCall,
-    conversation::saved::{self, Schema},
+    conversation::{
+        saved::{self, Schema},
+        shell_record::ShellRecords,
+    },
 };
 
 /// A conversation's messages and handle. It saves both through serde, and resumes through serde
@@ -28,6 +31,8 @@ pub struct Chat {
     messages: Vec<Message>,
     #[serde(default, skip_serializing_if = "OpenTask::is_empty")]
     task: OpenTask,
+    #[serde(default, skip_serializing_if = "ShellRecords::is_empty")]
+    pub(crate) shells: ShellRecords,
     /// Set for the one save that ends a call's wait, to that call's id.
     #[serde(skip)]
     pub(crate) decided_call: Option<String>,
@@ -46,6 +51,7 @@ impl Chat {
             conversation,
             messages,
             task: OpenTask::default(),
+            shells: ShellRecords::new(),
             decided_call: None,
         }
     }
@@ -117,6 +123,7 @@ impl Chat {
     pub(crate) fn copy_on(&self, conversation: Conversation) -> Self {
         Self {
             task: self.task.clone(),
+            shells: self.shells.clone(),
             ..Self::from_parts(conversation, self.messages.clone())
         }
     }

@@ -1,6 +1,8 @@
 //! The handle that ties requests to one conversation.
 
 pub(crate) mod saved;
+#[cfg_attr(not(feature = "shell"), allow(dead_code))]
+pub(crate) mod shell_record;
 mod stage;
 
 use std::{

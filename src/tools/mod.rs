@@ -39,8 +39,11 @@ mod approval;
 mod editor;
 #[cfg(feature = "shell")]
 mod guard;
+pub(crate) mod scope;
 #[cfg(feature = "shell")]
 mod shell;
+#[cfg(feature = "shell")]
+mod syntax;
 mod tool;
 mod toolbox;
 #[cfg(feature = "schemars")]

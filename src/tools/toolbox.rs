@@ -3,8 +3,11 @@ use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::{Map, Value};
 
-use super::{Approval, Output, Tool, head};
-use crate::{ToolCall, ToolDefinition, minimal::arguments::unwrapped};
+use super::{Approval, Output, Tool, head, scope::CallScope};
+use crate::{
+    ToolCall, ToolDefinition, conversation::shell_record::ShellRecords,
+    minimal::arguments::unwrapped,
+};
 
 /// Two tools have one name.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -32,7 +35,7 @@ type Review = Arc<dyn Fn(ToolCall) -> BoxFuture<'static, Approval> + Send + Sync
 /// About 25,000 tokens.
 const DEFAULT_MAX_OUTPUT: usize = 100_000;
 
-/// An agent's tools. Clones share them, and so share one shell.
+/// An agent's tools. Clones share them.
 #[derive(Clone, Default)]
 pub struct Toolbox {
     entries: Vec<Entry>,
@@ -104,9 +107,15 @@ impl Toolbox {
     /// They run one after another, since a later call often depends on an earlier one.
     pub async fn run(&self, calls: &[ToolCall]) -> Vec<Output> {
         let mut outputs = Vec::with_capacity(calls.len());
-        for call in calls {
+        let mut shells = ShellRecords::new();
+        for (at, call) in calls.iter().enumerate() {
             outputs.push(match self.review(call, None).await {
-                Reviewed::Approved(approved) => approved.run().await,
+                Reviewed::Approved(approved) => {
+                    let scope = CallScope::in_reply(call, &calls[..at], shells);
+                    let output;
+                    (output, shells) = scope.enter(approved.run()).await;
+                    output
+                }
                 Reviewed::Refused(refusal) => refusal,
                 Reviewed::Waiting => {
                     Output::error("This call needs a person's approval, so it did not run.")

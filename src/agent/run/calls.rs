@@ -5,7 +5,7 @@ use tracing::Instrument;
 use super::Run;
 use crate::{
     ToolCall,
-    agent::{CallContext, End, Event, error::Cause, spans},
+    agent::{CallContext, End, Event, error::Cause, scope, spans},
     client::{Chat, Message, history::INTERRUPTED},
     tools::{Approval, Output, Reviewed},
 };
@@ -87,7 +87,9 @@ impl Run<'_> {
         if context.cancellation.is_cancelled() {
             return Ok(Some(Output::error(NOT_STARTED)));
         }
-        let output = context.enter(approved.run()).await;
+        let scope = scope::of_call(&self.chat, call);
+        let (output, shells) = scope.enter(context.enter(approved.run())).await;
+        self.chat.shells = shells;
         Ok(Some(output.unwrap_or_else(|| Output::error(INTERRUPTED))))
     }
 

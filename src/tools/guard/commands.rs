@@ -1,14 +1,6 @@
 //! The simple commands in a script, as the words that bash would see.
 
-use std::ops::ControlFlow;
-
-use tree_sitter::{Node, ParseOptions, ParseState, Parser};
-
-/// Stands for text that only running the script would tell.
-pub(super) const UNKNOWN: char = '\u{fffd}';
-
-/// The parser's checkpoints that one script may use. Broken scripts can take quadratic time.
-const MAX_PARSE_STEPS: u32 = 2_000;
+use crate::tools::syntax::{self, word};
 
 pub(super) struct Command {
     pub(super) words: Vec<String>,
@@ -21,25 +13,8 @@ pub(super) struct Command {
 
 /// Every command in source order, those inside substitutions and loops too.
 pub(super) fn parse(script: &str) -> Option<Vec<Command>> {
-    // The grammar's C scanner reads out of bounds on some characters. Only ASCII matters here.
-    let script = &script.replace(|c: char| !c.is_ascii(), "_");
-    let mut parser = Parser::new();
-    parser
-        .set_language(&tree_sitter_bash::LANGUAGE.into())
-        .ok()?;
-    let mut steps = 0;
-    let mut within_budget = |_: &ParseState| {
-        steps += 1;
-        if steps > MAX_PARSE_STEPS {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    };
-    let options = ParseOptions::new().progress_callback(&mut within_budget);
-    let mut read = |at: usize, _| script.as_bytes().get(at..).unwrap_or_default();
-    let tree = parser.parse_with_options(&mut read, None, Some(options))?;
-
+    let (script, tree) = syntax::parse(script)?;
+    let script = &script;
     let mut commands: Vec<Command> = Vec::new();
     let mut cursor = tree.walk();
     let mut pending = vec![(tree.root_node(), usize::MAX)];
@@ -85,26 +60,4 @@ pub(super) fn parse(script: &str) -> Option<Vec<Command>> {
         pending[first_child..].reverse();
     }
     Some(commands)
-}
-
-/// A word without its quotes.
-fn word(node: Node<'_>, script: &str) -> String {
-    let source = script.get(node.byte_range()).unwrap_or_default();
-    let inside = |open: usize| {
-        source
-            .get(open..source.len().saturating_sub(1))
-            .unwrap_or_default()
-    };
-    match node.kind() {
-        "word" | "number" => source.replace('\\', ""),
-        "string" if !source.contains(['$', '`']) => inside(1).replace("\\\"", "\""),
-        "string_content" => source.into(),
-        "raw_string" => inside(1).into(),
-        "ansi_c_string" => inside(2).into(),
-        "command_name" | "concatenation" | "string" => node
-            .named_children(&mut node.walk())
-            .map(|part| word(part, script))
-            .collect(),
-        _ => UNKNOWN.into(),
-    }
 }

@@ -2,8 +2,9 @@
 
 use super::{
     Blocked,
-    commands::{self, UNKNOWN},
+    commands::{self},
 };
+use crate::tools::syntax::UNKNOWN;
 
 /// A longer script is not classified. It is nearly always a file being written.
 const MAX_SCRIPT: usize = 64 << 10;

@@ -56,6 +56,14 @@ impl Unshown {
         std::mem::take(&mut self.lock())
     }
 
+    /// Undoes a `take`, in front of what came since.
+    pub(super) fn put_back(&self, mut earlier: Capture) {
+        let mut later = self.lock();
+        earlier.total += later.total - later.bytes.len() as u64;
+        earlier.push(&later.bytes);
+        *later = earlier;
+    }
+
     fn lock(&self) -> MutexGuard<'_, Capture> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -1,17 +1,21 @@
 //! `bash`.
 
 mod capture;
+mod chat_shell;
+mod effect;
+mod environment;
+mod history;
+mod pool;
 mod session;
 
 use std::{fmt, io::ErrorKind, time::Duration};
 
-use capture::{Capture, Unshown};
-use session::{Ending, Session};
-use tokio::sync::Mutex;
+use environment::Environment;
+use pool::Pool;
 
-use super::{Guard, LocalWorkspace, MAX_OUTPUT, Output, Tool, Workspace};
+use super::{Guard, LocalWorkspace, Output, Process, Tool, Workspace, scope::CallScope};
 use crate::{
-    Provider, ToolDefinition,
+    ToolDefinition,
     minimal::{self, arguments::Arguments},
 };
 
@@ -25,17 +29,29 @@ const NO_BASH: &str = if cfg!(windows) {
     "There is no bash on PATH, so no command can run."
 };
 
-const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's root.";
+const DEFAULT_MAX_SHELLS: usize = 100;
 
-/// The `bash` tool: one long-lived shell, whose state persists between calls.
+/// The `bash` tool: a long-lived shell for each chat, whose state persists between calls.
 ///
-/// It is not confined to the workspace. Calls take turns. Cancelling a call or dropping the tool
-/// ends the shell and what it started. With a [`LocalWorkspace`] on Linux, a timeout spares the
-/// background jobs of earlier calls.
+/// It is no sandbox: a command can do all that your program's user can. Calls from outside an agent's
+/// task name no chat, so they take turns in one more shell.
 ///
 /// A call takes `command`, and optionally `timeout` in seconds. bash reads no profile. It is found on
-/// `PATH`, and on Windows it is Git Bash. The providers' key variables, `OPENAI_API_KEY`, `ANTHROPIC_API_KEY` and
-/// `ANTHROPIC_AUTH_TOKEN` are left out of its environment.
+/// `PATH`, and on Windows it is Git Bash.
+///
+/// # Environment
+///
+/// Of your program's variables, a shell gets only those that ordinary tools need: paths, the user's
+/// name, the locale, toolchains' homes, certificates, and a proxy whose address
+/// has no login. Name any more with [`with_passed_variable`](Self::with_passed_variable).
+///
+/// # A call runs in the state that it was written for
+///
+/// A chat saves its shell's folder. When that shell is gone, as after a restart, a new one starts there.
+/// If the old one may have held more, such as variables, functions or jobs, the call and the rest of its
+/// reply do not run, and the model is told why. The same holds behind a call that would have changed the
+/// shell, and that timed out or was declined. In a loop of your own, give each reply's calls to
+/// [`Toolbox::run`](super::Toolbox::run) together.
 ///
 /// # Input, output and state
 ///
@@ -55,7 +71,7 @@ const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's r
 /// | A timeout, which returns the output so far. A command that disables the shell, such as `set -n`, runs into one. | What that call started. Earlier jobs, such as a dev server, run on, and their output still shows. |
 /// | Whatever ends a bash script: `exit`, a failure after `set -e`, `${unset:?}`, some syntax errors | All that this shell started |
 /// | Cancelling a call | All that this shell started |
-/// | Dropping the tool | Everything, spared jobs too |
+/// | Dropping the tool, or making room for [another chat's shell](Self::with_max_shells) | Everything, spared jobs too |
 ///
 /// - To spare jobs, calls are told apart by the soft limit on file locks (`ulimit -x`), which
 ///   processes inherit and Linux does not enforce. On other systems, or if the call changes that
@@ -65,33 +81,11 @@ const FRESH_SHELL: &str = "The next call gets a fresh shell in the workspace's r
 ///   that thread, and `process::exit` does not.
 /// - That search takes no longer with many shells, unless your process adopts orphans, as PID 1
 ///   does, or `/proc` hides the lists of children.
-/// - If your own process is killed, nothing is cleaned up, so drop the tool on Ctrl-C.
 pub struct Shell<W = LocalWorkspace> {
     workspace: W,
     guard: Guard,
-    hidden: Vec<String>,
-    slot: Mutex<Slot>,
-}
-
-#[derive(Default)]
-struct Slot {
-    session: Option<Session>,
-    /// Still set when a call begins only if the last one was cancelled.
-    is_busy: bool,
-    /// Shells that timed out, kept for the jobs that outlived them.
-    spared: Vec<Session>,
-    unshown: Unshown,
-}
-
-impl Slot {
-    async fn release_finished_jobs(&mut self) {
-        // In place, so that a cancelled call drops none that still run.
-        for index in (0..self.spared.len()).rev() {
-            if !self.spared[index].has_jobs().await {
-                self.spared.swap_remove(index);
-            }
-        }
-    }
+    environment: Environment,
+    pool: Pool,
 }
 
 impl<W: Workspace> Shell<W> {
@@ -102,12 +96,11 @@ impl<W: Workspace> Shell<W> {
         if !workspace.has_program("bash") {
             tracing::warn!("{NO_BASH}");
         }
-        let keys = Provider::all().flat_map(|provider| provider.facts().key_variables());
         Self {
             workspace,
             guard: Guard::strict(),
-            hidden: keys.map(String::from).collect(),
-            slot: Mutex::default(),
+            environment: Environment::default(),
+            pool: Pool::new(DEFAULT_MAX_SHELLS),
         }
     }
 
@@ -117,9 +110,22 @@ impl<W: Workspace> Shell<W> {
         self
     }
 
-    /// Leaves one more variable out of the shell's environment, besides the provider keys.
+    /// Passes one more of your program's variables on to the shell, where the model can read it.
+    pub fn with_passed_variable(mut self, name: impl Into<String>) -> Self {
+        self.environment.passed.push(name.into());
+        self
+    }
+
+    /// Leaves out a variable that the shell would get.
     pub fn with_hidden_variable(mut self, name: impl Into<String>) -> Self {
-        self.hidden.push(name.into());
+        self.environment.hidden.push(name.into());
+        self
+    }
+
+    /// The most chats that keep a shell, which is 100 by default and at least 1. The shell that has been
+    /// idle longest makes room for a new one. While all are busy, a call waits.
+    pub fn with_max_shells(mut self, limit: usize) -> Self {
+        self.pool = Pool::new(limit);
         self
     }
 
@@ -135,97 +141,26 @@ impl<W: Workspace> Shell<W> {
             .map_err(|blocked| blocked.to_string())?;
         let timeout = self.guard.timeout(requested);
 
-        let mut slot = self.slot.lock().await;
-        // The call owns the session while it runs, so cancelling the call ends the shell.
-        let mut session = slot.session.take();
-        let was_lost = session.take_if(Session::has_ended).is_some() || slot.is_busy;
-        if was_lost {
-            // What the lost shell printed is not this command's output.
-            slot.unshown.take();
-        }
-        let session = match session {
-            Some(session) => session,
-            None => {
-                slot.release_finished_jobs().await;
-                self.start(slot.unshown.clone()).await?
-            }
-        };
-        slot.is_busy = true;
-        let (capture, ending) = session.run(&command, timeout).await;
-        slot.is_busy = false;
-        let (note, is_error) = match ending {
-            Ending::Finished(session, code) => {
-                slot.session = Some(session);
-                (
-                    (code != 0).then(|| format!("[exit code: {code}]")),
-                    code != 0,
-                )
-            }
-            Ending::Exited(code) => {
-                let status = code
-                    .map(|code| format!("\n[exit code: {code}]"))
-                    .unwrap_or_default();
-                (
-                    Some(format!("[The shell exited. {FRESH_SHELL}]{status}")),
-                    code != Some(0),
-                )
-            }
-            Ending::TimedOut(limit, spared) => {
-                slot.spared.extend(spared);
-                let advice = if slot.spared.is_empty() {
-                    "Run long commands in the background."
-                } else {
-                    "Background jobs of earlier calls still run. Run long commands in the background."
-                };
-                (
-                    Some(format!(
-                        "[The command timed out after {limit:?} and was ended. {FRESH_SHELL} {advice}]"
-                    )),
-                    true,
-                )
-            }
-        };
-        let preface = was_lost.then_some("[The last shell had ended, so this ran in a fresh one.]");
-        let text = compose(preface, capture, note.as_deref());
-        Ok(if is_error {
-            Output::error(text)
-        } else {
-            Output::success(text)
-        })
+        let scope = CallScope::current();
+        let scope = scope.as_deref();
+        let chat = scope.and_then(|scope| scope.chat.as_deref());
+        let lease = self.pool.lease(chat).await;
+        let spawn = self.spawn();
+        Ok(lease
+            .shell
+            .run(scope, &self.guard, &command, timeout, spawn)
+            .await)
     }
 
-    async fn start(&self, unshown: Unshown) -> Result<Session, String> {
-        match self
-            .workspace
-            .spawn("bash", &["--noprofile", "--norc"], &self.hidden)
-            .await
-        {
-            Ok(process) => Ok(Session::new(process, unshown)),
+    async fn spawn(&self) -> Result<Process, String> {
+        let (options, hidden) = (["--noprofile", "--norc"], self.environment.names_to_hide());
+        match self.workspace.spawn("bash", &options, &hidden).await {
+            Ok(process) => Ok(process),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 Err(format!("{NO_BASH} Ask the user to install it."))
             }
             Err(error) => Err(format!("bash could not start: {error}. Tell the user.")),
         }
-    }
-}
-
-fn compose(preface: Option<&str>, capture: Capture, note: Option<&str>) -> String {
-    let reserved: usize = [preface, note]
-        .iter()
-        .flatten()
-        .map(|line| line.len() + 1)
-        .sum();
-    let output = capture.into_text(MAX_OUTPUT - reserved);
-    let lines = [
-        preface,
-        Some(output.as_str()).filter(|output| !output.is_empty()),
-        note,
-    ];
-    let lines: Vec<_> = lines.into_iter().flatten().collect();
-    if lines.is_empty() {
-        "(no output)".into()
-    } else {
-        lines.join("\n")
     }
 }
 

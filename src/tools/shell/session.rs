@@ -1,7 +1,7 @@
 //! One bash process, and the framing that tells a command's output from the next one's.
 //!
 //! bash reads a script from its stdin. Each command is one quoted word for `eval`, so no text can
-//! leave a quote or a here-document open. A random mark and the exit code follow its output. Both
+//! leave a quote or a here-document open. A random mark and a status follow its output. Both
 //! go to a descriptor that the command never sees, and its own streams are restored after it, so
 //! `exec >file` and `set -x` can't hide or fake the mark.
 
@@ -15,17 +15,40 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Capture, Unshown};
+use super::capture::{Capture, Unshown};
 use crate::tools::{Process, workspace::Jobs};
 
 /// Rare in output, so that the reader seldom has to hold bytes back.
 const MARK_START: char = '\x1e';
-const CODE_DIGITS: usize = 3;
+/// The most bytes to hold back for a status that has begun.
+const MAX_STATUS: usize = 64 << 10;
 /// How long to read on after the shell has ended, in case something still holds its pipe.
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
 
+/// What the shell reports after a command, as three fields that each end in NUL.
+pub(super) struct Status {
+    pub(super) code: i32,
+    pub(super) folder: String,
+    pub(super) previous_folder: Option<String>,
+}
+
+impl Status {
+    /// With its length in bytes, or `None` if it has not all arrived.
+    fn parse(bytes: &[u8]) -> Option<(Self, usize)> {
+        let end = memchr::memchr_iter(0, bytes).nth(2)?;
+        let text = String::from_utf8_lossy(&bytes[..end]);
+        let mut fields = text.split('\0').map(String::from);
+        let status = Self {
+            code: fields.next()?.parse().unwrap_or(1),
+            folder: fields.next()?,
+            previous_folder: fields.next().filter(|folder| !folder.is_empty()),
+        };
+        Some((status, end + 1))
+    }
+}
+
 pub(super) enum Ending {
-    Finished(Session, i32),
+    Finished(Session, Status),
     Exited(Option<i32>),
     /// With the ended session, if jobs of its earlier calls run on. They end when it is dropped.
     TimedOut(Duration, Option<Session>),
@@ -36,11 +59,12 @@ pub(super) struct Session {
     exit: BoxFuture<'static, Option<i32>>,
     jobs: Option<Box<dyn Jobs>>,
     unshown: Unshown,
+    id: String,
     mark: String,
     /// What must run before the first command.
     setup: &'static str,
-    /// Each command's output and code. It closes at the end of the output.
-    reports: mpsc::Receiver<(Capture, i32)>,
+    /// Each command's output and status. It closes at the end of the output.
+    reports: mpsc::Receiver<(Capture, Status)>,
     /// Dropping it stops the reader.
     _reading: oneshot::Sender<()>,
 }
@@ -63,10 +87,38 @@ impl Session {
             exit: process.exit,
             jobs: process.jobs,
             unshown,
+            id: uuid::Uuid::new_v4().simple().to_string(),
             mark,
             setup: "exec 63>&1 >/dev/null 2>&1\n",
             reports,
             _reading: reading,
+        }
+    }
+
+    pub(super) fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Moves a new shell to where an earlier one was, if it can.
+    pub(super) async fn enter(
+        self,
+        folder: &str,
+        previous: Option<&str>,
+        limit: Duration,
+    ) -> Option<Self> {
+        let set_previous = match previous {
+            Some(previous) => format!("OLDPWD={}", quoted(previous)),
+            None => "unset OLDPWD".into(),
+        };
+        // `cd ''` would succeed, and stay in the root.
+        let folder = quoted(folder);
+        let command = format!("[ -d {folder} ] && cd -- {folder} 2>/dev/null && {set_previous}");
+        let unshown = self.unshown.clone();
+        let (capture, ending) = self.run(&command, Some(limit)).await;
+        unshown.put_back(capture);
+        match ending {
+            Ending::Finished(session, Status { code: 0, .. }) => Some(session),
+            _ => None,
         }
     }
 
@@ -100,7 +152,7 @@ impl Session {
         };
         let ending = tokio::select! {
             biased;
-            (capture, code) = finished => return (capture, Ending::Finished(self, code)),
+            (capture, status) = finished => return (capture, Ending::Finished(self, status)),
             code = &mut self.exit => Ending::Exited(code),
             () = sleep(limit) => Ending::TimedOut(limit, None),
         };
@@ -118,20 +170,28 @@ impl Session {
 
     fn script(&mut self, command: &str) -> String {
         let setup = std::mem::take(&mut self.setup);
-        let quoted = command.replace('\'', r"'\''");
+        let command = quoted(command);
         // In two halves, so that no trace of this script holds the mark.
         let (left, right) = self.mark.split_at(self.mark.len() / 2);
         // `&& :` keeps `set -e` from ending the shell over a status that it would have let pass.
         // The report has a line of its own, because some errors make bash drop the rest of a line.
         format!(
-            "{setup}\\builtin eval -- '{quoted}' </dev/null >&63 2>&1 63>&- && :\n\
+            "{setup}\\builtin eval -- {command} </dev/null >&63 2>&1 63>&- && :\n\
              __dsh_code=$?;\\unset -f builtin;\\builtin set +eu +o pipefail;\
-             \\builtin printf %s%s%03d {left} {right} \"$__dsh_code\" >&63\n"
+             \\builtin printf '%s%s%s\\0%s\\0%s\\0' {left} {right} \
+             \"$__dsh_code\" \"$PWD\" \"$OLDPWD\" >&63\n"
         )
     }
 }
 
-async fn last_output(reports: &mut mpsc::Receiver<(Capture, i32)>, unshown: &Unshown) -> Capture {
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+async fn last_output(
+    reports: &mut mpsc::Receiver<(Capture, Status)>,
+    unshown: &Unshown,
+) -> Capture {
     match timeout(LAST_OUTPUT_WAIT, reports.recv()).await {
         Ok(Some((capture, _))) => capture,
         _ => unshown.take(),
@@ -142,11 +202,10 @@ async fn read_reports(
     mut stdout: Pin<Box<dyn AsyncRead + Send>>,
     mark: String,
     unshown: Unshown,
-    reports: mpsc::Sender<(Capture, i32)>,
+    reports: mpsc::Sender<(Capture, Status)>,
     mut stop: oneshot::Receiver<()>,
 ) {
     let finder = Finder::new(&mark);
-    let report_length = mark.len() + CODE_DIGITS;
     let mut unread = Vec::with_capacity(128 << 10);
     while tokio::select! {
         biased;
@@ -154,25 +213,24 @@ async fn read_reports(
         count = stdout.read_buf(&mut unread) => count.is_ok_and(|count| count > 0),
     } {
         while let Some(at) = finder.find(&unread)
-            && let Some(digits) = unread.get(at + mark.len()..at + report_length)
+            && let Some((status, length)) = Status::parse(&unread[at + mark.len()..])
         {
-            let code = str::from_utf8(digits)
-                .ok()
-                .and_then(|digits| digits.parse().ok());
             unshown.push(&unread[..at]);
-            unread.drain(..at + report_length);
-            if reports
-                .send((unshown.take(), code.unwrap_or(1)))
-                .await
-                .is_err()
-            {
+            unread.drain(..at + mark.len() + length);
+            if reports.send((unshown.take(), status)).await.is_err() {
                 return;
             }
         }
         // The last bytes may be the start of a report.
-        let tail = unread.len().saturating_sub(report_length);
-        let settled =
-            memchr::memrchr(MARK_START as u8, &unread[tail..]).map_or(unread.len(), |at| tail + at);
+        let tail = unread.len().saturating_sub(mark.len() + MAX_STATUS);
+        let settled = finder
+            .find(&unread[tail..])
+            .map(|at| tail + at)
+            .or_else(|| {
+                let tail = unread.len().saturating_sub(mark.len());
+                memchr::memrchr(MARK_START as u8, &unread[tail..]).map(|at| tail + at)
+            });
+        let settled = settled.unwrap_or(unread.len());
         unshown.push(&unread[..settled]);
         unread.drain(..settled);
     }

@@ -45,6 +45,10 @@ pub(super) fn spawn(
     for name in hidden {
         command.env_remove(name);
     }
+    // No `hidden` can spell a name that is not UTF-8.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_none()) {
+        command.env_remove(name);
+    }
     let mut tree = ProcessTree::spawn(command, "DSH_SHELL")?;
     let (Some(stdin), Some(stdout)) = (tree.child.stdin().take(), tree.child.stdout().take())
     else {

@@ -1,5 +1,8 @@
+mod chats;
 #[cfg(target_os = "linux")]
 mod endings;
+mod environment;
+mod states;
 
 use std::time::Duration;
 
@@ -35,7 +38,7 @@ async fn every_shell_case_holds() {
         return;
     }
     let (_outer, root, workspace) = scratch();
-    let shell = shell(workspace).with_hidden_variable("OWN_SECRET");
+    let shell = shell(workspace).with_passed_variable("KEPT");
     let cases: Vec<Case> = serde_json::from_str(include_str!("../../../cases/shell.json")).unwrap();
     for case in cases {
         let output = run(&shell, &case.command).await;
@@ -206,7 +209,7 @@ async fn the_call_after_a_cancelled_one_says_that_its_shell_is_fresh() {
     let (_outer, root, workspace) = scratch();
     let shell = Shell::new(workspace);
     tokio::select! {
-        output = run(&shell, "kept=yes; touch running; sleep 99") => panic!("{output:?}"),
+        output = run(&shell, "touch running; sleep 99") => panic!("{output:?}"),
         () = until(|| root.join("running").exists()) => {}
     }
     assert!(
