@@ -165,3 +165,30 @@ fn another_file_is_refused_with_its_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[tokio::test]
+async fn one_users_reasoning_never_reaches_anothers_chat() {
+    let call = |id: &str| json!({"id": id, "type": "function", "function": {"name": "bash", "arguments": "{}"}});
+    for reply in [
+        json!({"role": "assistant", "content": "Done."}),
+        json!({"role": "assistant", "tool_calls": [call("call_0")]}),
+    ] {
+        let mut message = reply.clone();
+        message["reasoning_content"] = "Ann's PIN is 1234.".into();
+        let choice = json!({"index": 0, "message": message, "finish_reason": "stop"});
+        let whole = json!({"id": "r", "object": "chat.completion", "created": 0, "model": MODEL, "choices": [choice]});
+        let script = [MockReply::raw(200, "application/json", whole.to_string())];
+        let (mock, client) = playing(script, &Conversation::new()).await;
+
+        // Both say the same thing last, and get the same reply.
+        let chat_of = |name: &str| {
+            let mut body = task("Yes.");
+            body["messages"][0]["content"] = format!("You help {name}.").into();
+            body
+        };
+        let mut bobs = after_turns(&client, chat_of("Ann"), 1).await;
+        bobs["messages"][0] = chat_of("Bob")["messages"][0].clone();
+        after_turns(&client, bobs, 1).await;
+        assert_eq!(last_reasoning(&mock), [""]);
+    }
+}

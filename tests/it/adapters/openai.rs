@@ -147,7 +147,7 @@ async fn a_tool_loop_finishes_as_either_provider() {
 }
 
 #[tokio::test]
-async fn reasoning_survives_a_title_and_a_trimmed_history() {
+async fn reasoning_survives_a_title_and_a_calls_survives_a_changed_history() {
     let mock = MockProvider::builder()
         .with_script(script())
         .with_responder(|_| MockReply::text("x"));
@@ -164,9 +164,9 @@ async fn reasoning_survives_a_title_and_a_trimmed_history() {
     turn(&client, &mut title, false).await.unwrap();
 
     let mut compacted = body.clone();
-    compacted["messages"].as_array_mut().unwrap().drain(1..5);
+    compacted["messages"][1]["content"] = "A summary.".into();
     turn(&client, &mut compacted, true).await.unwrap();
-    assert_eq!(last_reasoning(&mock), ["three"]);
+    assert_eq!(last_reasoning(&mock), ["one", "", ""]);
     turn(&client, &mut body, true).await.unwrap();
     assert_eq!(last_reasoning(&mock), ["one", "two", "three"]);
 }
@@ -212,4 +212,37 @@ async fn second_tries_give_one_typed_reply() {
         assert_eq!(body["messages"][2]["content"], "Done.");
         mock.verify();
     }
+}
+
+#[tokio::test]
+async fn a_second_chat_on_one_conversation_keeps_its_prompt() {
+    let look = MockReply::tool_call("bash", r#"{"command":"ls"}"#);
+    let mock = MockProvider::start([look, MockReply::text("Done.")])
+        .await
+        .unwrap();
+    let adapter = Adapter::new(dsh_mimic::MimicLayer::default(), reqwest::Client::new());
+    let client = adapter.attach(plain(&mock), &Conversation::new());
+    turn(&client, &mut first_request(), false).await.unwrap();
+
+    let mut second = first_request();
+    second["messages"][0]["content"] = "Answer in French.".into();
+    turn(&client, &mut second, false).await.unwrap();
+    assert_eq!(
+        mock.requests()[1].json()["messages"][1]["content"],
+        "Answer in French."
+    );
+}
+
+#[tokio::test]
+async fn the_adapters_http_client_brings_its_headers() {
+    let mock = MockProvider::start([MockReply::text("Done.")])
+        .await
+        .unwrap();
+    let http = reqwest::Client::builder()
+        .user_agent("acme-bot")
+        .build()
+        .unwrap();
+    let client = Adapter::new(mimic_layer(), http).attach(plain(&mock), &Conversation::new());
+    turn(&client, &mut first_request(), false).await.unwrap();
+    assert_eq!(mock.requests()[0].header("user-agent"), Some("acme-bot"));
 }

@@ -49,6 +49,18 @@ impl Key {
         }
     }
 
+    /// Whether it is a call's id with a long random part. Some servers only count their calls.
+    pub(super) fn is_unique(&self) -> bool {
+        let Self::FirstCall { first_call } = self else {
+            return false;
+        };
+        let last_part = first_call
+            .rsplit(['_', '.', ':'])
+            .next()
+            .unwrap_or_default();
+        last_part.len() >= 16
+    }
+
     pub(super) fn of_turn(turn: Turn<'_, '_>) -> Self {
         Self::new(turn.call_ids().next().map(Into::into), &turn.text())
     }
@@ -58,9 +70,9 @@ impl Key {
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Position {
     /// All of it.
-    pub(super) history: Fingerprint,
-    /// Its last item, which outlasts a trimming of the start.
-    pub(super) answered: Fingerprint,
+    history: Fingerprint,
+    /// Its last item.
+    answered: Fingerprint,
 }
 
 /// Gives the positions in one history, front to back, reading it once.

@@ -30,8 +30,9 @@ const SPARE_BYTES: usize = 8 << 20;
 /// through serde, and resume through serde or `parse`, which also takes a BOM. The model's
 /// reasoning is in it as plain text. Clones share their state.
 ///
-/// - A reply is known by its first call's id, or else by its text. Equal replies are told apart by
-///   what came before them. Of two equal replies to the same history, the later one's reasoning stays.
+/// - Reasoning goes back only to the history that it came from. A reply is known by all that came
+///   before it, or by its first call's random id, which outlasts a trimming of the history. Of two
+///   equal replies to the same history, the later one's reasoning stays.
 /// - Branches of one conversation share its memory. Besides what the latest request holds, it keeps
 ///   the 8 MiB that were used last.
 /// - A reply that it doesn't know gets blank reasoning, if the model is DeepSeek's.

@@ -4,30 +4,21 @@ use std::collections::HashMap;
 
 use super::entry::{Entry, Key, Position};
 
-/// From the surest sign that two equal replies are the same one, to none.
-const SIGNS: [fn(&Position, &Position) -> bool; 3] = [
-    |a, b| a.history == b.history,
-    |a, b| a.answered == b.answered,
-    |_, _| true,
-];
-
-/// The index of each turn's entry. An entry serves one turn, and of two as good the older is taken,
-/// so that later replies don't change how the start of a history reads.
+/// The index of each turn's entry.
+///
+/// One memory may serve several users' chats, and equal words don't show whose a reply is. So it is
+/// known only by all that came before it, or by a call's id that no other reply can have.
 pub(super) fn find(entries: &[Entry], turns: &[(Key, Position)]) -> Vec<Option<usize>> {
-    let mut unclaimed = HashMap::<&Key, Vec<usize>>::new();
+    let mut by_key = HashMap::<&Key, Vec<usize>>::new();
     for (index, entry) in entries.iter().enumerate() {
-        unclaimed.entry(&entry.key).or_default().push(index);
+        by_key.entry(&entry.key).or_default().push(index);
     }
-    let mut found = vec![None; turns.len()];
-    for sign in SIGNS {
-        for ((key, position), found) in turns.iter().zip(&mut found) {
-            if found.is_none()
-                && let Some(equals) = unclaimed.get_mut(key)
-            {
-                let fits = |&index: &usize| sign(&entries[index].position, position);
-                *found = equals.iter().position(fits).map(|at| equals.remove(at));
-            }
-        }
-    }
-    found
+    let entry_of = |(key, position): &(Key, Position)| match by_key.get(key)?[..] {
+        [only] if key.is_unique() => Some(only),
+        ref equals => equals
+            .iter()
+            .copied()
+            .find(|&index| entries[index].position == *position),
+    };
+    turns.iter().map(entry_of).collect()
 }
