@@ -1,5 +1,7 @@
 //! An ordinary typed async-openai tool loop. Only the two marked lines are dsh-mimic's.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use async_openai::{
     Client,
@@ -11,7 +13,7 @@ use async_openai::{
         CreateChatCompletionRequestArgs, FunctionObjectArgs,
     },
 };
-use dsh_mimic::{Conversation, MimicLayer, adapters::Adapter};
+use dsh_mimic::{Conversation, MimicLayer, Provider, adapters::Adapter};
 use dsh_mimic_mock::{MockProvider, MockReply};
 use serde_json::json;
 
@@ -29,8 +31,11 @@ async fn main() -> Result<()> {
             .with_api_key("none"),
     );
 
-    // The two lines.
-    let adapter = Adapter::new(MimicLayer::default(), reqwest::Client::new());
+    // Timeouts and headers go on this client, which sends every request.
+    let http = reqwest::Client::builder().connect_timeout(Duration::from_secs(10));
+    // The mock's address doesn't say whose it is. DeepSeek's own does.
+    let adapter =
+        Adapter::new(MimicLayer::default(), http.build()?).with_provider(Provider::DeepSeek);
     let client = adapter.attach(client, &Conversation::new());
 
     let schema = json!({"type": "object", "properties": {"command": {"type": "string"}}});

@@ -8,8 +8,8 @@
 //!
 //! - Redirects, proxies and timeouts are those of the `reqwest::Client` that you hand over.
 //! - A request whose body is a stream, such as an upload, goes around the layer.
-//! - async-openai's `with_http_client` and `with_http_service` remove the adapter without a word,
-//!   so attach it last.
+//! - async-openai has one slot for its HTTP client, which `attach`, `with_http_client` and
+//!   `with_http_service` all fill. So give your own `reqwest::Client` to [`Adapter::new`].
 //!
 //! # Example
 //!

@@ -25,6 +25,9 @@ use crate::{
 impl Adapter {
     /// `client` with its requests sent through the layer, as part of `conversation`.
     ///
+    /// Requests are sent by the adapter's `reqwest::Client`, with its headers and timeouts, in place of
+    /// `client`'s own.
+    ///
     /// Attach a clone of one client to each conversation. async-openai's default retry stays in
     /// place. Each reply's reasoning is remembered on the handle and put back in later requests,
     /// since the typed messages drop it. To keep it through a resume, save the
