@@ -152,11 +152,10 @@ impl Reply {
         &self.decision
     }
 
-    /// Whether the text holds DeepSeek's raw tool markup: a call that the server failed to parse.
+    /// Whether the text ends in DeepSeek's raw tool markup: a call that the server failed to parse.
     /// Such markup is never turned into a call.
     pub fn has_leaked_markup(&self) -> bool {
-        let markers = ["｜DSML｜", "<|DSML|", "<｜tool▁call"];
-        markers.iter().any(|marker| self.text.contains(marker))
+        crate::wire::reply::ends_in_call(&self.text, &[])
     }
 
     /// The reply as a message for the history, with its reasoning and the fields that the provider
