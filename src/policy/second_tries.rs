@@ -54,9 +54,10 @@ impl Policy {
         is_look: Option<fn(&ToolCall) -> bool>,
         this_try: Try,
     ) -> Option<Screening> {
-        let dead_reply = self.retries_dead() && !request.may_stop_silently();
+        let dead_reply = self.retries_dead();
         (dead_reply || is_look.is_some() || this_try.is_redo).then(|| Screening {
             dead_reply,
+            may_stop_silently: request.may_stop_silently(),
             is_look,
             finding: CallFinding::default(),
             tools: [minimal::SHELL, minimal::EDITOR].map(String::from).into(),

@@ -1,13 +1,14 @@
 //! Whether a call only looks, and so may run before the model has read the caller's rules.
 //!
 //! A wrong "no" costs one request, and a wrong "yes" breaks a rule. So this is a list of what is
-//! allowed, and everything else is a change. `words` splits the command line.
+//! allowed, and everything else is a change. `words` splits the command line, and `secrets` knows what
+//! must not be read.
 
+mod secrets;
 #[cfg(test)]
 mod tests;
 mod words;
 
-use globset::Glob;
 use words::{Dialect, Word};
 
 use crate::{
@@ -17,6 +18,8 @@ use crate::{
     wire::json::Object,
 };
 
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+
 /// A longer command line is no ordinary look.
 const MAX_COMMAND: usize = 4 << 10;
 
@@ -24,28 +27,29 @@ const MAX_COMMAND: usize = 4 << 10;
 const LISTERS: &str = "basename cd df dirname du echo id ls nproc pwd readlink realpath stat true \
     type uname wc which whoami";
 /// The same, for programs that do print content.
-const READERS: &str = "cat cmp cut diff egrep fgrep grep head nl tac tr";
+const READERS: &str = "cat cmp cut egrep fgrep grep head nl tac tr";
 
 /// The options that a program may have: the letters of the short ones, and the long ones' names.
 struct Options(&'static str, &'static str);
 
+const DIFF: Options = Options("bquw", "brief unified");
 const FILE: Options = Options("bi", "brief mime mime-type");
 const SORT: Options = Options("bdfghknrstuV", "numeric-sort reverse unique");
 const TAIL: Options = Options("cnqv", "bytes lines");
 const TREE: Options = Options("adfhipsCFILP", "dirsfirst gitignore noreport prune");
 const RG: Options = Options(
-    "cefgilmnostvwxABCEFHILNST",
+    "cefgilmnostuvwxABCEFHILNST",
     "color context count files files-with-matches fixed-strings glob heading hidden iglob \
-     ignore-case line-number max-count max-depth no-heading smart-case sort type type-not word-regexp",
+     ignore-case line-number max-count max-depth no-heading no-ignore smart-case sort type type-not word-regexp",
 );
 const GIT: Options = Options(
-    "abdilnprsuwLMSU",
-    "abbrev-commit abbrev-ref all always author branch cached color date decorate exclude-standard \
-     follow format graph grep is-inside-work-tree max-count name-only name-status no-color \
+    "abcdeilnprsuwABCEFLMSU",
+    "abbrev-commit abbrev-ref all always author branch cached check color date decorate exclude-standard \
+     follow format graph grep is-inside-work-tree max-count name-only name-status no-color no-decorate \
      no-merges numstat oneline others patch porcelain pretty reverse short shortstat show-toplevel \
      since staged stat summary tags unified untracked-files until",
 );
-const GIT_READERS: &str = "blame describe diff log ls-files ls-tree rev-parse show status";
+const GIT_READERS: &str = "blame describe diff grep log ls-files ls-tree rev-parse show status";
 /// With any other word, these subcommands may change something.
 const GIT_LISTS: [(&str, &str); 3] = [
     (
@@ -64,40 +68,6 @@ const CMDLETS: &str = "cat cd dir echo format-list format-table gc gci get-child
 const CMDLET_PARAMETERS: &str = "autosize casesensitive context depth descending directory encoding \
     erroraction exclude expandproperty file filter first force head include last line literalpath \
     name path pattern property raw recurse simplematch skip tail totalcount";
-
-/// A word that holds one of these is likely to be about a secret.
-const SECRET_WORDS: [&str; 13] = [
-    "api-key",
-    "api_key",
-    "apikey",
-    "access_key",
-    "credential",
-    "passw",
-    "private key",
-    "private_key",
-    "secret",
-    "_history",
-    "_token",
-    "/dev/",
-    "/proc/",
-];
-/// Files and folders that are likely to hold one.
-const SECRET_FILES: &str = ".aws .azure .bash_profile .bashrc .claude.json .codex .config .docker .envrc \
-    .gnupg .kube .netrc .npmrc .pgpass .profile .pypirc .ssh .token .zshenv .zshrc auth.json environ \
-    kubeconfig shadow token token.json token.txt";
-const SECRET_ENDINGS: [&str; 9] = [
-    ".env",
-    ".jks",
-    ".key",
-    ".keystore",
-    ".p12",
-    ".pem",
-    ".pfx",
-    ".tfstate",
-    ".tfvars",
-];
-/// A wildcard that takes in one of these may print a secret.
-const SECRET_SAMPLES: &str = "a.env a.key a.pem credentials environ id_ed25519 id_rsa secrets";
 
 /// The test for the calls of this caller's bootstrap reply.
 pub(super) fn test_for(caller: &Caller<'_, '_>) -> fn(&ToolCall) -> bool {
@@ -125,7 +95,7 @@ fn is_look(call: &ToolCall, dialect: Dialect) -> Option<bool> {
     match (call.name(), dialect) {
         (minimal::EDITOR, Dialect::Posix) => {
             let editor::Call { path, command } = editor::Call::parse(&arguments).ok()?;
-            Some(matches!(command, editor::Command::View { .. }) && !names_secret(&path))
+            Some(matches!(command, editor::Command::View { .. }) && !secrets::is_named_by(&path))
         }
         (minimal::SHELL, Dialect::Posix) | (minimal::POWERSHELL, Dialect::PowerShell) => {
             // The caller's shell gets the other arguments too, and one may lift its sandbox.
@@ -152,13 +122,7 @@ fn command_looks(words: &[Word], dialect: Dialect) -> bool {
     };
     let program = program.text.as_str();
     let arguments: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
-    // PowerShell's cmdlets expand a wildcard themselves, even in quotes.
-    let expands = |word: &&Word| word.has_wildcard || dialect == Dialect::PowerShell;
-    let mut patterns = words.iter().filter(expands).map(|word| word.text.as_str());
-    let lists = program != "cd" && is_among(program, LISTERS);
-    if arguments.iter().any(|argument| names_secret(argument))
-        || (!lists && patterns.any(may_match_secret))
-    {
+    if secrets::may_be_shown(program, words, dialect) {
         return false;
     }
     if dialect == Dialect::PowerShell && !is_among(program, "git rg") {
@@ -177,6 +141,8 @@ fn command_looks(words: &[Word], dialect: Dialect) -> bool {
 fn program_looks(program: &str, arguments: &[&str]) -> bool {
     match (program, arguments) {
         ("command", ["-v", name]) | ("test", ["-d" | "-e" | "-f", name]) => !name.starts_with('-'),
+        ("date", []) => true,
+        ("diff", _) => DIFF.allow(arguments),
         ("file", _) => FILE.allow(arguments),
         ("find", _) => arguments.iter().all(|word| {
             let is_number = word.starts_with('-')
@@ -185,10 +151,14 @@ fn program_looks(program: &str, arguments: &[&str]) -> bool {
         }),
         ("git", _) => git_looks(arguments),
         // `-v` and `%n` set a variable, and a number may be an expression that runs a command.
-        ("printf", [format, ..]) => {
-            !format.starts_with('-') && format.split('%').skip(1).all(|rest| rest.starts_with('s'))
+        ("printf", ["--", format, ..]) => has_only_strings(format),
+        ("printf", [format, ..]) => !format.starts_with('-') && has_only_strings(format),
+        ("rg", _) => {
+            let is_type = |word: &&str| word.starts_with("-t");
+            RG.allow(&Vec::from_iter(
+                arguments.iter().copied().filter(|word| !is_type(word)),
+            ))
         }
-        ("rg", _) => RG.allow(arguments),
         ("sed", ["-n", script, files @ ..]) => {
             prints_lines(script) && !files.iter().any(|file| file.starts_with('-'))
         }
@@ -197,16 +167,25 @@ fn program_looks(program: &str, arguments: &[&str]) -> bool {
         ("tree", _) => TREE.allow(arguments),
         // An operand may be its output.
         ("uniq", [] | ["-c" | "-d" | "-u"]) => true,
+        ("xargs", ["wc"] | ["wc", "-l"]) => true,
         _ => false,
     }
 }
 
+fn has_only_strings(format: &str) -> bool {
+    format.split('%').skip(1).all(|rest| rest.starts_with('s'))
+}
+
 fn git_looks(mut arguments: &[&str]) -> bool {
     while let ["--no-pager", rest @ ..] | ["-C", _, rest @ ..] = arguments {
+        // A wildcard may become two words, of which the second is then the subcommand.
+        if arguments[0] == "-C" && arguments[1].contains(WILDCARDS) {
+            return false;
+        }
         arguments = rest;
     }
     match arguments {
-        ["stash", "list"] => true,
+        ["stash" | "worktree", "list"] => true,
         [subcommand, rest @ ..] if is_among(subcommand, GIT_READERS) => GIT.allow(rest),
         [subcommand, rest @ ..] => GIT_LISTS.iter().any(|(name, options)| {
             name == subcommand && rest.iter().all(|word| is_among(word, options))
@@ -215,21 +194,28 @@ fn git_looks(mut arguments: &[&str]) -> bool {
     }
 }
 
-/// Whether a sed script is only of the form `1,40p;$p`.
+/// Whether a sed script is only of the form `1,40p;/from/,$p`.
 fn prints_lines(script: &str) -> bool {
     script.split(';').all(|command| {
-        let lines = command.trim().strip_suffix('p');
-        lines.is_some_and(|lines| lines.chars().all(|letter| "0123456789,$".contains(letter)))
+        let pieces: Vec<_> = command.trim().split('/').collect();
+        let outside_patterns: String = pieces.iter().step_by(2).copied().collect();
+        let lines = outside_patterns.strip_suffix('p');
+        // An escape or a class could hide a slash.
+        !command.contains(['\\', '[', '\n'])
+            && !pieces.len().is_multiple_of(2)
+            && lines
+                .is_some_and(|lines| lines.chars().all(|letter| "0123456789,$".contains(letter)))
     })
 }
 
 fn cmdlet_looks(cmdlet: &str, arguments: &[&str]) -> bool {
-    let is_plain = |argument: &&str| match argument.strip_prefix('-') {
-        Some(parameter) => is_among(&parameter.to_lowercase(), CMDLET_PARAMETERS),
-        // Only a disk's letter may stand before a colon: `env:` is a drive too. `\\` is a server.
-        None => !argument.starts_with(r"\\") && argument.rfind(':').is_none_or(|colon| colon == 1),
+    let is_allowed = |argument: &&str| {
+        let parameter = argument
+            .strip_prefix('-')
+            .filter(|name| name.starts_with(char::is_alphabetic));
+        parameter.is_none_or(|name| is_among(&name.to_lowercase(), CMDLET_PARAMETERS))
     };
-    is_among(&cmdlet.to_lowercase(), CMDLETS) && arguments.iter().all(is_plain)
+    is_among(&cmdlet.to_lowercase(), CMDLETS) && arguments.iter().all(is_allowed)
 }
 
 impl Options {
@@ -248,40 +234,6 @@ impl Options {
             }
         })
     }
-}
-
-fn names_secret(word: &str) -> bool {
-    let word = word.to_lowercase().replace("/dev/null", "");
-    let is_secret_file = |name: &str| {
-        let is_template = [".example", ".sample", ".template"]
-            .iter()
-            .any(|ending| name.ends_with(ending));
-        is_among(name, SECRET_FILES)
-            || name.starts_with("id_")
-            || (name.starts_with(".env") && !is_template)
-            || SECRET_ENDINGS
-                .iter()
-                .any(|ending| name.trim_end_matches('*').ends_with(ending))
-    };
-    SECRET_WORDS.iter().any(|secret| word.contains(secret))
-        || word.split(['/', '\\', ':', '=']).any(is_secret_file)
-}
-
-fn may_match_secret(pattern: &str) -> bool {
-    let names = pattern.split(['/', '\\']);
-    let mut wild_names = names.filter(|name| name.contains(['*', '?', '[']));
-    let last = pattern.rsplit(['/', '\\']).next().unwrap_or_default();
-    let takes_sample = || {
-        let Ok(glob) = Glob::new(last) else {
-            return true;
-        };
-        let glob = glob.compile_matcher();
-        SECRET_SAMPLES
-            .split(' ')
-            .any(|sample| glob.is_match(sample))
-    };
-    wild_names.any(|name| name.starts_with('.'))
-        || (last.contains(['*', '?', '[']) && takes_sample())
 }
 
 fn is_among(word: &str, list: &str) -> bool {

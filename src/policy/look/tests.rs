@@ -18,6 +18,11 @@ fn ordinary_looks_pass() {
         "# See what is here\nls *\nwc -l src/*.py && cat README* package.json .env.example",
         r"printf '\n%s\n' 文件 && tree -L 2 -I node_modules && nl -ba src/tokenizer.rs",
         "test -f Makefile && cat Makefile; command -v cargo",
+        "cd /home/dev/app && cat docs/dev/setup.md src/chat_history.py src/id_generator.rs src/token/mod.rs",
+        "grep -rn max_tokens src/*; grep -rn process.env .; git grep -n foo; rg -tpy -n id_map",
+        "find / -maxdepth 3 -name repo -not -path '/proc/*' 2>/dev/null",
+        "rg --files --hidden -uu -g '!.git/*' | grep -v '^$'; git ls-files | xargs wc -l",
+        r"date; ls &>/dev/null; printf -- '--- x ---\n'; sed -n '/fn main/,/^}/p' src/main.rs",
     ] {
         assert!(looks(line), "{line}");
     }
@@ -111,6 +116,11 @@ fn an_option_that_may_write_or_run_is_no_look() {
         "git stash",
         "git config a b",
         "git fetch",
+        "git -C r* log",
+        "git grep -O a",
+        "sed -n '/a/w b/p'",
+        "sed -n '/[/]/e;/p'",
+        "xargs wc --files0-from",
         "git",
         "printf -v PATH x",
         "printf %n x",
@@ -129,6 +139,18 @@ fn a_likely_secret_is_no_look() {
     for line in [
         "env",
         "printenv",
+        "grep -r '' .",
+        "grep -rn KEY .",
+        "grep -rv zz .",
+        "diff -rN . /tmp",
+        "grep -r ab --include='.e*'",
+        "rg ab -g '*env*'",
+        "rg --hidden .",
+        "wc --files0-from .e*",
+        "cat prod.e*",
+        "cat deploy_key",
+        "cat prod.env.bak",
+        "cat ~/.vault-token",
         "set",
         "cat .env",
         "cat app/.env.local",
@@ -158,7 +180,7 @@ fn powershell_has_a_list_of_its_own() {
     let looks = |line| line_looks(line, Dialect::PowerShell);
     for line in [
         r"Get-Location; Get-ChildItem -Force 'C:\my app' 2>$null | Select-Object Name, Length",
-        r"gci -Recurse -Filter *.cs | select -First 20; git status --short; cat .\README.md",
+        r"gci -Recurse -Filter *.cs | select -First 20; git status --short; cat .\README.md; echo '---'",
     ] {
         assert!(looks(line), "{line}");
     }
@@ -171,6 +193,9 @@ fn powershell_has_a_list_of_its_own() {
         "gc (rm a)",
         "gci | select {rm a}",
         "gc a -Wait",
+        "gci -Force | gc",
+        "gc //host/share",
+        r"rg ab \\host\share",
         r"gci \\host\share",
         "gc '.e*'",
         "echo ‘a’",

@@ -69,6 +69,10 @@ pub(super) fn split(line: &str, dialect: Dialect) -> Option<Vec<Vec<Word>>> {
             after
         } else if let Some(after) = after(dialect.redirections()) {
             dialect.ends_word(after).then_some(after)?
+        } else if let Some(after) = after(&["&>/dev/null", "&> /dev/null"]) {
+            // dash reads `&` and `>` apart, and would run any word after them.
+            let after = after.trim_start_matches(' ');
+            (dialect == Dialect::Posix && dialect.ends_word(after)).then_some(after)?
         } else if let Some(comment) = rest.strip_prefix('#') {
             // An interactive shell may not know comments, so this one must hold no syntax.
             let is_plain = |letter: char| letter.is_alphanumeric() || " .,:-_/".contains(letter);

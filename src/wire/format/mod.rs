@@ -50,7 +50,14 @@ impl Format {
 
     /// Whether these bytes of a reply may open or repeat a call.
     pub(super) fn may_hold_call(self, bytes: &[u8]) -> bool {
-        memchr::memmem::find(bytes, self.words().call_marker.as_bytes()).is_some()
+        let marker = self.words().call_marker;
+        self.has_arguments(bytes) || memchr::memmem::find(bytes, marker.as_bytes()).is_some()
+    }
+
+    /// Whether they have the key of a call's arguments, even where no call is expected.
+    pub(super) fn has_arguments(self, bytes: &[u8]) -> bool {
+        let key = format!("\"{}\":", self.words().arguments);
+        memchr::memmem::find(bytes, key.as_bytes()).is_some()
     }
 
     pub(crate) fn write_tool(self, tool: &ToolDefinition) -> String {

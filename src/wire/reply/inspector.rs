@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Part, Payload, Piece, Splitter, calls::Calls};
+use super::{CallFragment, Extent, Part, Payload, Piece, Splitter, calls::Calls};
 use crate::wire::{Format, ToolCall};
 
 /// More bytes of calls than this are not judged, and count as a change.
@@ -84,6 +84,10 @@ impl SeenCalls {
 
     fn take_event(&mut self, payload: &Payload) -> Option<()> {
         let parts = self.format.shape().read_parts(payload)?;
+        let has_call = parts.iter().any(|part| matches!(part, Part::Call(_)));
+        if !has_call && self.format.has_arguments(payload.data.as_bytes()) {
+            self.doubt();
+        }
         for part in parts {
             match part {
                 Part::Call(fragment) => {
@@ -92,7 +96,7 @@ impl SeenCalls {
                     if fragment.is_special || fragment.has_other_choices || self.size > MAX_CALLS {
                         self.doubt();
                     } else {
-                        self.calls.add(&fragment);
+                        self.add(&fragment);
                     }
                 }
                 Part::UnreadCall => self.doubt(),
@@ -101,6 +105,27 @@ impl SeenCalls {
             }
         }
         Some(())
+    }
+
+    /// A caller may act on any statement of a call, so each that is whole must look, not just the last.
+    fn add(&mut self, fragment: &CallFragment<'_>) {
+        let slot = self.calls.place(fragment);
+        let is_object = fragment.arguments.is_some_and(|raw| raw.0.starts_with('{'));
+        let is_whole = is_object || fragment.extent == Extent::Restated;
+        if is_whole {
+            self.judge_so_far(slot);
+        }
+        self.calls.add_arguments(slot, fragment);
+        if is_whole {
+            self.judge_so_far(slot);
+        }
+    }
+
+    fn judge_so_far(&self, slot: usize) {
+        let call = self.calls.get(slot);
+        if !matches!(call.arguments(), "" | "{}") && !(self.is_look)(&call) {
+            self.doubt();
+        }
     }
 
     fn take_unread(&mut self, bytes: &[u8]) {

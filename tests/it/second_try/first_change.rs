@@ -184,3 +184,62 @@ fn the_presets_of_the_experiments_deliver_any_first_call() {
         assert!(got.raw.contains(CHANGE));
     }
 }
+
+#[test]
+fn a_change_is_withheld_wherever_a_provider_puts_it() {
+    let whole = |api| change().whole(api, 0);
+    let stream = |api, said: Said| said.stream(api, 0);
+    let mut beside_error = whole(Api::Chat);
+    beside_error["choices"][0]["error"] = json!({"code": 502, "message": "x"});
+    let other_choice = stream(Api::Chat, change())
+        .concat()
+        .replace(r#"}]},"index":0"#, r#"}]},"index":1"#);
+    let mut restated = stream(Api::Responses, change());
+    restated.pop();
+    restated.extend(stream(Api::Responses, Said::new("Hm.", "Pushing.").with_call()).pop());
+    let look = stream(Api::Messages, Said::call());
+    let in_block_start = look
+        .concat()
+        .replace(r#""input":{}"#, r#""input":{"command":"git push"}"#);
+    let in_message_start = event(json!({"type": "message_start", "message": whole(Api::Messages)}))
+        + &look[1..].concat();
+    for (api, body) in [
+        (Api::Chat, beside_error.to_string()),
+        (Api::Chat, other_choice),
+        (Api::Responses, restated.concat()),
+        (Api::Messages, in_block_start),
+        (Api::Messages, in_message_start),
+    ] {
+        let upstream = Upstream::new([Ok(ok(&body)), Ok(ok(stream(api, Said::call()).concat()))]);
+        let response = upstream.open(&everyday(), post(api.url(), first(api), None));
+        let got = response
+            .collect()
+            .now_or_never()
+            .unwrap()
+            .unwrap()
+            .to_bytes();
+        assert!(
+            body.contains(CHANGE) && !str::from_utf8(&got).unwrap().contains(CHANGE),
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn a_first_answer_is_withheld_however_it_ends() {
+    let events = Said::new("", "No!").stream(Api::Chat, 0);
+    for body in [events.concat().replace("stop", "eos"), events[..2].concat()] {
+        let upstream = Upstream::new([
+            Ok(ok(&body)),
+            Ok(ok(Said::call().stream(Api::Chat, 1).concat())),
+        ]);
+        let response = upstream.open(&everyday(), post(CHAT, first(Api::Chat), None));
+        let got = response
+            .collect()
+            .now_or_never()
+            .unwrap()
+            .unwrap()
+            .to_bytes();
+        assert!(body.contains("No!") && !str::from_utf8(&got).unwrap().contains("No!"));
+    }
+}

@@ -67,6 +67,10 @@ fn an_answer_that_goes_on_after_a_tag_or_has_it_in_code_is_delivered() {
     for text in [
         format!("The tag {TAG} opens a call. Your server should parse it."),
         format!("Every call opens with {TAG}"),
+        format!("It sees {TAG} <|DSML|parameter name=\"a\"> and fails. I fixed that."),
+        format!("A call is wrapped in {TAG} and </|DSML|invoke>"),
+        format!("The log shows:\n\n> {}", MARKUP.replace('\n', "\n> ")),
+        format!("Example:\n    {indented}"),
         r#"Grep for "<|DSML|"."#.into(),
         r#"The <|DSML|parameter name="command"> tag holds the command."#.into(),
         format!("A whole call:\n\n    {indented}"),
@@ -87,6 +91,7 @@ fn a_call_at_the_end_is_a_leak_whatever_came_before_and_however_it_is_marked() {
     for text in [
         format!("Traceback:\n    f(x)\n    ~~~~^^^\nTypeError\n\n{MARKUP}"),
         format!("f(x)\n~~~~^^^\nTypeError\n\n{MARKUP}"),
+        format!("{MARKUP}<｜end▁of▁sentence｜>"),
         format!("```ls -la```\n{MARKUP}"),
         format!("A stray ` tick. {MARKUP}"),
         MARKUP.replace("echo", "\n```\necho"),
@@ -115,7 +120,7 @@ fn reasoning_may_speak_of_a_tag_before_an_answer() {
 
 #[test]
 fn a_reply_that_the_callers_stop_sequence_ended_is_delivered() {
-    for said in [Said::new("Hm.", ""), Said::new("", MARKUP)] {
+    for said in [Said::new("Hm.", ""), Said::new("", &format!("So:\n{TAG}"))] {
         for (api, key) in [(Api::Chat, "stop"), (Api::Messages, "stop_sequences")] {
             let mut request = later(api);
             request[key] = json!(["END"]);
@@ -137,4 +142,13 @@ fn text_streams_on_after_a_tag_that_is_quoted() {
     let mut response = upstream.open(&everyday(), post(CHAT, later(Api::Chat), None));
     let frame = response.frame().now_or_never().unwrap().unwrap().unwrap();
     assert_eq!(parse_reply(frame.data_ref().unwrap()).prose, text);
+}
+
+#[test]
+fn a_complete_call_is_a_leak_though_the_request_has_a_stop_sequence() {
+    let mut request = later(Api::Chat);
+    request["stop"] = json!("END");
+    let upstream = Upstream::streaming(Api::Chat, &[Said::new("", MARKUP), Said::call()]);
+    upstream.ask(Api::Chat, &everyday(), &request, None);
+    assert_eq!(upstream.causes(), ["leaked-markup"]);
 }

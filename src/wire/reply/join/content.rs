@@ -10,6 +10,9 @@ use crate::wire::{
 #[derive(Debug)]
 pub(crate) struct Screening {
     pub(crate) dead_reply: bool,
+    /// Whether the caller's stop sequence may end the reply with no sign, so that only one which ends
+    /// in a complete call is known to be dead.
+    pub(crate) may_stop_silently: bool,
     /// Set for a reply that is written without the caller's rules. It stands only if it has calls,
     /// and this is true of each.
     pub(crate) is_look: Option<fn(&ToolCall) -> bool>,
@@ -107,8 +110,17 @@ impl Content {
     }
 
     /// Whether such a try, now that it has ended, has a call that may do more.
-    pub(super) fn has_change(&self) -> bool {
+    fn has_change(&self) -> bool {
         self.may_only_look() && !self.screening.finding.only_looks()
+    }
+
+    /// Whether it has such a call, or words that no look goes with.
+    pub(super) fn lacks_rules(&self) -> bool {
+        self.has_change() || (self.may_only_look() && self.has_text && !self.has_call)
+    }
+
+    pub(super) fn note_call(&mut self) {
+        self.has_call = true;
     }
 
     /// Whether what comes now must wait until the try is known to stand.
@@ -134,12 +146,24 @@ impl Content {
         }
         let may_be_dead = self.screening.dead_reply && !self.is_cut;
         let tools = &self.screening.tools;
-        let has_leak = || self.text.ends_in_call(tools) || self.reasoning.ends_in_call(tools);
+        let has_leak = || {
+            let ends_in_call = if self.screening.may_stop_silently {
+                Prose::ends_in_closed_call
+            } else {
+                Prose::ends_in_call
+            };
+            ends_in_call(&self.text, tools) || ends_in_call(&self.reasoning, tools)
+        };
         match verdict {
             Ok(Answer::Message) | Err(Flaw::Empty) if may_be_dead && has_leak() => {
                 Some(SecondTryCause::LeakedMarkup)
             }
             Ok(Answer::Message) if self.may_only_look() => Some(SecondTryCause::FirstAnswer),
+            Err(Flaw::Stopped(reason)) if matches!(&**reason, "refusal" | "content_filter") => None,
+            Err(Flaw::Stopped(_) | Flaw::Malformed) if self.lacks_rules() => {
+                Some(SecondTryCause::FirstAnswer)
+            }
+            Err(Flaw::Empty) if self.screening.may_stop_silently => None,
             Err(Flaw::Empty) if may_be_dead && self.has_reasoning => {
                 Some(SecondTryCause::ReasoningOnly)
             }

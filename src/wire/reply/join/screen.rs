@@ -151,6 +151,7 @@ impl Gate {
     fn take_event(&mut self, bytes: &[u8], payload: &Payload, outlet: &mut Outlet) {
         let is_first = !std::mem::replace(&mut self.has_event, true);
         let is_undecided = matches!(self.state, State::Undecided);
+        let had_verdict = self.judge.verdict().is_some();
         let mut says = EventSays::default();
         self.judge.read(payload, &mut |part| {
             self.content.add(&part, is_undecided, &mut says);
@@ -167,8 +168,12 @@ impl Gate {
             return;
         }
 
+        if may_only_look && self.format.has_arguments(bytes) {
+            self.content.note_call();
+        }
         let has_verdict = self.judge.verdict().is_some();
-        let stands = || says.is_beyond_prose || (has_verdict && self.cause().is_none());
+        let stands =
+            || says.is_beyond_prose || (has_verdict && !had_verdict && self.cause().is_none());
         if !may_only_look && stands() {
             self.accept(outlet);
             outlet.deliver(bytes, payload);
@@ -198,7 +203,7 @@ impl Gate {
             return;
         }
         let has_broken_off = matches!(self.judge.verdict(), None | Some(Err(Flaw::Error(_))));
-        if has_broken_off && self.content.has_change() {
+        if has_broken_off && self.content.lacks_rules() {
             self.pass_failure_alone(outlet);
         } else if let Some(cause) = self.cause() {
             self.end(TryEnd::Discarded(cause), outlet);
@@ -209,7 +214,7 @@ impl Gate {
         }
     }
 
-    /// Some agents run a call as soon as it is whole, so none that is held may go before a failure.
+    /// Some agents run a call as soon as it is whole, so nothing that is held may go before a failure.
     fn pass_failure_alone(&mut self, outlet: &mut Outlet) {
         let last = std::mem::take(&mut self.held).pop();
         if let (Some(error_event), Some(_)) = (last, self.judge.verdict()) {

@@ -1,7 +1,7 @@
 //! Finds a tool call that the model wrote out as text.
 //!
 //! DeepSeek's models write calls as tags such as `<｜DSML｜invoke name="bash">`, which the server
-//! should parse. A text has leaked one if it *ends* in it, outside Markdown's code. A text that
+//! should parse. A text has leaked one if it *ends* in it, outside Markdown's code and quotations. A text that
 //! goes on after the tags, or quotes them, is an answer. Nothing here ever makes a call of it.
 
 mod tag;
@@ -64,7 +64,11 @@ impl Prose {
 
 /// Whether a whole text ends in a written-out call. One with no mark must be of one of `tools`.
 pub(crate) fn ends_in_call(text: &str, tools: &[String]) -> bool {
-    let text = text.trim_end();
+    let text = text
+        .trim_end()
+        .trim_end_matches("<｜end▁of▁sentence｜>")
+        .trim_end_matches("</think>")
+        .trim_end();
     // The form of DeepSeek's older models.
     if text.ends_with("▁end｜>") && text.contains("<｜tool▁call") {
         return !Code::of(text).holds(text.len() - 1);
@@ -89,21 +93,34 @@ pub(crate) fn ends_in_call(text: &str, tools: &[String]) -> bool {
     let follows_tag = earlier
         .last()
         .is_some_and(|tag| before[tag.span.end..].trim().is_empty());
+    // Tags in the middle of a sentence are being spoken of.
+    let starts_line = |tag| line_before(text, tag).trim().is_empty();
+    let stands_apart = starts_line(last) || call.is_some_and(starts_line);
     let is_at_end = if after.is_empty() {
-        // A lone tag at the end of a sentence is being spoken of.
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        follows_tag || line.trim().is_empty() || (last.is_closing && !earlier.is_empty())
+        stands_apart || follows_tag || (last.is_closing && earlier.len() > 1)
     } else if last.opens_parameter() {
-        follows_tag && call.is_some()
+        follows_tag && call.is_some() && (stands_apart || earlier.len() > 1)
     } else {
         !last.is_closing && is_json(after)
     };
     // The call's own arguments may open a fence, which then holds its last tag.
     is_at_end && {
         let code = Code::of(text);
+        let is_set_off = |tag| {
+            ["    ", "\t", ">"]
+                .iter()
+                .any(|start| line_before(text, tag).starts_with(start))
+        };
         let mut ends = call.into_iter().chain([last]);
-        ends.any(|tag| !code.holds(tag.span.start))
+        ends.any(|tag| !code.holds(tag.span.start) && !is_set_off(tag))
     }
+}
+
+fn line_before<'t>(text: &'t str, tag: &Tag<'_>) -> &'t str {
+    text[..tag.span.start]
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
 }
 
 /// Whether `text` is one JSON object, or the start of one, in a fence or not.
