@@ -1,11 +1,13 @@
-//! A bot over HTTP. It streams events, keeps its chats on disk, gives each a shell, and has a person
+//! A bot over HTTP. It streams events, keeps its chats in SQLite, gives each a shell, and has a person
 //! approve every command.
 //!
 //! `cargo run --example http_bot` talks to itself once. With `-- 127.0.0.1:3000 FOLDER` it serves, on
 //! DeepSeek if `DEEPSEEK_API_KEY` is set, and else on a mock. It has no login, so keep it on loopback.
+//! Several copies can serve one folder.
 
 mod demo;
 mod routes;
+mod store;
 
 use std::{env, fs, path::PathBuf};
 
@@ -25,9 +27,9 @@ async fn main() -> Result<()> {
     let folder = env::args_os()
         .nth(2)
         .map_or(scratch.path().into(), PathBuf::from);
-    let (chats, work) = (folder.join("chats"), folder.join("work"));
-    fs::create_dir_all(&chats)?;
+    let work = folder.join("work");
     fs::create_dir_all(&work)?;
+    let chats = store::Store::open(&folder.join("chats.db"))?;
 
     let mock = demo::model().await?;
     let endpoint = if address.is_some() && env::var_os("DEEPSEEK_API_KEY").is_some() {

@@ -1,6 +1,6 @@
 //! Each route starts one task, and answers with its events.
 
-use std::{fmt::Display, fs::File, path::PathBuf, sync::Arc};
+use std::{fmt::Display, sync::Arc};
 
 use axum::{
     Router,
@@ -18,16 +18,18 @@ use dsh_mimic::{
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 
+use super::store::Store;
+
 const TOKENS_FOR_A_TASK: u64 = 2_000_000;
 
 type Answer = Result<Response, (StatusCode, String)>;
 
 struct Bot {
     agent: Agent,
-    chats: PathBuf,
+    chats: Store,
 }
 
-pub(crate) fn router(agent: Agent, chats: PathBuf) -> Router {
+pub(crate) fn router(agent: Agent, chats: Store) -> Router {
     Router::new()
         .route("/chats/{name}/messages", post(say))
         .route("/chats/{name}/calls/{id}", post(decide))
@@ -72,19 +74,9 @@ async fn resume(State(bot): State<Arc<Bot>>, Path(name): Path<String>) -> Answer
 
 impl Bot {
     async fn start(&self, name: &str, task: impl FnOnce(Chat) -> Task<'static>) -> Answer {
-        if !name.chars().all(|letter| letter.is_ascii_alphanumeric()) {
-            return Err((
-                StatusCode::BAD_REQUEST,
-                "a chat's name is letters and digits".into(),
-            ));
-        }
-        let file = self.chats.join(name).with_extension("json");
-        // One task at a time for a chat, in any number of processes.
-        let busy = File::create(file.with_extension("busy")).map_err(failed)?;
-        busy.try_lock()
-            .map_err(|_| (StatusCode::CONFLICT, "the chat is busy".into()))?;
-        let mut events = task(Chat::open(&file).await.map_err(failed)?)
-            .with_save(move |chat| chat.save(file.clone()))
+        let (chats, name) = (self.chats.clone(), name.to_owned());
+        let mut events = task(chats.load(name.clone()).await.map_err(failed)?)
+            .with_save(move |chat| chats.save(&name, chat))
             .with_token_budget(TOKENS_FOR_A_TASK)
             .with_retractions()
             .events();
@@ -100,7 +92,6 @@ impl Bot {
                 let _page_is_closed =
                     sender.send(json.map(|json| sse::Event::default().data(json)));
             }
-            drop(busy);
         });
         let stream = stream::poll_fn(move |cx| receiver.poll_recv(cx));
         Ok(Sse::new(stream).into_response())

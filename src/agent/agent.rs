@@ -2,7 +2,7 @@ use std::{borrow::Cow, fmt, sync::Arc};
 
 use futures_util::FutureExt;
 
-use super::{Task, held_chat::HeldChat, prompt::Prompt, shorten::Shortener};
+use super::{Task, decisions::Decisions, held_chat::HeldChat, prompt::Prompt, shorten::Shortener};
 use crate::{
     client::{Chat, Client, Message, Options},
     tools::Toolbox,
@@ -19,6 +19,7 @@ pub struct Agent {
     pub(super) prompt: Prompt,
     pub(super) max_steps: usize,
     pub(super) shortener: Option<Shortener>,
+    pub(super) decisions: Decisions,
 }
 
 impl Agent {
@@ -31,13 +32,14 @@ impl Agent {
             prompt: Prompt::default(),
             max_steps: 100,
             shortener: None,
+            decisions: Decisions::default(),
         }
     }
 
     /// The system prompt of every request. It goes before the chat's own messages, and is not saved
     /// with them, so a new text reaches old chats too.
     ///
-    /// A preset such as the default one withholds it from the model. That is logged once, as a warning.
+    /// If you choose a preset that withholds it for good, such as `mimic`, that is logged once.
     pub fn with_system_prompt(mut self, prompt: impl Into<String>) -> Self {
         self.prompt.message = Some(Message::system(prompt));
         self
@@ -66,6 +68,9 @@ impl Agent {
     }
 
     /// A task that starts with `input`: text, or a [`Message`] with an image.
+    ///
+    /// If you dropped this chat's last task before its message had a reply, a different `input` takes
+    /// that message's place, and it comes back as `unsent`.
     pub fn run<'a>(&'a self, chat: &'a mut Chat, input: impl Into<Message>) -> Task<'a> {
         Task::new(
             Cow::Borrowed(self),
@@ -78,10 +83,8 @@ impl Agent {
     ///
     /// If the model had finished, or had not begun, it ends at once and sends nothing. So it does at a
     /// waiting call, unless it has [the decision](Task::with_approval). A message that came back as
-    /// `unsent` is not in the chat: give it to [`run`](Self::run) again.
-    ///
-    /// A task that ends at once saves nothing, so after a failed save, save the chat yourself. If that
-    /// task had an approval, open the chat anew instead: another process may have decided the call.
+    /// `unsent` is not in the chat: give it to [`run`](Self::run) again. Until then, a chat with nothing
+    /// else to do ends as [`Unanswered`](super::End::Unanswered).
     pub fn resume<'a>(&'a self, chat: &'a mut Chat) -> Task<'a> {
         Task::new(Cow::Borrowed(self), HeldChat::Borrowed(chat), None)
     }

@@ -5,9 +5,10 @@ use std::fmt;
 use tower::BoxError;
 
 use super::outcome::Progress;
-use crate::client::{self, Chat, Message, Usage};
+use crate::client::{self, Chat, Message, StaleChat, Usage};
 
-/// A request or a save failed, or an approval was for a call that does not wait. The chat holds all that was done, and can be resumed.
+/// A request or a save failed, or an approval was refused. The chat holds all that was done, and can be
+/// resumed unless it [is stale](Self::is_stale).
 #[derive(Debug)]
 pub struct Error {
     cause: Cause,
@@ -20,6 +21,9 @@ pub(super) enum Cause {
     Save(BoxError),
     /// With the id of the call.
     NotWaiting(String),
+    AlreadyDecided(String),
+    /// A stored chat got a decision, and the task has no hook to store it.
+    DecisionNotSaved(String),
 }
 
 impl Cause {
@@ -29,6 +33,8 @@ impl Cause {
             Self::Request(error) => format!("{:?}", error.kind()),
             Self::Save(_) => "Save".into(),
             Self::NotWaiting(_) => "NotWaiting".into(),
+            Self::AlreadyDecided(_) => "AlreadyDecided".into(),
+            Self::DecisionNotSaved(_) => "DecisionNotSaved".into(),
         }
     }
 }
@@ -43,7 +49,17 @@ impl Error {
     pub fn request_error(&self) -> Option<&client::Error> {
         match &self.cause {
             Cause::Request(error) => Some(error),
-            Cause::Save(_) | Cause::NotWaiting(_) => None,
+            _ => None,
+        }
+    }
+
+    /// Whether another copy of the chat got ahead of this one. Open the chat again, and give `run` any
+    /// message that is [`unsent`](Self::unsent).
+    pub fn is_stale(&self) -> bool {
+        match &self.cause {
+            Cause::Save(error) => StaleChat::is_cause_of(&**error),
+            Cause::AlreadyDecided(_) => true,
+            _ => false,
         }
     }
 
@@ -52,7 +68,8 @@ impl Error {
         self.progress.billed
     }
 
-    /// Your messages that got no reply, and so are not in the chat.
+    /// Your messages that got no reply, and so are not in the chat. One that a failed save could not
+    /// take out of the store is not among them: it stays in the chat, for `resume` to send.
     pub fn unsent(&self) -> &[Message] {
         &self.progress.unsent
     }
@@ -69,6 +86,14 @@ impl fmt::Display for Error {
             Cause::Request(error) => error.fmt(f),
             Cause::Save(error) => write!(f, "the chat was not saved: {error}"),
             Cause::NotWaiting(id) => write!(f, "the call {id} does not wait for approval"),
+            Cause::AlreadyDecided(id) => {
+                write!(f, "the call {id} was already decided: open the chat again")
+            }
+            Cause::DecisionNotSaved(id) => write!(
+                f,
+                "the decision on the call {id} must be saved before it takes effect: \
+                 give the task `with_save`"
+            ),
         }
     }
 }
@@ -78,7 +103,7 @@ impl std::error::Error for Error {
         match &self.cause {
             Cause::Request(error) => error.source(),
             Cause::Save(error) => error.source(),
-            Cause::NotWaiting(_) => None,
+            _ => None,
         }
     }
 }

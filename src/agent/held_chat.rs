@@ -44,6 +44,6 @@ pub(super) struct ReturnedChat(pub(super) Chat);
 
 impl Clone for ReturnedChat {
     fn clone(&self) -> Self {
-        Self(self.0.copy_on(self.0.conversation().clone()))
+        Self(self.0.duplicate())
     }
 }

@@ -75,6 +75,7 @@ fn of_outcome(outcome: &Outcome) -> Value {
         End::Cancelled => "cancelled",
         End::Waiting => "waiting",
         End::Budget => "budget",
+        End::Unanswered => "unanswered",
     };
     json!({
         "type": "done",

@@ -5,12 +5,9 @@
 //!
 //! # Hazards
 //!
-//! - The default policy withholds the system prompt from DeepSeek V4 Pro. Enforce rules with
+//! - A model can ignore its system prompt. Enforce rules with
 //!   [`Toolbox::with_review`](crate::tools::Toolbox::with_review).
 //! - The loop never runs a call twice, but the model may ask again for one that was interrupted.
-//! - Dropping a task stops it at once, with no last save. Its message stays in the chat, and
-//!   [`Agent::resume`] goes on with it. [`Control::cancel`] saves, and gives the message back.
-//! - Run one task at a time on a saved chat, or the later save undoes the earlier.
 //!
 //! # Example
 //!
@@ -36,6 +33,7 @@
 mod agent;
 mod context;
 mod control;
+mod decisions;
 mod error;
 mod event;
 mod held_chat;

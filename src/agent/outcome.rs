@@ -22,6 +22,8 @@ pub enum End {
     Waiting,
     /// The task's budget is spent, with more to do.
     Budget,
+    /// There was nothing to resume: the last message got no reply, and came back as `unsent`.
+    Unanswered,
 }
 
 /// What a task came to.

@@ -15,6 +15,8 @@ use crate::{
 };
 
 /// One task on one chat. Await it for its outcome, or read its [`events`](Self::events).
+///
+/// Dropping it stops it at once, and [`Agent::resume`] goes on from there.
 #[must_use = "nothing is sent until the task is awaited"]
 pub struct Task<'a>(Run<'a>);
 
@@ -24,7 +26,7 @@ impl<'a> Task<'a> {
     }
 
     /// Calls `save` before a message is sent, and after every reply and every tool result, and waits
-    /// for it.
+    /// for it. Several hooks run in the order that they were added.
     ///
     /// If it fails the task stops, since what is not saved could be done twice. Its future can't
     /// borrow the chat: use [`Chat::save`], or serialize before the `async` block.
@@ -33,7 +35,9 @@ impl<'a> Task<'a> {
         F: Future<Output = Result<(), E>> + Send + 'a,
         E: Into<BoxError> + 'a,
     {
-        self.0.save = Some(Box::new(move |chat| save(chat).map_err(Into::into).boxed()));
+        self.0
+            .saves
+            .push(Box::new(move |chat| save(chat).map_err(Into::into).boxed()));
         self
     }
 
@@ -46,8 +50,9 @@ impl<'a> Task<'a> {
 
     /// Decides the chat's [waiting call](Chat::waiting_call), in the review's place.
     ///
-    /// The decision is saved before the call runs, so the call runs at most once. If no call with this id
-    /// waits, as after a second click, the task fails and changes nothing.
+    /// The decision is saved before the call runs, so the call runs at most once. The task fails and
+    /// changes nothing if no call with this id waits, as after a second click, or if the chat has been
+    /// stored and the task has no [hook](Self::with_save) to store the decision.
     pub fn with_approval(mut self, call_id: impl Into<String>, approval: Approval) -> Self {
         self.0.decision = Some((call_id.into(), approval));
         self
@@ -56,8 +61,8 @@ impl<'a> Task<'a> {
     /// Ends the task as [`Budget`](super::End::Budget) once its requests have had this many tokens, in
     /// and out, retries and second tries included.
     ///
-    /// The request that crosses the limit is finished, and its calls run. No other follows. Only what the
-    /// provider reports is counted, so a reply that reports no tokens ends the task too.
+    /// The request that crosses the limit is finished, and its calls run. No other follows. What the
+    /// provider does not report, as for a stream that is cut, is estimated from its size.
     pub fn with_token_budget(mut self, tokens: u64) -> Self {
         self.0.budget.tokens = Some(tokens);
         self

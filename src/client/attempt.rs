@@ -31,6 +31,8 @@ pub(super) struct Attempt {
     /// Quoted in the error if the body turns out to be no reply.
     start_of_body: Vec<u8>,
     deadline: Deadline,
+    /// The size of the reasoning, text and calls, once the reply has ended.
+    pub(super) output_bytes: usize,
 }
 
 impl Attempt {
@@ -67,6 +69,7 @@ impl Attempt {
             shown,
             start_of_body: Vec::new(),
             deadline,
+            output_bytes: 0,
         })
     }
 
@@ -89,6 +92,9 @@ impl Attempt {
             Err(timeout) => Some(timeout),
         };
         let has_ended = cut.is_some() || self.reader.is_over();
+        if has_ended {
+            self.output_bytes = self.draft.output_bytes();
+        }
         let failure = match (self.reader.verdict(), cut) {
             // A flawed reply is billed too, so its usage is awaited like any other's.
             (Some(Err(flaw)), _) if has_ended => classify::flaw(flaw.clone(), &self.start_of_body),

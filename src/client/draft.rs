@@ -49,6 +49,17 @@ impl Draft {
         }
     }
 
+    pub(super) fn output_bytes(&self) -> usize {
+        let Transcript {
+            reasoning,
+            text,
+            calls,
+            ..
+        } = &self.transcript;
+        let arguments = calls.named().map(|call| call.arguments().len());
+        reasoning.len() + text.len() + arguments.sum::<usize>()
+    }
+
     /// Shows what is new of a call. Arguments that come before its name wait for it.
     fn show_call(&mut self, index: usize, events: &mut VecDeque<Event>) {
         let calls = &self.transcript.calls;

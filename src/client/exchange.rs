@@ -7,8 +7,8 @@ use futures_util::{Stream, stream};
 use tokio::time::{Sleep, sleep};
 
 use super::{
-    Client, Delivery, Error, ErrorKind, Event, Handling, Usage, attempt::Attempt, draft::Shown,
-    retry::Schedule,
+    Client, Delivery, Error, ErrorKind, Event, Handling, Reply, Usage, attempt::Attempt,
+    draft::Shown, retry::Schedule,
 };
 use crate::{layer::second_try::TryRecord, wire::reply::ends_in_call};
 
@@ -95,14 +95,28 @@ impl Exchange {
     async fn start(&mut self) -> Result<State, Error> {
         self.tries.lock().budget = self.handling.budget.clone();
         let (request, tries) = (self.request.clone(), self.tries.clone());
-        let attempt = Attempt::start(&self.client, request, self.shown, tries).await?;
-        Ok(State::Reading(Box::new(attempt)))
+        tries.lock().request = request.body().clone();
+        let attempt = Attempt::start(&self.client, request, self.shown, tries).await;
+        if attempt.as_ref().is_err_and(may_have_been_read) {
+            self.count_unreported(Usage::default(), 0);
+        }
+        Ok(State::Reading(Box::new(attempt?)))
+    }
+
+    fn count_unreported(&self, usage: Usage, output_bytes: usize) {
+        if !self.tries.lock().is_counted {
+            let budget = &self.handling.budget;
+            budget.add_unreported(usage, self.request.body(), output_bytes);
+        }
     }
 
     async fn read(&mut self, mut attempt: Box<Attempt>) -> Result<State, Error> {
-        let Some(reply) = attempt.read(&mut self.events).await? else {
+        let Some(ended) = attempt.read(&mut self.events).await.transpose() else {
             return Ok(State::Reading(attempt));
         };
+        let usage = ended.as_ref().map_or_else(Error::billed, Reply::usage);
+        self.count_unreported(usage, attempt.output_bytes);
+        let reply = ended?;
         let is_answer = reply.tool_calls().is_empty();
         if self.handling.refuses_markup && is_answer && ends_in_call(reply.text(), &[]) {
             let message = "the model wrote a call as raw markup, which is never run";
@@ -146,4 +160,12 @@ impl Exchange {
         });
         State::Waiting(Box::pin(sleep(delay)))
     }
+}
+
+/// Whether the provider may have worked on a request that got no response.
+fn may_have_been_read(error: &Error) -> bool {
+    let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref());
+    error.status().is_none()
+        && matches!(error.kind(), ErrorKind::Timeout | ErrorKind::Transport)
+        && !cause.is_some_and(reqwest::Error::is_connect)
 }

@@ -5,7 +5,6 @@
 //!
 //! # Hazards
 //!
-//! - The default policy withholds the system prompt from DeepSeek V4 Pro when tools are offered.
 //! - A retry is a new request, and may be billed. [`Reply::billed`] counts it.
 //! - A reply that is not streamed must be complete by the first-output deadline.
 //!
@@ -60,6 +59,7 @@ mod classify;
 mod client;
 mod deadline;
 mod draft;
+mod ending;
 mod error;
 mod exchange;
 mod handling;
@@ -70,6 +70,7 @@ mod options;
 mod pass_back;
 mod reply;
 mod retry;
+mod revision;
 mod service;
 mod store;
 mod stream;
@@ -79,6 +80,8 @@ pub use crate::Effort;
 pub use builder::ClientBuilder;
 pub use chat::Chat;
 pub use client::Client;
+#[cfg(feature = "agent")]
+pub(crate) use ending::Shortfall;
 pub use error::{Error, ErrorKind};
 pub(crate) use handling::{Delivery, Handling};
 pub use message::{Message, Role};
@@ -86,6 +89,7 @@ pub use options::Options;
 pub use reply::{FinishReason, Reply};
 pub use retry::Retry;
 pub use service::{HttpBody, HttpService};
+pub use store::StaleChat;
 pub use stream::{Event, ReplyStream};
 
 pub use crate::wire::reply::{Prices, Usage};

@@ -39,7 +39,7 @@ const DEFAULT_MAX_OUTPUT: usize = 100_000;
 #[derive(Clone, Default)]
 pub struct Toolbox {
     entries: Vec<Entry>,
-    review: Option<Review>,
+    reviews: Vec<Review>,
     max_output: Option<usize>,
 }
 
@@ -74,8 +74,12 @@ impl Toolbox {
         self.with_review(move |call| approve(call).map(Approval::from))
     }
 
-    /// Asks `review` before each call, in place of any earlier review. It can allow the call, deny
-    /// it with a reason, change its arguments, or leave it for a person to decide later.
+    /// Asks `review` before each call. It can allow the call, deny it with a reason, change its
+    /// arguments, or leave it for a person to decide later.
+    ///
+    /// Reviews add up. They are asked in order, and the strictest answer wins: a denial, then a wait,
+    /// then a change. Changed arguments must pass the other reviews too. Where there are several, they
+    /// are asked again when a person allows a call, and that decision answers each wait.
     ///
     /// The arguments are the model's text, and may be malformed. Deny what you can't read, since a
     /// tool may be more lenient than your review.
@@ -83,7 +87,8 @@ impl Toolbox {
     where
         F: Future<Output = Approval> + Send + 'static,
     {
-        self.review = Some(Arc::new(move |call| review(call).boxed()));
+        self.reviews
+            .push(Arc::new(move |call| review(call).boxed()));
         self
     }
 
@@ -125,7 +130,7 @@ impl Toolbox {
         outputs
     }
 
-    /// What becomes of a call. A `decision` that is given takes the review's place.
+    /// What becomes of a call. A `decision` that is given answers the review that had it wait.
     pub(crate) async fn review(&self, call: &ToolCall, decision: Option<Approval>) -> Reviewed {
         let name = call.name();
         let Some(entry) = self.find(name) else {
@@ -135,11 +140,7 @@ impl Toolbox {
             )));
         };
         let call = &without_wrapper(call, &entry.definition);
-        let approval = match (decision, &self.review) {
-            (Some(decision), _) => Ok(decision),
-            (None, Some(review)) => caught(name, async { review(call.clone()).await }).await,
-            (None, None) => Ok(Approval::Allow),
-        };
+        let approval = caught(name, self.ask_reviews(call, decision)).await;
         let arguments = match approval {
             Ok(Approval::Allow) => call.arguments().to_owned(),
             Ok(Approval::Change(arguments)) => arguments,
@@ -156,6 +157,45 @@ impl Toolbox {
             call: ToolCall::new(call.id(), name, arguments),
             max_output: self.max_output.unwrap_or(DEFAULT_MAX_OUTPUT),
         })
+    }
+
+    async fn ask_reviews(&self, call: &ToolCall, decision: Option<Approval>) -> Approval {
+        let is_decided = decision.is_some();
+        let arguments = match decision {
+            // A lone review is the one that had the call wait.
+            Some(decision) if self.reviews.len() <= 1 => return decision,
+            Some(decision @ (Approval::Deny(_) | Approval::Wait)) => return decision,
+            Some(Approval::Change(arguments)) => arguments,
+            Some(Approval::Allow) | None => call.arguments().to_owned(),
+        };
+        let mut call = ToolCall::new(call.id(), call.name(), arguments);
+        let (mut must_wait, mut last_to_change) = (false, 0);
+        for (place, review) in self.reviews.iter().enumerate() {
+            match review(call.clone()).await {
+                Approval::Change(arguments) if arguments != call.arguments() => {
+                    call = ToolCall::new(call.id(), call.name(), arguments);
+                    last_to_change = place;
+                }
+                Approval::Allow | Approval::Change(_) => {}
+                Approval::Wait => must_wait = true,
+                denial @ Approval::Deny(_) => return denial,
+            }
+        }
+        // These have not seen the arguments that would run.
+        for review in &self.reviews[..last_to_change] {
+            match review(call.clone()).await {
+                Approval::Change(arguments) if arguments != call.arguments() => {
+                    return Approval::Deny("Its reviews ask for different arguments.".into());
+                }
+                Approval::Allow | Approval::Change(_) => {}
+                Approval::Wait => must_wait = true,
+                denial @ Approval::Deny(_) => return denial,
+            }
+        }
+        if must_wait && !is_decided {
+            return Approval::Wait;
+        }
+        Approval::Change(call.arguments().to_owned())
     }
 
     fn find(&self, name: &str) -> Option<&Entry> {

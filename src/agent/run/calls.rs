@@ -15,12 +15,20 @@ const OVERTAKEN: &str =
     "The user wrote again while this call waited for approval, so it did not run.";
 
 impl Run<'_> {
-    pub(super) fn check_decision(&self) -> Result<(), Cause> {
-        let waiting = self.chat.waiting_call().map(ToolCall::id);
-        match &self.decision {
-            Some((id, _)) if waiting != Some(id) => Err(Cause::NotWaiting(id.clone())),
-            _ => Ok(()),
+    /// Refuses a decision that could let its call run twice.
+    pub(super) fn claim_decision(&mut self) -> Result<(), Cause> {
+        let Some((id, _)) = &self.decision else {
+            return Ok(());
+        };
+        if self.chat.waiting_call().map(ToolCall::id) != Some(id) {
+            return Err(Cause::NotWaiting(id.clone()));
         }
+        if self.saves.is_empty() && self.chat.is_wait_shared() {
+            return Err(Cause::DecisionNotSaved(id.clone()));
+        }
+        let claim = self.agent.decisions.claim(&self.chat, id);
+        self.claim = Some(claim.ok_or_else(|| Cause::AlreadyDecided(id.clone()))?);
+        Ok(())
     }
 
     /// Goes on from a call that waits. A new message with no decision overtakes it.
@@ -51,7 +59,7 @@ impl Run<'_> {
                 spans::record_error(&span, "ToolError");
             }
             drop(span);
-            self.decided_call = self.chat.end_wait();
+            self.chat.end_wait();
             self.chat
                 .add_result(Message::tool_result(call.id(), output.text()));
             self.checkpoint(Event::CallFinished(call, output)).await?;
@@ -95,11 +103,14 @@ impl Run<'_> {
 
     /// Saves that an approved call waits no longer, so that no crash lets it be approved again.
     async fn end_wait(&mut self) -> Result<(), Cause> {
-        self.decided_call = self.chat.end_wait();
-        if self.decided_call.is_some() {
-            self.save().await?;
+        let Some(id) = self.chat.end_wait() else {
+            return Ok(());
+        };
+        let saved = self.save().await;
+        if saved.is_err() {
+            self.chat.restore_wait(id);
         }
-        Ok(())
+        saved
     }
 }
 

@@ -2,25 +2,23 @@
 
 mod calls;
 mod request;
+mod saving;
 
 use std::borrow::Cow;
 
-use futures_util::future::BoxFuture;
 use tokio::sync::mpsc;
-use tower::BoxError;
 use tracing::{Instrument, Span};
 
+use self::saving::Save;
 use super::{
-    Agent, Control, End, Error, Event, Outcome, context::TaskValue, error::Cause, event::Audience,
-    held_chat::HeldChat, outcome::Progress, spans,
+    Agent, Control, End, Error, Event, Outcome, context::TaskValue, decisions::Claim, error::Cause,
+    event::Audience, held_chat::HeldChat, outcome::Progress, spans,
 };
 use crate::{
-    client::{self, Chat, ErrorKind, FinishReason, Message, Reply, Role},
+    client::{self, Chat, ErrorKind, Message, Role, Shortfall},
     layer::second_try::Budget,
     tools::Approval,
 };
-
-type Save<'a> = Box<dyn FnMut(&Chat) -> BoxFuture<'a, Result<(), BoxError>> + Send + 'a>;
 
 pub(super) struct Run<'a> {
     agent: Cow<'a, Agent>,
@@ -28,15 +26,13 @@ pub(super) struct Run<'a> {
     input: Option<Message>,
     inbox: mpsc::UnboundedReceiver<Message>,
     progress: Progress,
-    /// How many unsent messages the last save has.
-    saved_unsent: usize,
     /// An earlier task may have been dropped in the middle of a save.
     has_saved: bool,
-    /// The id of the call whose wait the next save ends.
-    decided_call: Option<String>,
+    /// The right to decide the waiting call, until the decision is saved.
+    claim: Option<Claim>,
     span: Span,
     pub(super) control: Control,
-    pub(super) save: Option<Save<'a>>,
+    pub(super) saves: Vec<Save<'a>>,
     pub(super) audience: Audience,
     pub(super) value: Option<TaskValue>,
     /// For the waiting call, with its id.
@@ -54,16 +50,15 @@ impl<'a> Run<'a> {
                 &agent.options.model,
                 &chat,
             ),
-            saved_unsent: chat.split_at_unsent().1.len(),
             agent,
             chat,
             input,
             inbox,
             progress: Progress::default(),
             has_saved: false,
-            decided_call: None,
+            claim: None,
             control,
-            save: None,
+            saves: Vec::new(),
             audience: Audience::default(),
             value: None,
             decision: None,
@@ -83,11 +78,13 @@ impl<'a> Run<'a> {
         self.progress
             .unsent
             .extend(self.input.into_iter().chain(late));
-        self.progress.billed = self.budget.spent();
+        self.progress.billed = self.budget.reported();
         spans::record_usage(&span, self.progress.billed);
         let text = match (&self.progress.reply, &end, self.chat.messages().last()) {
             (Some(reply), ..) => reply.text().to_owned(),
-            (None, Ok(End::Finished), Some(last)) if last.role() == Role::Assistant => {
+            (None, Ok(End::Finished | End::OutputLimit), Some(last))
+                if last.role() == Role::Assistant =>
+            {
                 last.text().into()
             }
             (None, ..) => String::new(),
@@ -110,19 +107,38 @@ impl<'a> Run<'a> {
 
     /// However it ends, the messages that got no reply leave the chat and its save.
     async fn work(&mut self) -> Result<End, Cause> {
-        self.check_decision()?;
+        self.claim_decision()?;
+        let follows_dropped_task = self.chat.begin_task();
+        let mut end = match self.accept_input(follows_dropped_task).await {
+            Ok(()) => self.take_steps().await,
+            Err(cause) => Err(cause),
+        };
+        if matches!(end, Err(Cause::Save(_))) {
+            self.give_back_unsaved().await;
+        } else if let Err(cause) = self.give_back_unsent().await {
+            end = Err(cause);
+        }
+        self.chat.end_task();
+        end
+    }
+
+    async fn accept_input(&mut self, follows_dropped_task: bool) -> Result<(), Cause> {
+        let Some(input) = &self.input else {
+            return Ok(());
+        };
         // A program that was killed may send the same message again.
-        if let Some(input) = self.input.take()
-            && !self.chat.split_at_unsent().1.contains(&input)
-        {
+        if self.chat.split_at_unsent().1.contains(input) {
+            self.input = None;
+            return Ok(());
+        }
+        // The caller gave that task up, so its message must not ride along with this one.
+        if follows_dropped_task {
+            self.give_back_unsent().await?;
+        }
+        if let Some(input) = self.input.take() {
             self.chat.accept(input);
         }
-        let end = self.take_steps().await;
-        self.progress.unsent = self.chat.take_unsent();
-        if self.saved_unsent > 0 && !matches!(end, Err(Cause::Save(_))) {
-            self.save().await?;
-        }
-        end
+        Ok(())
     }
 
     async fn take_steps(&mut self) -> Result<End, Cause> {
@@ -135,7 +151,7 @@ impl<'a> Run<'a> {
             if let Some(end) = self.reason_to_end() {
                 return Ok(end);
             }
-            if !self.has_saved || self.chat.split_at_unsent().1.len() != self.saved_unsent {
+            if !self.has_saved || self.chat.split_at_unsent().1.len() != self.chat.saved_unsent() {
                 self.save().await?;
             }
             let reply = match cancellation.run_until_cancelled(self.ask()).await {
@@ -162,13 +178,11 @@ impl<'a> Run<'a> {
 
     /// Why no further request goes out.
     fn reason_to_end(&self) -> Option<End> {
-        let reply = self.progress.reply.as_ref();
         if !awaits_model(&self.chat) {
-            let is_cut = reply.map(Reply::finish_reason) == Some(FinishReason::Length);
-            return Some(if is_cut {
-                End::OutputLimit
-            } else {
-                End::Finished
+            return Some(match self.chat.shortfall() {
+                None => End::Finished,
+                Some(Shortfall::OutputLimit) => End::OutputLimit,
+                Some(Shortfall::Unanswered) => End::Unanswered,
             });
         }
         if self.control.cancellation.is_cancelled() {
@@ -176,10 +190,6 @@ impl<'a> Run<'a> {
         }
         if self.progress.steps >= self.agent.max_steps {
             return Some(End::StepLimit);
-        }
-        if self.budget.has_limit() && reply.is_some_and(|it| it.usage().prompt_tokens().is_none()) {
-            tracing::warn!("the provider reports no tokens, so the task's budget can't be kept");
-            return Some(End::Budget);
         }
         (!self.budget.has_room()).then_some(End::Budget)
     }
@@ -195,18 +205,6 @@ impl<'a> Run<'a> {
         self.take_steering();
         self.save().await?;
         self.audience.tell(event).await;
-        Ok(())
-    }
-
-    async fn save(&mut self) -> Result<(), Cause> {
-        if let Some(save) = &mut self.save {
-            self.chat.decided_call = self.decided_call.take();
-            let saving = save(&self.chat);
-            self.chat.decided_call = None;
-            saving.await.map_err(Cause::Save)?;
-        }
-        self.has_saved = true;
-        self.saved_unsent = self.chat.split_at_unsent().1.len();
         Ok(())
     }
 }

@@ -30,7 +30,7 @@ impl Run<'_> {
             let error = match reply {
                 Ok(reply) => {
                     if let Some(shortened) = shortened {
-                        *self.chat = shortened;
+                        self.chat.adopt_history(shortened);
                     }
                     return Ok(reply);
                 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use bytes::Bytes;
+
 use super::budget::Budget;
 use crate::{Decision, wire::reply::Usage};
 
@@ -16,6 +18,10 @@ pub(crate) struct TriesSoFar {
     pub(crate) wasted: Usage,
     /// They count against it, and no second try follows once it is spent.
     pub(crate) budget: Budget,
+    /// The request's body, from which the budget estimates what a try does not report.
+    pub(crate) request: Bytes,
+    /// Whether the layer has ended the latest try, and has counted it against the budget.
+    pub(crate) is_counted: bool,
     /// How the latest second try went out.
     pub(crate) decision: Option<Decision>,
     /// Whether the model has written anything in the current try, held back or not.

@@ -215,6 +215,11 @@ where
             let usage = reply.tap().screen.usage();
             record.wasted += usage;
             record.budget.add(usage);
+            let written = reply.tap().screen.prose_size();
+            record
+                .budget
+                .add_unreported(usage, &record.request, written);
+            record.is_counted = true;
         }
         match end {
             TryEnd::Discarded(cause) => self.plan_after(cause),
@@ -250,6 +255,7 @@ where
         let mut request = resend.request.clone();
         let awaited = layer.prepare(&mut request, resend.next_try);
         self.record.lock().decision = Some(awaited.decision.clone());
+        self.record.lock().is_counted = false;
         let future = Mutex::new(Box::pin(inner.call(request)));
         self.step.advance(|outlet| Step::Sending {
             outlet,

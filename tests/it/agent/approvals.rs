@@ -1,6 +1,6 @@
 //! A call that waits for a person.
 
-use std::path::Path;
+use std::{future::ready, path::Path};
 
 use dsh_mimic::{
     ToolCall,
@@ -181,4 +181,73 @@ async fn an_approval_counts_for_no_later_call_with_its_id_and_for_no_fork() {
         .await
         .unwrap();
     assert_eq!(*ran.lock().unwrap(), ["pay 1", "pay 9999"]);
+}
+
+#[tokio::test]
+async fn a_copy_from_the_wait_can_neither_bring_it_back_nor_say_that_the_call_did_not_run() {
+    let script = [calling(&["pay"]), MockReply::text("Done.")];
+    let (mock, (_folder, file)) = (MockProvider::start(script).await.unwrap(), chat_file());
+    let (agent, _) = asking_before_pay(&mock);
+    let id = start(&agent, &file).await;
+    let open = async || Chat::open(&file).await.unwrap();
+    let mut stale = open().await;
+    decide(&agent, open().await, &file, &id, Approval::Allow)
+        .await
+        .unwrap();
+
+    stale.save(&file).await.unwrap_err();
+    let task = agent
+        .run(&mut stale, "Well?")
+        .with_save(|chat| chat.save(&file));
+    assert!(task.await.unwrap_err().is_stale());
+    let (elsewhere, ran) = asking_before_pay(&mock);
+    let error = decide(&elsewhere, stale, &file, &id, Approval::Allow)
+        .await
+        .unwrap_err();
+    assert!(error.is_stale() && ran.lock().unwrap().is_empty());
+    assert_eq!(texts(&open().await, Role::Tool), ["ran pay"]);
+}
+
+#[tokio::test]
+async fn a_decision_that_cannot_be_stored_first_is_refused_and_can_be_made_again() {
+    let script = [calling(&["pay"]), MockReply::text("Done.")];
+    let (mock, (_folder, file)) = (MockProvider::start(script).await.unwrap(), chat_file());
+    let ((agent, ran), mut kept) = (asking_before_pay(&mock), Chat::new());
+    let outcome = agent.run(&mut kept, "Go.").await.unwrap();
+    let id = outcome.waiting_call().unwrap().id();
+    kept.save(&file).await.unwrap();
+
+    for chat in [&mut Chat::open(&file).await.unwrap(), &mut kept] {
+        let error = agent
+            .resume(chat)
+            .with_approval(id, Approval::Allow)
+            .await
+            .unwrap_err();
+        assert!(error.to_string().contains("with_save"), "{error}");
+        let task = agent.resume(chat).with_approval(id, Approval::Allow);
+        task.with_save(|_| ready(Err("disk full")))
+            .await
+            .unwrap_err();
+    }
+    assert!(ran.lock().unwrap().is_empty());
+    decide(&agent, kept, &file, id, Approval::Allow)
+        .await
+        .unwrap();
+    assert_eq!(*ran.lock().unwrap(), ["pay"]);
+}
+
+#[tokio::test]
+async fn two_clicks_in_one_process_run_the_call_once_over_a_store_with_no_condition() {
+    let script = [calling(&["pay"]), MockReply::text("Done.")];
+    let (mock, (_folder, file)) = (MockProvider::start(script).await.unwrap(), chat_file());
+    let (agent, ran) = asking_before_pay(&mock);
+    let id = start(&agent, &file).await;
+    let click = async || {
+        let task = agent.resume_owned(Chat::open(&file).await.unwrap());
+        let task = task.with_approval(&id, Approval::Allow);
+        task.with_save(|_| ready(std::io::Result::Ok(()))).await
+    };
+    let (first, second) = tokio::join!(click(), click());
+    assert_ne!(first.is_ok(), second.is_ok());
+    assert_eq!(*ran.lock().unwrap(), ["pay"]);
 }

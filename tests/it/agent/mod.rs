@@ -3,8 +3,11 @@
 mod approvals;
 mod budgets;
 mod context;
+mod copies;
+mod http_bot;
 mod prompts;
 mod restarts;
+mod reviews;
 mod showing;
 mod stops;
 mod tasks;
@@ -46,6 +49,11 @@ fn toolbox() -> (Toolbox, Arc<Mutex<Vec<String>>>) {
 
 fn agent(mock: &MockProvider, toolbox: Toolbox) -> Agent {
     Agent::new(builder(mock).build().unwrap(), Options::new(MODEL), toolbox)
+}
+
+async fn always(reply: MockReply) -> MockProvider {
+    let mock = MockProvider::builder().with_responder(move |_| reply.clone());
+    mock.start().await.unwrap()
 }
 
 fn calling(commands: &[impl AsRef<str>]) -> MockReply {

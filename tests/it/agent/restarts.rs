@@ -45,7 +45,7 @@ async fn a_killed_task_keeps_its_message_once_and_is_then_saved_as_ever() {
         };
         assert_eq!(task.await.unwrap().text(), "second");
         assert_eq!(texts(&chat, Role::User), ["One.", "Two."]);
-        assert_eq!(json!(chat).as_object().unwrap().len(), 3);
+        assert_eq!(json!(chat).get("task"), None);
     }
 }
 
@@ -161,4 +161,78 @@ fn a_save_that_was_dropped_writes_nothing() {
         tokio::task::spawn_blocking(|| {}).await.unwrap();
     });
     assert!(!file.exists());
+}
+
+#[tokio::test]
+async fn resume_never_gives_the_answer_to_an_earlier_question() {
+    for is_cancelled in [false, true] {
+        let script = [MockReply::text("Yes"), MockReply::error(402, "No balance")];
+        let (mock, (_folder, file)) = (MockProvider::start(script).await.unwrap(), chat_file());
+        let (agent, mut chat) = (agent(&mock, toolbox().0), Chat::new());
+        let task = agent.run(&mut chat, "May I delete staging?");
+        task.with_save(|chat| chat.save(&file)).await.unwrap();
+        let task = agent.run(&mut chat, "And production?");
+        if is_cancelled {
+            task.control().cancel();
+        }
+        let ended = task.with_save(|chat| chat.save(&file)).await;
+        assert_eq!(ended.is_ok(), is_cancelled);
+        for mut chat in [Chat::open(&file).await.unwrap(), chat] {
+            let outcome = agent.resume(&mut chat).await.unwrap();
+            assert_eq!((outcome.end(), outcome.text()), (End::Unanswered, ""));
+        }
+    }
+}
+
+#[tokio::test]
+async fn resume_knows_a_cut_answer_until_a_whole_one_follows() {
+    let cut = MockReply::text("Half").with_finish_reason("length");
+    let mock = MockProvider::start([cut, MockReply::text("Whole")])
+        .await
+        .unwrap();
+    let (agent, mut chat) = (agent(&mock, toolbox().0), Chat::new());
+    for expected in [(End::OutputLimit, "Half"), (End::Finished, "Whole")] {
+        agent.run(&mut chat, "Go.").await.unwrap();
+        chat = json!(chat).to_string().parse().unwrap();
+        let outcome = agent.resume(&mut chat).await.unwrap();
+        assert_eq!((outcome.end(), outcome.text()), expected);
+    }
+}
+
+#[tokio::test]
+async fn a_message_that_could_not_leave_the_save_is_not_given_back() {
+    let script = [
+        MockReply::error(402, "No balance"),
+        MockReply::text("Done."),
+    ];
+    let mock = MockProvider::start(script).await.unwrap();
+    let (agent, mut chat, mut saved) = (agent(&mock, toolbox().0), Chat::new(), None);
+    let task = agent.run(&mut chat, "Go.").with_save(|chat| {
+        if saved.is_some() {
+            return ready(Err("disk full"));
+        }
+        saved = Some(json!(chat).to_string());
+        ready(Ok(()))
+    });
+    assert_eq!(task.await.unwrap_err().unsent(), []);
+    assert_eq!(
+        saved.unwrap().parse::<Chat>().unwrap().messages(),
+        chat.messages()
+    );
+    assert_eq!(agent.resume(&mut chat).await.unwrap().text(), "Done.");
+}
+
+#[tokio::test]
+async fn the_message_of_a_dropped_task_comes_back_and_is_not_sent_with_the_next() {
+    let mock = MockProvider::start([MockReply::text("Done.")])
+        .await
+        .unwrap();
+    let (agent, mut chat) = (agent(&mock, toolbox().0), Chat::new());
+    let task = agent.run(&mut chat, "Delete it all.");
+    let task = task.with_save(|_| std::future::pending::<std::io::Result<()>>());
+    assert!(futures_util::FutureExt::now_or_never(task.into_future()).is_none());
+    let outcome = agent.run(&mut chat, "Only list it.").await.unwrap();
+    assert_eq!(outcome.unsent(), [Message::user("Delete it all.")]);
+    assert_eq!(outcome.end(), End::Finished);
+    assert_eq!(texts(&chat, Role::User), ["Only list it."]);
 }

@@ -34,7 +34,7 @@ pub(crate) fn builder(mock: &MockProvider) -> ClientBuilder {
     builder_at(endpoint.with_key(KEY).unwrap()).with_retry(Retry::default().with_max_retries(0))
 }
 
-fn builder_at(endpoint: Endpoint) -> ClientBuilder {
+pub(crate) fn builder_at(endpoint: Endpoint) -> ClientBuilder {
     let builder = Client::builder(endpoint).with_mimic(crate::support::mimic_layer());
     // Loading the system's certificates would be most of each test's time.
     #[cfg(feature = "reqwest")]
