@@ -88,8 +88,11 @@ impl<'de> Deserialize<'de> for Chat {
         Ok(Self {
             conversation: saved.conversation,
             messages: saved.messages.into_owned(),
-            task: OpenTask { saved_unsent: saved.task.unsent, ..saved.task },
- shells: saved.shells,
+            task: OpenTask {
+                saved_unsent: saved.task.unsent,
+                ..saved.task
+            },
+            shells: saved.shells,
             ending: saved.ending,
             base_revision: Some(saved.revision.name()),
             revision: saved.revision,

@@ -9,6 +9,7 @@ mod prompts;
 mod restarts;
 mod reviews;
 mod showing;
+#[cfg(feature = "shell")]
 mod stops;
 mod tasks;
 mod tooling;
