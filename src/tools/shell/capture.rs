@@ -23,6 +23,10 @@ impl Capture {
         }
     }
 
+    pub(super) fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(&self.bytes, text.as_bytes()).is_some()
+    }
+
     /// At most `limit` characters, without one final newline.
     pub(super) fn into_text(self, limit: usize) -> String {
         let text = String::from_utf8_lossy(&self.bytes);

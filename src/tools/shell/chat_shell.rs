@@ -19,7 +19,7 @@ use crate::{
 };
 
 const BROKEN_REPLY: &str = "This call was written for the shell as an earlier call would have left \
-it, but that call did not finish or did not run.";
+it, but that call failed or did not run.";
 const LOST: &str = "The shell that this call was written for has ended, and its variables, functions, \
 options and jobs are gone.";
 const UNRECORDED: &str = "Earlier calls may have changed the shell's folder or variables, and that \
@@ -99,6 +99,8 @@ impl State {
             Ending::Finished(session, status) => {
                 self.session = Some(session);
                 self.record.has_more_state = had_more_state || effect == Effect::More;
+                // bash starts the message of a failed `cd` in this way, in any language.
+                self.record.halts_reply = effect != Effect::None && capture.contains(": cd: ");
                 if effect != Effect::None || had_more_state {
                     self.record.folder = Some(status.folder);
                     self.record.previous_folder = status.previous_folder;

@@ -205,3 +205,12 @@ async fn a_blocked_change_stops_its_own_reply_and_no_later_one() {
     turn(&shell, &mut chat, &[&[blocked, REMOVE]]).await;
     assert_eq!(project.removed_in(), "neither");
 }
+
+#[tokio::test]
+async fn a_failed_cd_stops_its_reply_and_another_failure_does_not() {
+    for (first, expected) in [("cd biuld; ls", "neither"), ("cd build && false", "build")] {
+        let project = Project::new();
+        turn(&project.shell(), &mut new_chat(), &[&[first, REMOVE]]).await;
+        assert_eq!(project.removed_in(), expected);
+    }
+}
