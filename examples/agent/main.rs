@@ -64,7 +64,6 @@ impl Flags {
 fn main() -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
-        // Dropping the session on Ctrl-C is what ends its shell's processes.
         tokio::select! {
             outcome = run(Flags::parse()) => outcome,
             _ = tokio::signal::ctrl_c() => bail!("interrupted"),

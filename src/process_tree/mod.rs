@@ -6,6 +6,8 @@ pub(crate) mod family;
 pub(crate) mod procfs;
 #[cfg(unix)]
 mod unix;
+#[cfg(unix)]
+mod watchdog;
 #[cfg(windows)]
 mod windows;
 

@@ -8,8 +8,9 @@ use tokio::process::Command;
 
 #[cfg(target_os = "linux")]
 use super::family;
+use super::watchdog::Watchdog;
 
-/// A process and its descendants, which all end when this is dropped.
+/// A process and its descendants, which all end when this is dropped or the program dies, even by SIGKILL.
 ///
 /// Only on Linux are those found that have left its process group.
 #[derive(Debug)]
@@ -21,6 +22,7 @@ pub struct ProcessTree {
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     tag: Arc<str>,
     has_ended: bool,
+    watchdog: Option<Watchdog>,
 }
 
 impl ProcessTree {
@@ -37,12 +39,15 @@ impl ProcessTree {
             .spawn()?
             .into_inner();
         let leader = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-        Ok(Self {
+        let mut tree = Self {
             leader: leader.ok_or_else(|| io::Error::other("the process ended as it started"))?,
             child,
             tag: tag.into(),
             has_ended: false,
-        })
+            watchdog: None,
+        };
+        tree.watchdog = Some(Watchdog::spawn(tree.leader, &tree.tag)?);
+        Ok(tree)
     }
 
     /// How the first process ended. The others may run on.
@@ -60,6 +65,7 @@ impl ProcessTree {
         // `timeout` and `set -m` leave the process group, and daemons leave the session too.
         #[cfg(target_os = "linux")]
         family::kill_all(|| self.family().members());
+        self.watchdog = None;
     }
 
     /// Ends those that take no search.

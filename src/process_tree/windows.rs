@@ -5,7 +5,7 @@ use std::{io, process::ExitStatus};
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 use tokio::process::Command;
 
-/// A process and its descendants, which all end when this is dropped.
+/// A process and its descendants, which all end when this is dropped or the program dies.
 #[derive(Debug)]
 pub struct ProcessTree {
     pub(crate) child: Box<dyn ChildWrapper>,

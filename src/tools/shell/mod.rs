@@ -50,7 +50,7 @@ const DEFAULT_MAX_SHELLS: usize = 100;
 /// A chat saves its shell's folder. When that shell is gone, as after a restart, a new one starts there.
 /// If the old one may have held more, such as variables, functions or jobs, the call and the rest of its
 /// reply do not run, and the model is told why. The same holds behind a call that would have changed the
-/// shell, and that timed out or was declined. In a loop of your own, give each reply's calls to
+/// shell, and that timed out, was declined or failed to `cd`. In a loop of your own, give each reply's calls to
 /// [`Toolbox::run`](super::Toolbox::run) together.
 ///
 /// # Input, output and state
@@ -72,13 +72,13 @@ const DEFAULT_MAX_SHELLS: usize = 100;
 /// | Whatever ends a bash script: `exit`, a failure after `set -e`, `${unset:?}`, some syntax errors | All that this shell started |
 /// | Cancelling a call | All that this shell started |
 /// | Dropping the tool, or making room for [another chat's shell](Self::with_max_shells) | Everything, spared jobs too |
+/// | The end of your program, even by SIGKILL | Everything. On Unix a small `sh` beside each shell sees to that, and on Windows a job object. |
 ///
 /// - To spare jobs, calls are told apart by the soft limit on file locks (`ulimit -x`), which
 ///   processes inherit and Linux does not enforce. On other systems, or if the call changes that
 ///   limit, a timeout ends all that the shell started.
 /// - The process group is killed at once. On Linux a blocking thread then kills what left the group,
-///   found by its parent, its session or a `DSH_SHELL_*` variable. The runtime's shutdown waits for
-///   that thread, and `process::exit` does not.
+///   found by its parent, its session or a `DSH_SHELL_*` variable.
 /// - That search takes no longer with many shells, unless your process adopts orphans, as PID 1
 ///   does, or `/proc` hides the lists of children.
 pub struct Shell<W = LocalWorkspace> {

@@ -125,3 +125,40 @@ fn the_search_for_strays_is_off_the_runtime_and_outlasts_its_shutdown() {
         .unwrap()
         .block_on(until(|| living(&root, "pid") == 0));
 }
+
+#[tokio::test]
+async fn no_command_or_job_outlives_a_program_that_is_killed() {
+    if let Some(root) = std::env::var_os("KILLED_BOT_ROOT") {
+        let shell = Shell::new(LocalWorkspace::open(root).unwrap());
+        run(&shell, &start_jobs("spared")).await;
+        time_out(&shell, "", 0.1).await;
+        run(&shell, &start_jobs("pids")).await;
+        run(
+            &shell,
+            "echo $$ >>pids; touch running; sleep 99; touch late",
+        )
+        .await;
+        return;
+    }
+    // The last reaches the program's whole process group, as a terminal's Ctrl-C does.
+    for kill in ["kill -TERM $0", "kill -KILL $0", "kill -KILL -- -$0"] {
+        let (_outer, root, _) = scratch();
+        let mut bot = tokio::process::Command::new(std::env::current_exe().unwrap())
+            .args(["--exact", std::thread::current().name().unwrap()])
+            .env("KILLED_BOT_ROOT", &root)
+            .stdout(std::process::Stdio::null())
+            .process_group(0)
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
+        until(|| root.join("running").exists()).await;
+        let left = || living(&root, "spared") + living(&root, "pids");
+        assert_eq!(left(), 13);
+        let id = bot.id().unwrap().to_string();
+        let killed = Command::new("bash").args(["-c", kill, &id]).status();
+        assert!(killed.unwrap().success());
+        bot.wait().await.unwrap();
+        until(|| left() == 0).await;
+        assert!(!root.join("late").exists());
+    }
+}
