@@ -5,7 +5,6 @@
 //! - The shell runs whatever the model writes, as the user who runs your program. A
 //!   `LocalWorkspace` confines the editor to its root, and **does not confine the shell**.
 //! - The guard saves time. It is no sandbox.
-//! - An edit replaces the file, so it splits a hard link.
 //!
 //! # Example
 //!

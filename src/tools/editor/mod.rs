@@ -11,7 +11,10 @@ use std::{
 
 use document::Document;
 
-use super::{CLIPPED, LocalWorkspace, MAX_OUTPUT, Output, Tool, Workspace, head};
+use super::{
+    CLIPPED, LocalWorkspace, MAX_OUTPUT, Output, Tool, Workspace, head,
+    workspace::{HalfWritten, Permit},
+};
 use crate::{
     ToolDefinition,
     minimal::{
@@ -46,10 +49,14 @@ const MAX_FILE: u64 = 64 << 20;
 ///
 /// # Writing in a [`LocalWorkspace`]
 ///
-/// - An edit writes a new file, syncs it and renames it over the old one. The mode is kept, and the
-///   owner where the system allows. **This splits a hard link**, and drops extended attributes and
-///   ACLs. An edit through a symlink changes its target.
-/// - Parallel edits to one file from one process all land. Other processes are not locked out.
+/// - An edit changes only the text. The owner, mode, ACL, extended attributes and hard links stay. An
+///   edit through a symlink changes its target.
+/// - On Linux, a new file is synced and renamed over the old one, if it can be given all of those.
+///   Otherwise the file is written in place, once a private copy of the old text is on disk. A crash
+///   leaves that copy as `.NAME.….backup`, beside the file or else in the temporary folder.
+/// - A cancelled call lands before the cancel returns, or never.
+/// - Parallel edits to one file from one process all land. An edit fails if another program has written
+///   the file since the edit read it.
 /// - Read-only files can't be edited. Devices and FIFOs are refused.
 #[derive(Clone, Debug)]
 pub struct Editor<W = LocalWorkspace> {
@@ -111,14 +118,16 @@ impl<W: Workspace> Editor<W> {
         path: &Path,
         edit: impl FnOnce(&mut Document) -> Result<(), String> + Send + 'static,
     ) -> io::Result<String> {
-        let change = |bytes| {
+        // For a workspace that works on after this call is cancelled.
+        let (permit, _revoke) = Permit::new();
+        let change = move |bytes| {
             let mut file = Document::decode(bytes).map_err(refusal)?;
             edit(&mut file).map_err(refusal)?;
             let bytes = file.into_bytes();
             if bytes.len() as u64 > MAX_FILE {
                 return Err(ErrorKind::FileTooLarge.into());
             }
-            Ok(bytes)
+            permit.commit(|| Ok(bytes))
         };
         self.workspace.update(path, MAX_FILE, change).await?;
         Ok(format!("Edited {}.", path.display()))
@@ -148,8 +157,11 @@ fn refusal(message: String) -> io::Error {
 }
 
 fn explain(path: &Path, error: &io::Error) -> String {
+    let is_explained = error
+        .get_ref()
+        .is_some_and(|cause| cause.is::<Refusal>() || cause.is::<HalfWritten>());
     let advice = match error.kind() {
-        _ if error.get_ref().is_some_and(|cause| cause.is::<Refusal>()) => error.to_string(),
+        _ if is_explained => error.to_string(),
         ErrorKind::NotFound => {
             "It does not exist. Use `view` on its folder to see what does.".into()
         }

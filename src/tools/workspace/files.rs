@@ -9,7 +9,7 @@ use std::{
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 use cap_tempfile::TempFile;
 
-use super::EntryKind;
+use super::{EntryKind, permit::Permit};
 
 pub(super) fn read(root: &Dir, path: &Path, limit: u64) -> io::Result<(Vec<u8>, Metadata)> {
     // Checked before opening, which can itself act on a device, and after, in case of a swap.
@@ -38,46 +38,27 @@ pub(super) fn list(root: &Dir, path: &Path) -> io::Result<Vec<(OsString, EntryKi
     entries.collect()
 }
 
-pub(super) fn update(
-    root: &Dir,
-    path: &Path,
-    limit: u64,
-    change: impl FnOnce(Vec<u8>) -> io::Result<Vec<u8>>,
-) -> io::Result<()> {
-    let (bytes, original) = read(root, path, limit)?;
-    // A rename asks only the folder's permission, and root may write anything.
-    let is_denied = |error: io::Error| error.kind() == ErrorKind::PermissionDenied;
-    if original.permissions().readonly()
-        || root
-            .open_with(path, without_blocking().write(true))
-            .is_err_and(is_denied)
-    {
-        return Err(io::Error::new(
-            ErrorKind::PermissionDenied,
-            "the file is read-only",
-        ));
-    }
-    let changed = change(bytes)?;
-    let (folder, name) = split(path)?;
-    let folder = root.open_dir(folder)?;
-    stage(&folder, &changed, Some(&original))?.replace(name)
-}
-
-pub(super) fn create(root: &Dir, path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(super) fn create(root: &Dir, path: &Path, bytes: &[u8], permit: &Permit) -> io::Result<()> {
     if root.symlink_metadata(path).is_ok() {
         return Err(ErrorKind::AlreadyExists.into());
     }
     let (folder, name) = split(path)?;
     let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !root.exists(folder);
     let missing: Vec<_> = folder.ancestors().take_while(is_missing).collect();
-    let outcome = root.create_dir_all(folder).and_then(|()| {
+    let made = permit.commit(|| Ok(root.create_dir_all(folder)))?;
+    let outcome = made.and_then(|()| {
         let folder = root.open_dir(folder)?;
-        let staged = stage(&folder, bytes, None)?;
-        // Claims the name, so that a file which appeared meanwhile is never overwritten.
-        folder.open_with(name, OpenOptions::new().write(true).create_new(true))?;
-        staged
-            .replace(name)
-            .inspect_err(|_| drop(folder.remove_file(name)))
+        // It vanishes unless it is put in place.
+        let mut staged = TempFile::new(&folder)?;
+        staged.write_all(bytes)?;
+        staged.as_file().sync_all()?;
+        permit.commit(|| {
+            // Claims the name, so that a file which appeared meanwhile is never overwritten.
+            folder.open_with(name, OpenOptions::new().write(true).create_new(true))?;
+            staged
+                .replace(name)
+                .inspect_err(|_| drop(folder.remove_file(name)))
+        })
     });
     if outcome.is_err() {
         for folder in missing {
@@ -88,45 +69,13 @@ pub(super) fn create(root: &Dir, path: &Path, bytes: &[u8]) -> io::Result<()> {
     outcome
 }
 
-fn split(path: &Path) -> io::Result<(&Path, &OsStr)> {
+pub(super) fn split(path: &Path) -> io::Result<(&Path, &OsStr)> {
     path.parent()
         .zip(path.file_name())
         .ok_or_else(|| ErrorKind::IsADirectory.into())
 }
 
-/// The new bytes, safely on disk in a file that vanishes unless it is put in place.
-fn stage<'d>(
-    folder: &'d Dir,
-    bytes: &[u8],
-    original: Option<&Metadata>,
-) -> io::Result<TempFile<'d>> {
-    let mut staged = TempFile::new(folder)?;
-    if let Some(original) = original {
-        #[cfg(unix)]
-        keep_owner(staged.as_file(), original);
-        staged.as_file().set_permissions(original.permissions())?;
-    }
-    staged.write_all(bytes)?;
-    if let Some(original) = original {
-        // Set before the write so that no secret shows, and again since a write clears setuid.
-        staged.as_file().set_permissions(original.permissions())?;
-    }
-    staged.as_file().sync_all()?;
-    Ok(staged)
-}
-
-/// Only root may give a file away, and others may at most keep its group.
-#[cfg(unix)]
-fn keep_owner(file: &cap_std::fs::File, original: &Metadata) {
-    use std::os::unix::fs::fchown;
-
-    use cap_std::fs::MetadataExt;
-
-    let group = Some(original.gid());
-    drop(fchown(file, Some(original.uid()), group).or_else(|_| fchown(file, None, group)));
-}
-
-fn without_blocking() -> OpenOptions {
+pub(super) fn without_blocking() -> OpenOptions {
     #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = OpenOptions::new();
     #[cfg(unix)]

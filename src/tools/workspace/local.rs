@@ -8,7 +8,10 @@ use std::{
 
 use cap_std::{ambient_authority, fs::Dir};
 
-use super::{EntryKind, Process, Workspace, files, processes, resolve, windows};
+use super::{
+    EntryKind, Process, Workspace, files, permit::Permit, processes, resolve, update::update,
+    windows,
+};
 
 /// A folder on this machine.
 ///
@@ -89,8 +92,9 @@ impl Workspace for LocalWorkspace {
     }
 
     async fn create(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()> {
+        let (permit, _revoke) = Permit::new();
         self.confined(path, resolve::name_below, move |root, path| {
-            files::create(root, path, &bytes)
+            files::create(root, path, &bytes, &permit)
         })
         .await
     }
@@ -101,8 +105,9 @@ impl Workspace for LocalWorkspace {
         limit: u64,
         change: impl FnOnce(Vec<u8>) -> io::Result<Vec<u8>> + Send + 'static,
     ) -> io::Result<()> {
+        let (permit, _revoke) = Permit::new();
         self.confined(path, resolve::below, move |root, path| {
-            files::update(root, path, limit, change)
+            update(root, path, limit, &permit, change)
         })
         .await
     }

@@ -3,9 +3,13 @@
 mod files;
 #[cfg(target_os = "linux")]
 mod jobs;
+#[cfg(target_os = "linux")]
+mod likeness;
 mod local;
+mod permit;
 mod processes;
 mod resolve;
+mod update;
 mod windows;
 
 use std::{ffi::OsString, fmt, io, path::Path, pin::Pin};
@@ -13,6 +17,8 @@ use std::{ffi::OsString, fmt, io, path::Path, pin::Pin};
 use futures_util::future::BoxFuture;
 pub use local::LocalWorkspace;
 use tokio::io::{AsyncRead, AsyncWrite};
+#[cfg(feature = "editor")]
+pub(super) use {permit::Permit, update::HalfWritten};
 
 /// The files and processes that the editor and the shell reach. They reach no others, so another
 /// implementation moves both into a container or onto another host.
@@ -41,8 +47,10 @@ pub trait Workspace: Send + Sync + 'static {
     /// A name that exists fails with `AlreadyExists`, even that of a dangling symlink.
     fn create(&self, path: &Path, bytes: Vec<u8>) -> impl Future<Output = io::Result<()>> + Send;
 
-    /// Reads a file as [`read`](Self::read) does, and atomically replaces it with what `change`
-    /// returns. An error from `change` is passed on as it is. Updates of one file must not overlap.
+    /// Reads a file as [`read`](Self::read) does, and replaces its text with what `change` returns, wholly
+    /// or not at all. An error from `change` is passed on as it is. Updates of one file must not overlap.
+    ///
+    /// Once this future or that of [`create`](Self::create) is dropped, no change may land.
     fn update(
         &self,
         path: &Path,
@@ -58,6 +66,8 @@ pub trait Workspace: Send + Sync + 'static {
 
     /// Starts `program`, found on `PATH`, in the root and without the `hidden` variables. It fails
     /// with `NotFound` where there is no such program.
+    ///
+    /// `hidden` names the providers' keys, and each variable of this process that the shell may not get.
     fn spawn(
         &self,
         program: &str,
@@ -102,7 +112,8 @@ pub(super) trait Jobs: Send {
 impl Process {
     /// `exit` resolves when the program ends, to its exit code if it has one.
     ///
-    /// Dropping `exit`, polled or not, must end the program and all that it started.
+    /// Dropping `exit`, polled or not, must end the program and all that it started. So should the death
+    /// of your own process.
     pub fn new(
         stdin: impl AsyncWrite + Send + 'static,
         stdout: impl AsyncRead + Send + 'static,

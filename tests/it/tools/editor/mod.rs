@@ -1,7 +1,10 @@
+mod cancels;
 mod folders;
 mod line_ends;
 #[cfg(unix)]
 mod links;
+#[cfg(target_os = "linux")]
+mod metadata;
 mod spellings;
 
 #[cfg(unix)]
