@@ -36,10 +36,8 @@ async fn main() {
         let copies = peak as f64 / body.len() as f64;
         println!("later request, {size} bytes: peak is {copies:.2}x the body");
     }
-    let short = peak_of(watch(&layer, 5_000_000)).await;
-    let long = peak_of(watch(&layer, 50_000_000)).await;
-    let ratio = long as f64 / short as f64;
-    println!("watcher, 50 MB against 5 MB: {ratio:.2}x ({long} / {short} bytes)");
+    let peak = peak_of(watch(&layer, 50_000_000)).await;
+    println!("a reply of 50 MB: peak is {} KiB", peak >> 10);
 
     let folder = tempfile::tempdir().unwrap();
     let shell = Shell::new(LocalWorkspace::open(folder.path()).unwrap());
