@@ -24,7 +24,7 @@ impl Run<'_> {
     }
 
     /// Takes the messages that got no reply out of the chat and its save. If that save fails, those that
-    /// an earlier one holds stay in the chat too, so that a message is never both saved and given back.
+    /// an earlier one holds stay in the chat too, and are not given back.
     pub(super) async fn give_back_unsent(&mut self) -> Result<(), Cause> {
         let shortfall = self.chat.shortfall();
         let mut unsent = self.chat.take_unsent(0);

@@ -50,7 +50,7 @@ async fn serve(model_url: &str, folder: &Path) {
 async fn start_copy(mock: &MockProvider, folder: &Path) -> (Child, String) {
     let mut copy = Command::new(env::current_exe().unwrap())
         .args(["--exact", TEST, "--nocapture"])
-        .env(MODEL_URL, mock.url().to_string())
+        .env(MODEL_URL, mock.url())
         .env(FOLDER, folder)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
