@@ -14,7 +14,7 @@ use std::{env, fs, path::PathBuf};
 use anyhow::Result;
 use dsh_mimic::{
     Provider,
-    agent::{Agent, drop_old_turns, per_chat},
+    agent::{Agent, drop_old_turns},
     client::{Client, Options},
     provider::Endpoint,
     tools::{Approval, LocalWorkspace, Shell, Toolbox},
@@ -41,7 +41,7 @@ async fn main() -> Result<()> {
     let client = Client::builder(endpoint).build()?;
     let workspace = LocalWorkspace::open(work)?;
     let toolbox = Toolbox::new()
-        .with_tool(per_chat(100, move || Shell::new(workspace.clone())))?
+        .with_tool(Shell::new(workspace))?
         .with_review(async |_| Approval::Wait);
     let agent = Agent::new(client, Options::new("deepseek-v4-pro"), toolbox)
         .with_system_prompt("You help with this machine. A person approves each of your commands.")
