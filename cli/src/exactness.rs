@@ -5,25 +5,31 @@ use dsh_mimic::Decision;
 /// For a status bar.
 pub(crate) fn label(bootstrap: &Decision) -> String {
     match bootstrap.unknown_tags().first() {
-        Some(tag) => format!("not exact: add {tag:.40} to context_tags"),
+        Some(tag) => format!("not exact: <{tag:.40}> beside the task"),
         None if bootstrap.looks_exact() => "exact".into(),
         None => "not exact".into(),
     }
 }
 
 pub(crate) fn sentence(bootstrap: &Decision) -> String {
-    let tags = bootstrap.unknown_tags();
     if bootstrap.looks_exact() {
         "request 1 looks exact".into()
-    } else if tags.is_empty() {
-        "request 1 is not exact: your settings change its prompt or its tools".into()
     } else {
-        format!(
-            "request 1 is not exact: <{}> stands beside the task. If the agent put that there, \
-             withhold it with `context_tags = {tags:?}`",
-            tags.join("> and <")
-        )
+        format!("request 1 is not exact: {}", cause(bootstrap))
     }
+}
+
+/// Why a bootstrap request is not exact.
+pub(crate) fn cause(bootstrap: &Decision) -> String {
+    let tags = bootstrap.unknown_tags();
+    if tags.is_empty() {
+        return "your settings change its prompt or its tools".into();
+    }
+    format!(
+        "<{}> stands beside the task. If that is the agent's own note, and nothing that you wrote or \
+         chose, withhold it with `context_tags = {tags:?}`",
+        tags.join("> and <")
+    )
 }
 
 /// Whether a request tells how exact its conversation's bootstrap is. A turn that waits for work

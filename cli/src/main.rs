@@ -19,6 +19,7 @@ mod results;
 mod rewrite;
 mod run;
 mod serve;
+mod set;
 mod settings;
 mod signals;
 mod stats;
@@ -57,6 +58,8 @@ enum Command {
     Serve(Overrides),
     /// Print one line on the run that this command is inside, or on a proxy, for a status bar
     Status(status::Flags),
+    /// Switch the run that this command is inside off or on, or change its effort
+    Set(set::Flags),
     /// Compare presets on your own tasks, with your own agent. It spends tokens
     #[cfg(unix)]
     Eval(eval::Flags),
@@ -112,6 +115,7 @@ async fn run(cli: Cli) -> Result<Exit> {
         Command::Run(flags) => return run::run(load(flags.overrides())?, flags).await,
         Command::Serve(flags) => serve::run(load(flags)?).await?,
         Command::Status(flags) => status::run(&flags).await?,
+        Command::Set(flags) => set::run(&flags).await?,
         #[cfg(unix)]
         Command::Eval(flags) => return eval::run(cli.config.as_deref(), flags).await,
         #[cfg(not(unix))]

@@ -23,6 +23,9 @@ pub(crate) struct Flags {
     model: ModelFlags,
     #[command(flatten)]
     agent: AgentFlags,
+    /// Refuse `dsh-mimic set`, as eval does
+    #[arg(long)]
+    locked: bool,
     #[arg(required = true, trailing_var_arg = true, value_name = "AGENT", help = agent_help())]
     command: Vec<OsString>,
 }
@@ -51,7 +54,7 @@ pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<Exit> {
     let signals = Signals::catch(foreground::SIGNALS)?;
     // A `listen` from a file or a variable is `serve`'s, which may be running there.
     let listen = flags.overrides.listen.as_deref();
-    let session = Session::start(&settings, model, listen, None).await?;
+    let session = Session::start(&settings, model, listen, None, flags.locked).await?;
     let code = foreground::run(session.command(&agent)?, signals).await?;
     note(session.finish().await);
     Ok(code)

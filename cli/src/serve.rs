@@ -16,6 +16,7 @@ pub(crate) async fn run(settings: Settings) -> Result<()> {
         logs_requests: true,
         gate: None,
         allowance: None,
+        switch_secret: None,
     };
     // In huge pages, the unused room in each stream's buffers is resident too, which takes a third
     // more memory. Children would inherit this, so the commands that start agents do without it.

@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use dsh_mimic::provider::Endpoint;
+use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use serde_json::Value;
 use tower::ServiceExt;
@@ -59,16 +60,28 @@ async fn ask(address: &str) -> Result<Value> {
     } else {
         "http://"
     };
-    let endpoint = Endpoint::at(&format!("{scheme}{address}"))?;
-    let request = endpoint.post(STATUS_PATH).method(http::Method::GET);
-    let proxy = Upstream::new(&endpoint)?.with_timeout(TIMEOUT);
-    let response = proxy.oneshot(request.body(Bytes::new())?).await?;
-    ensure!(response.status().is_success(), "{}", response.status());
-    let body = Limited::new(response.into_body(), MAX_ANSWER)
-        .collect()
-        .await;
-    let status: Value =
-        serde_json::from_slice(&body.map_err(anyhow::Error::from_boxed)?.to_bytes())?;
+    let base = format!("{scheme}{address}");
+    let (status, body) = call(&base, Method::GET, STATUS_PATH, String::new()).await?;
+    ensure!(status.is_success(), "{status}");
+    let status: Value = serde_json::from_slice(&body)?;
     ensure!(status["line"].is_string(), "its answer is no status");
     Ok(status)
+}
+
+/// One request to a proxy's own pages.
+pub(crate) async fn call(
+    base: &str,
+    method: Method,
+    path: &str,
+    body: String,
+) -> Result<(StatusCode, Bytes)> {
+    let endpoint = Endpoint::at(base)?;
+    let request = endpoint.post(path).method(method).body(body.into())?;
+    let proxy = Upstream::new(&endpoint)?.with_timeout(TIMEOUT);
+    let (head, body) = proxy.oneshot(request).await?.into_parts();
+    let body = Limited::new(body, MAX_ANSWER).collect().await;
+    Ok((
+        head.status,
+        body.map_err(anyhow::Error::from_boxed)?.to_bytes(),
+    ))
 }

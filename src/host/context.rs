@@ -5,6 +5,22 @@ use std::collections::HashMap;
 use super::{known::KNOWN, marker::Marker};
 use crate::wire::request::{Item, Kind, Shortened};
 
+/// Agents wrap the user's own words, skills and files in these, so they are part of the task.
+const TASK_TAGS: [&str; 12] = [
+    "attached-files",
+    "command-args",
+    "command-message",
+    "command-name",
+    "file",
+    "skill",
+    "task",
+    "user-input",
+    "user-message",
+    "user-prompt",
+    "user-query",
+    "user-request",
+];
+
 /// More than this are not worth naming to a user.
 const MAX_UNKNOWN_TAGS: usize = 8;
 
@@ -186,7 +202,8 @@ fn without_any_tags<'t>(mut text: &'t str, tags: &mut Vec<String>) -> &'t str {
     for _ in 0..MAX_UNKNOWN_TAGS {
         let found = Marker::at_edges(text).find_map(|marker| {
             let (_, rest) = marker.leading_block(text).or(marker.trailing_block(text))?;
-            Some((marker, rest))
+            let is_task = matches!(marker, Marker::Tag(name) if TASK_TAGS.contains(&&*name.replace('_', "-")));
+            (!is_task).then_some((marker, rest))
         });
         let Some((Marker::Tag(name), rest)) = found else {
             break;

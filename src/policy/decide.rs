@@ -16,6 +16,7 @@ use crate::{
     host::{self, Caller, Injected, ModelKnowledge},
     route::Route,
     wire::{
+        CallMap,
         reply::Answer,
         request::{BETWEEN_TEXTS, Kind, Later, Request, Rewrite, Turn},
     },
@@ -44,6 +45,10 @@ impl Policy {
         if self.is_of_conversation(request, route) && !request.asks_for_several_replies() {
             plan.screening = self.screening(request, plan.is_look, this_try);
         }
+        if self.is_switched_off && self.is_of_conversation(request, route) {
+            plan.translation = self.translation_after_switch(request, headers);
+        }
+        plan.decision.has_unseen_image = route.is_blind() && request.brings_image();
         plan.decision.second_try = this_try.cause;
         plan.decision.effort = request.effort().map(String::from);
         plan
@@ -73,15 +78,37 @@ impl Policy {
             || reason.action() == Action::Execute
             || (reason == Reason::PlanMode && has_past);
         if may_call_minimal && self.translates() {
-            let knowledge = ModelKnowledge {
-                shows_catalog: !is_bootstrap,
-                may_be_planning: has_plan_prompt
-                    || self.plan_phrases.has_begun_plan(request, &self.injected),
-            };
+            let knowledge = self.knowledge(request, !is_bootstrap, has_plan_prompt);
             plan.translation = caller.translation(request, knowledge);
         }
         plan.decision.host = Some(caller.report());
         plan
+    }
+
+    fn knowledge(
+        &self,
+        request: &Request<'_>,
+        shows_catalog: bool,
+        has_plan_prompt: bool,
+    ) -> ModelKnowledge {
+        ModelKnowledge {
+            shows_catalog,
+            may_be_planning: has_plan_prompt
+                || self.plan_phrases.has_begun_plan(request, &self.injected),
+        }
+    }
+
+    fn translation_after_switch(
+        &self,
+        request: &Request<'_>,
+        headers: &HeaderMap,
+    ) -> Option<Box<dyn CallMap>> {
+        if request.history().is_empty() || !self.translates() {
+            return None;
+        }
+        let caller = Caller::of(request, headers, &self.tool_names);
+        let has_plan_prompt = self.plan_phrases.are_in_prompt(request);
+        caller.translation(request, self.knowledge(request, true, has_plan_prompt))
     }
 
     /// Why the policy does not apply to a request, whoever sent it.
@@ -100,7 +127,7 @@ impl Policy {
     }
 
     fn lacks_catalog(&self, request: &Request<'_>) -> bool {
-        !(request.has_tools() || self.any_catalog)
+        !(request.has_callers_tools() || self.any_catalog)
     }
 
     fn is_side_request(&self, request: &Request<'_>) -> bool {

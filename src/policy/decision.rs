@@ -53,6 +53,7 @@ pub(crate) struct DecisionParts {
     /// Whether its prompt and its tools are Minimal's own.
     pub(crate) is_minimal: bool,
     pub(crate) unknown_tags: Vec<String>,
+    pub(crate) has_unseen_image: bool,
 }
 
 /// Something that the model got and the caller did not write there.
@@ -82,6 +83,7 @@ impl DecisionParts {
             effort: None,
             is_minimal: false,
             unknown_tags: Vec::new(),
+            has_unseen_image: false,
         }
     }
 
@@ -185,6 +187,11 @@ impl Decision {
     }
 
     #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
+    /// Whether the request's latest messages have an image, and its model is known to see none.
+    pub fn has_unseen_image(&self) -> bool {
+        self.0.has_unseen_image
+    }
+
     pub(crate) fn added(&self) -> &[Added] {
         &self.0.added
     }

@@ -64,6 +64,8 @@ pub struct Policy {
     redo_first_answer: Option<bool>,
     effort: Option<Effort>,
     chosen: Chosen,
+    /// It is no setting, and is not saved.
+    is_switched_off: bool,
 }
 
 /// It is prompt text, so `Debug` gives only its size.
@@ -280,6 +282,13 @@ impl Policy {
     pub fn with_effort(mut self, effort: Effort) -> Self {
         self.effort = Some(effort);
         self
+    }
+
+    /// [`Preset::Native`], for conversations that may have begun under this policy. Their model has seen
+    /// Minimal's tools, so its calls to those are still translated.
+    pub fn switched_off(mut self) -> Self {
+        self.is_switched_off |= self.preset != Preset::Native;
+        self.with_preset(Preset::Native)
     }
 
     /// The effort that [`with_effort`](Self::with_effort) has set.

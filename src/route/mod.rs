@@ -77,6 +77,13 @@ impl Route<'_> {
         self.has_deepseek_quirks() || self.names_deepseek()
     }
 
+    /// Whether the model is known to read text alone.
+    pub(crate) fn is_blind(self) -> bool {
+        self.model
+            .to_ascii_lowercase()
+            .contains(models::V4_PRO.name)
+    }
+
     fn names_deepseek(self) -> bool {
         self.model.to_ascii_lowercase().contains("deepseek")
     }

@@ -68,8 +68,14 @@ impl Local {
 
         let (mut settings, journal) = (arm.settings.clone(), attempt.join(JOURNAL));
         settings.chosen.journal = Some(journal.clone());
-        let session =
-            Session::start(&settings, arm.model.clone(), None, Some(allowance.clone())).await?;
+        let session = Session::start(
+            &settings,
+            arm.model.clone(),
+            None,
+            Some(allowance.clone()),
+            true,
+        )
+        .await?;
         let input = instruct(&mut agent, &task.instruction)?;
         // What it leaves running, such as a server, lives until the test has ended.
         let mut agents = start(

@@ -30,9 +30,12 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use crate::{
-    proxy::{Allowance, Gate, Options, Proxy},
+    proxy::{Allowance, Gate, Options, Proxy, SWITCH_PATH},
     settings::Settings,
 };
+
+/// It tells `set` where to send a change.
+pub(crate) const SWITCH_VARIABLE: &str = "MIMIC_SET_URL";
 
 const FREE_PORT: &str = "127.0.0.1:0";
 /// An agent's connections close with it. Only a process that it left behind holds one longer.
@@ -42,6 +45,8 @@ pub(crate) struct Session {
     proxy: Proxy,
     model: Model,
     token: String,
+    /// Apart from the token, so that what may change the settings need not be able to spend the key.
+    switch_secret: String,
     /// The agent's temporary settings.
     folder: TempDir,
 }
@@ -52,6 +57,7 @@ impl Session {
         model: Model,
         listen: Option<&str>,
         allowance: Option<Allowance>,
+        is_locked: bool,
     ) -> Result<Self> {
         let mut folder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -61,29 +67,38 @@ impl Session {
             .tempdir()
             .context("can't make a temporary folder")?;
         let token = format!("{TOKEN_PREFIX}{}", uuid::Uuid::new_v4().simple());
+        let switch_secret = uuid::Uuid::new_v4().simple().to_string();
         let options = Options {
             listen: listen.unwrap_or(FREE_PORT),
             logs_requests: false,
             gate: Some(Gate::new(&token, &settings.endpoint, model.key())?),
             allowance,
+            switch_secret: (!is_locked).then(|| switch_secret.clone()),
         };
         Ok(Self {
             proxy: Proxy::start(settings, options).await?,
             model,
             token,
+            switch_secret,
             folder,
         })
     }
 
     /// The agent's command, pointed at this proxy and not yet started.
     pub(crate) fn command(&self, agent: &Agent) -> Result<Command> {
-        agent.command(&Link {
-            address: reachable(self.proxy.address()),
+        let address = reachable(self.proxy.address());
+        let mut command = agent.command(&Link {
+            address,
             token: &self.token,
             model: &self.model,
             folder: self.folder.path(),
             home: &agent.home,
-        })
+        })?;
+        command.env(
+            SWITCH_VARIABLE,
+            format!("http://{address}{SWITCH_PATH}/{}", self.switch_secret),
+        );
+        Ok(command)
     }
 
     /// Stops the proxy and removes the files.

@@ -68,6 +68,10 @@ impl Summary {
             Some("the conversation was resumed, and only a new one has a first request")
         } else if self.requests("side-request") > 0 {
             Some("no request offered the model a free choice of tools; give the agent its shell")
+        } else if self.requests("not-chat") > 0 {
+            Some(
+                "the requests that came passed untouched, since none asked for a reply in chat completions, Messages or Responses",
+            )
         } else {
             Some(
                 "no request for a reply reached the proxy; if the agent made one, its own settings sent it elsewhere",
@@ -78,7 +82,7 @@ impl Summary {
     fn on_bootstrap(&self) -> Vec<String> {
         let mut lines = Vec::from_iter(self.why_none().map(String::from));
         let bootstrap = self.counts.bootstrap.as_ref();
-        lines.extend(bootstrap.map(exactness::sentence));
+        lines.extend(self.on_exactness());
         let host = bootstrap.and_then(Decision::host);
         if let Some(advice) = host.and_then(Host::advice) {
             lines.extend(advice.lines().map(String::from));
@@ -87,6 +91,27 @@ impl Summary {
             lines.push(format!("{host}; {advice}"));
         }
         lines
+    }
+
+    fn on_exactness(&self) -> Option<String> {
+        let Counts {
+            bootstrapped,
+            inexact,
+            ..
+        } = self.counts;
+        Some(match &self.counts.inexact_example {
+            Some(example) if (1..bootstrapped).contains(&inexact) => format!(
+                "request 1 is not exact in {inexact} of the {bootstrapped}: {}",
+                exactness::cause(example)
+            ),
+            Some(example) => exactness::sentence(example),
+            None => exactness::sentence(self.counts.bootstrap.as_ref()?),
+        })
+    }
+
+    fn on_images(&self) -> Option<String> {
+        let line = "an image was sent to V4 Pro, which reads only text and did not see it";
+        self.counts.has_unseen_image.then(|| line.into())
     }
 
     fn on_untouched(&self) -> impl Iterator<Item = String> {
@@ -107,6 +132,7 @@ impl Summary {
     fn advice_on(&self, example: &Decision) -> Option<String> {
         match example.reason() {
             Reason::UnusableShell => Some(example.host()?.advice()?.into()),
+            Reason::Disabled if self.counts.was_switched_off => Some("it was switched off".into()),
             Reason::NotTargeted => {
                 let (_, asked) = example.route()?.split_once('/')?;
                 let ours = &self.model.name;
@@ -168,6 +194,7 @@ impl fmt::Display for Summary {
         let mut lines = vec![format!("dsh-mimic: {conversations} bootstrapped")];
         lines.extend(self.on_bootstrap());
         lines.extend(self.on_model());
+        lines.extend(self.on_images());
         lines.extend(self.on_untouched());
         lines.extend(self.on_second_tries());
         lines.extend(self.on_failures());

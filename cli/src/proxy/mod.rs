@@ -15,6 +15,7 @@ mod report;
 mod server;
 mod socket;
 mod status;
+mod switch;
 mod tally;
 mod upstream;
 
@@ -26,7 +27,7 @@ use axum::{
     extract::{Request, State},
     middleware::{self, Next},
     response::Response,
-    routing::get,
+    routing::{get, post},
 };
 pub(crate) use budget::{Allowance, Budget};
 use callers::{Callers, is_loopback};
@@ -34,6 +35,7 @@ pub(crate) use gate::{Gate, MESSAGES_PATH};
 use journal::OwnJournal;
 use relay::Relay;
 pub(crate) use status::STATUS_PATH;
+pub(crate) use switch::SWITCH_PATH;
 pub(crate) use tally::{Counts, Tally};
 use tokio::{
     net::{TcpListener, TcpSocket},
@@ -52,6 +54,8 @@ pub(crate) struct Options<'a> {
     /// With none, anyone may call, and the caller's own key is forwarded.
     pub(crate) gate: Option<Gate>,
     pub(crate) allowance: Option<Allowance>,
+    /// What `dsh-mimic set` must know. With none, it is refused.
+    pub(crate) switch_secret: Option<String>,
 }
 
 /// It takes connections until it is stopped or dropped.
@@ -74,6 +78,7 @@ impl Proxy {
             .route("/healthz", get(report::health).fallback(relay::forward))
             .route("/dsh-mimic/metrics", get(report::metrics))
             .route(STATUS_PATH, get(report::status))
+            .route(&format!("{SWITCH_PATH}/{{secret}}"), post(switch::set))
             .fallback(relay::forward)
             .layer(middleware::from_fn_with_state(
                 (callers, relay.clone()),

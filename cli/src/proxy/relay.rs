@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use dsh_mimic::{MimicLayer, Policy, provider::Endpoint, trajectory::ObserverLayer};
+use dsh_mimic::{provider::Endpoint, trajectory::ObserverLayer};
 use http::{HeaderMap, Method, StatusCode, header};
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
@@ -19,6 +19,7 @@ use super::{
     log_line::LogLine,
     refusal::Refusal,
     reply::RelayedReply,
+    switch::Switch,
     tally::{Received, Tally},
     upstream::{Upstream, UpstreamError},
 };
@@ -28,11 +29,12 @@ pub(super) type Stack = BoxCloneSyncService<http::Request<Bytes>, Response, Upst
 
 pub(super) struct Relay {
     endpoint: Endpoint,
-    stack: Stack,
+    /// What stands under the layer: the observers, and the upstream.
+    observed: Stack,
     intake: Intake,
     gate: Option<Gate>,
     logs_requests: bool,
-    pub(super) policy: Policy,
+    pub(super) switch: Switch,
     pub(super) tally: Arc<Tally>,
     pub(super) journal: OwnJournal,
 }
@@ -58,17 +60,13 @@ impl Relay {
         if let Some(allowance) = options.allowance {
             observed = allowance.guard(observed);
         }
-        let mimic = MimicLayer::new(settings.policy.clone());
-        let stack = mimic
-            .layer(observed)
-            .map_response(IntoResponse::into_response);
         Ok(Self {
             endpoint: settings.endpoint.clone(),
-            stack: Stack::new(stack),
+            observed,
             intake: Intake::new(settings),
             gate: options.gate,
             logs_requests: options.logs_requests,
-            policy: settings.policy.clone(),
+            switch: Switch::new(&settings.policy, options.switch_secret),
             tally,
             journal,
         })
@@ -114,8 +112,10 @@ impl Relay {
         outgoing.extensions_mut().insert(Received(Instant::now()));
         let open_stream = self.tally.metrics.open_stream();
         let mut response = self
-            .stack
-            .clone()
+            .switch
+            .layer()
+            .layer(self.observed.clone())
+            .map_response(IntoResponse::into_response)
             .oneshot(outgoing)
             .await
             .map_err(|error| {

@@ -23,7 +23,7 @@ pub(super) async fn health(State(relay): State<Arc<Relay>>) -> impl IntoResponse
 
 pub(super) async fn status(State(relay): State<Arc<Relay>>) -> impl IntoResponse {
     let counts = relay.tally.counts();
-    let status = Status::new(&relay.policy, &counts);
+    let status = Status::new(&relay.switch.policy(), &counts);
     let mut page = serde_json::json!(status);
     page["line"] = status.to_string().into();
     as_json(&page)

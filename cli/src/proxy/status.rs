@@ -60,7 +60,7 @@ impl fmt::Display for Status<'_> {
             parts.push(format!("untouched: {reason}"));
         } else {
             parts.push(self.stage.map_or("ready".into(), |stage| stage.to_string()));
-            parts.extend(self.bootstrap.map(exactness::label));
+            parts.extend(self.stage.and(self.bootstrap).map(exactness::label));
         }
         parts.extend(self.effort.map(|effort| format!("effort {effort}")));
         let cache = self.cache_hit_rate;

@@ -36,6 +36,16 @@ pub(crate) struct Counts {
     /// The last such request, or a later one that shows it to be less exact.
     #[serde(skip)]
     pub(crate) bootstrap: Option<Decision>,
+    /// How many of those first requests were not exact.
+    #[serde(skip)]
+    pub(crate) inexact: u64,
+    /// The last request that showed a bootstrap not to be exact.
+    #[serde(skip)]
+    pub(crate) inexact_example: Option<Decision>,
+    #[serde(skip)]
+    pub(crate) has_unseen_image: bool,
+    #[serde(skip)]
+    pub(crate) was_switched_off: bool,
     /// The latest request of the user's own conversation.
     #[serde(skip)]
     pub(crate) latest: Option<Decision>,
@@ -68,6 +78,10 @@ impl Tally {
             bootstrapped: 0,
             second_tries: BTreeMap::new(),
             bootstrap: None,
+            inexact: 0,
+            inexact_example: None,
+            has_unseen_image: false,
+            was_switched_off: false,
             latest: None,
             examples: BTreeMap::new(),
             failures: BTreeMap::new(),
@@ -87,6 +101,13 @@ impl Tally {
         self.counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The latest request no longer tells what the next will get.
+    pub(super) fn note_switch(&self, is_to_off: bool) {
+        let mut counts = self.lock();
+        counts.latest = None;
+        counts.was_switched_off |= is_to_off;
+    }
+
     pub(super) fn count_outcome(&self, log: &LogLine, status: http::StatusCode) {
         self.metrics.count_response(status);
         let decision = log.facts().decision.get();
@@ -96,6 +117,10 @@ impl Tally {
             counts.bootstrapped += u64::from(reason == Some(Reason::FirstRequest));
             if decision.is_some_and(exactness::is_shown_by) {
                 counts.bootstrap = decision.cloned();
+                if !decision.is_some_and(Decision::looks_exact) {
+                    counts.inexact += u64::from(reason == Some(Reason::FirstRequest));
+                    counts.inexact_example = decision.cloned();
+                }
             }
         } else if reason != Some(Reason::NotChat)
             && (counts.failures.len() < MAX_FAILURES || counts.failures.contains_key(&log.outcome))
@@ -124,6 +149,7 @@ impl Tally {
         counts
             .examples
             .insert(decision.reason().as_str(), decision.clone());
+        counts.has_unseen_image |= decision.has_unseen_image();
         if is_users_own(decision) {
             counts.latest = Some(decision.clone());
         }

@@ -12,6 +12,7 @@ pub(super) const PROFILE: Profile = Profile {
     context_parts: &[
         ("# AGENTS.md instructions", "</INSTRUCTIONS>"),
         ("<environment_context>", "</environment_context>"),
+        ("<turn_aborted>", "</turn_aborted>"),
     ],
     compaction_openings: &["Another language model started to solve this problem"],
     mode_note: Some(("<collaboration_mode>", "</collaboration_mode>")),

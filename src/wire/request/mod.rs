@@ -44,6 +44,33 @@ impl<'a> Request<'a> {
         self.root.get("tools").is_some_and(Raw::has_items)
     }
 
+    /// False where all of its tools are the provider's own for the web, as in an agent's web search.
+    pub(crate) fn has_callers_tools(&self) -> bool {
+        let is_providers = |entry: &CatalogEntry<'_>| {
+            let name = entry.name.trim_start_matches("deepseek_");
+            entry.schema.is_none() && (name.starts_with("web_") || name == "read_url")
+        };
+        self.has_tools() && (self.catalog.is_empty() || !self.catalog.iter().all(is_providers))
+    }
+
+    /// Whether an item since the model's last has an image. Each image is in such an item once, which
+    /// spares searching the whole history.
+    pub(crate) fn brings_image(&self) -> bool {
+        // A text can't hold these, since its quotes are escaped.
+        const SIGNS: [&str; 4] = [
+            r#""image_url":"#,
+            r#""input_image""#,
+            r#""type":"image""#,
+            r#""type": "image""#,
+        ];
+        let mut latest = self
+            .items
+            .iter()
+            .rev()
+            .take_while(|item| !item.kind.is_models());
+        latest.any(|item| SIGNS.iter().any(|sign| item.source.contains(sign)))
+    }
+
     /// Whether the caller forces or forbids a tool, or asks for structured output.
     pub(crate) fn constrains_reply(&self) -> bool {
         self.format.shape().constrains_reply(&self.root)

@@ -83,3 +83,37 @@ fn a_promoted_codex_conversation_goes_by_its_latest_note_on_the_mode() {
     api.items(&mut request).push(note("now in Default mode"));
     assert_eq!(action(&request), Action::Execute);
 }
+
+#[test]
+fn codexs_note_of_an_interrupt_is_context() {
+    let api = Api::Responses;
+    let mut request = api.request(
+        "Rules.",
+        "Fix it.".into(),
+        api.tools(&[("bash", "command")]),
+    );
+    let note = "<turn_aborted>\nThe user interrupted the previous turn.\n</turn_aborted>";
+    api.items(&mut request)
+        .push(json!({"role": "user", "content": note}));
+    let sent = api.send(&mimic_layer(), &request, None, "");
+    assert!(sent.decision().looks_exact() && !sent.text().contains("turn_aborted"));
+}
+
+#[test]
+fn once_switched_off_requests_pass_and_minimals_calls_still_work() {
+    for api in ALL {
+        let mut request = api.request(
+            "Rules.",
+            "Fix it.".into(),
+            api.tools(&[("Shell", "command")]),
+        );
+        api.add_call(&mut request, "Shell", json!({"command": "ls"}));
+        let reply = api.calling(&[("bash", r#"{"command":"make"}"#)]);
+        for (preset, called) in [(Preset::Everyday, "Shell"), (Preset::Native, "bash")] {
+            let layer = MimicLayer::new(Policy::new(preset).switched_off());
+            let mut exchange = api.send(&layer, &request, None, &reply);
+            assert_eq!(exchange.json(), request);
+            assert_eq!(parse_reply(&exchange.read()).calls[0][1], called);
+        }
+    }
+}

@@ -1,4 +1,4 @@
-const { MIMIC_PI_PROVIDER, MIMIC_PROXY_URL } = process.env;
+const { MIMIC_PI_PROVIDER, MIMIC_PROXY_URL, MIMIC_SET_URL } = process.env;
 
 async function showStatus(context) {
   try {
@@ -11,8 +11,19 @@ async function showStatus(context) {
   }
 }
 
+async function set(words, context) {
+  if (words.trim()) {
+    const answer = await fetch(MIMIC_SET_URL, { method: "POST", body: words });
+    context.ui.notify(await answer.text(), answer.ok ? "info" : "error");
+  } else {
+    context.ui.notify("Usage: /dsh-mimic on, off or effort LEVEL", "info");
+  }
+  await showStatus(context);
+}
+
 export default (pi) => {
   pi.registerProvider(...JSON.parse(MIMIC_PI_PROVIDER));
+  pi.registerCommand("dsh-mimic", { description: "on, off, or effort LEVEL", handler: set });
   for (const event of ["session_start", "message_start", "message_end", "agent_end"]) {
     pi.on(event, (_, context) => void showStatus(context));
   }

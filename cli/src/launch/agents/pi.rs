@@ -1,5 +1,5 @@
 //! Pi. An extension moves a provider, so its folder of settings and conversations stays the user's.
-//! The same extension shows our status in its footer.
+//! The same extension shows our status in its footer, and adds the command `/dsh-mimic`.
 
 use std::ffi::OsString;
 

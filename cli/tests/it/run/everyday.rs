@@ -2,14 +2,14 @@
 
 use super::*;
 
-async fn with_no_preset(mock: &MockProvider, flags: &str) -> Running {
+pub(super) async fn with_no_preset(mock: &MockProvider, flags: &str) -> Running {
     let run = RUN.replace("--preset anchor", flags);
     let line = format!("{run} --provider deepseek --upstream {} any", mock.url());
     Running::recorder("any", &line).await
 }
 
 impl Running {
-    async fn status(&self, flags: &str) -> Ran {
+    pub(super) async fn status(&self, flags: &str) -> Ran {
         let url = self.variable("MIMIC_PROXY_URL");
         let line = format!("MIMIC_PROXY_URL={url} status {flags}");
         self.home.run(&line, "").await
@@ -87,7 +87,7 @@ async fn an_unknown_block_is_named_with_the_setting_that_withholds_it() {
 
     let status = running.status("").await.stdout;
     assert!(
-        status.contains("not exact: add ide_state to context_tags"),
+        status.contains("not exact: <ide_state> beside the task"),
         "{status}"
     );
     let rewritten = running

@@ -6,6 +6,8 @@ mod pointing;
 #[cfg(unix)]
 mod process;
 mod requests;
+mod summary;
+mod switching;
 #[cfg(windows)]
 mod windows;
 

@@ -123,7 +123,7 @@ class Proxied(BaseInstalledAgent):
         before, found, after = command.partition(stock)
         if found:
             self._has_launched = True
-            run = self._command("run")
+            run = [*self._command("run"), "--locked"]
             run += [f"--model={self._model}", f"--journal={self.environment_logs_dir / JOURNAL}"]
             if key := self.model_connection.api_key:
                 run.append(f"--key-variable={KEY}")
