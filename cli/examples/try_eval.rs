@@ -39,7 +39,6 @@ async fn main() -> Result<()> {
         .prefix("try-eval-")
         .tempdir()?
         .keep();
-    let home = tempfile::tempdir()?;
     let mut eval = Command::new(&command);
     eval.args([
         "eval",
@@ -56,8 +55,6 @@ async fn main() -> Result<()> {
     ])
     .args(["--upstream", mock.url(), "--provider", "custom", "--out"])
     .arg(&out)
-    .arg("--home")
-    .arg(home.path())
     .arg("--")
     .arg(agent)
     .args(["--proxied", "--dir", ".", "--yes", "{instruction}"]);

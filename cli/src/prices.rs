@@ -1,8 +1,8 @@
 //! What tokens cost.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::SystemTime};
 
-use dsh_mimic::{Prices, provider::KnownModel};
+use dsh_mimic::{Prices, Usage, provider::KnownModel};
 use serde::{Deserialize, Serialize};
 
 /// The setting `prices`: the user's own, by model.
@@ -21,14 +21,63 @@ struct Entry {
     output: Dollars,
 }
 
+/// What a model's replies are charged where the provider does not say.
+#[derive(Clone, Copy)]
+pub(crate) enum Tariff {
+    Own(Prices),
+    /// The off-peak prices, which rise in peak hours.
+    DeepSeeks(Prices),
+    Unknown,
+}
+
+/// One reply's part of the bill.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Charge {
+    pub(crate) sent: Option<SystemTime>,
+    pub(crate) usage: Usage,
+    /// The provider's own figure.
+    pub(crate) billed: Option<f64>,
+}
+
+impl Tariff {
+    pub(crate) fn is_known(self) -> bool {
+        !matches!(self, Self::Unknown)
+    }
+
+    pub(crate) fn dollars(self, charge: &Charge) -> f64 {
+        charge.billed.unwrap_or_else(|| match self {
+            Self::Own(prices) => charge.usage.cost(&prices),
+            Self::DeepSeeks(prices) => {
+                charge.usage.cost(&prices) * charge.sent.map_or(1.0, KnownModel::price_factor_at)
+            }
+            Self::Unknown => 0.0,
+        })
+    }
+}
+
 impl PriceList {
-    /// A model's prices, and where they come from.
-    pub(crate) fn find(&self, model: &str) -> Option<(Prices, &'static str)> {
-        if let Some(own) = self.0.get(model) {
-            let prices = Prices::new(own.cache_hit.0, own.cache_miss.0, own.output.0);
-            return Some((prices, "the prices in your settings"));
+    pub(crate) fn tariff(&self, model: &str) -> Tariff {
+        match self.0.get(model) {
+            Some(own) => Tariff::Own(Prices::new(own.cache_hit.0, own.cache_miss.0, own.output.0)),
+            None => KnownModel::prices_of(model).map_or(Tariff::Unknown, Tariff::DeepSeeks),
         }
-        Some((KnownModel::prices_of(model)?, KnownModel::PRICE_SOURCE))
+    }
+
+    /// The one price at which a report compares a model's trials, and where it comes from. A bill
+    /// would favour the arm that happened to run off-peak.
+    pub(crate) fn for_comparing(&self, model: &str) -> Option<(Prices, &'static str)> {
+        let prices = match self.tariff(model) {
+            Tariff::Own(prices) => return Some((prices, "the prices in your settings")),
+            Tariff::DeepSeeks(prices) => prices,
+            // OpenRouter's name for it, which may end in a build's date.
+            Tariff::Unknown => {
+                let name = model.strip_prefix("deepseek/")?;
+                KnownModel::prices_of(
+                    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-'),
+                )?
+            }
+        };
+        Some((prices, KnownModel::PRICE_SOURCE))
     }
 }
 

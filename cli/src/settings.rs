@@ -72,6 +72,9 @@ overrides! {
     upstream: Option<String>,
     #[arg(long, value_name = "NAME", help = provider_help())]
     provider: Option<Provider>,
+    /// The one host that OpenRouter may use, or `first` for whichever answers first [default: any; first under eval]
+    #[arg(long, value_name = "NAME")]
+    openrouter_host: Option<String>,
     /// Append each decision and reply to this file
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
@@ -186,6 +189,12 @@ impl Settings {
 
     pub(crate) fn prices(&self) -> PriceList {
         self.chosen.prices.clone().unwrap_or_default()
+    }
+
+    /// No other provider has hosts to choose from.
+    pub(crate) fn openrouter_host(&self) -> Option<&str> {
+        let host = self.chosen.openrouter_host.as_deref();
+        host.filter(|_| self.endpoint.provider() == Provider::OpenRouter)
     }
 
     pub(crate) fn listen(&self) -> &str {

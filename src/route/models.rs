@@ -1,5 +1,7 @@
 //! What is known of each model. A new one is a row.
 
+use std::time::SystemTime;
+
 use crate::wire::reply::Prices;
 
 /// The context windows and prices of DeepSeek's models, as this release knows them.
@@ -60,11 +62,33 @@ impl KnownModel {
         let model = MODELS.iter().find(|model| model.name == name)?;
         Some(model.prices)
     }
+
+    /// What DeepSeek multiplies those prices by, for a request that is sent at this time. China's
+    /// public holidays have no peak hours, but are taken for working days.
+    pub fn price_factor_at(time: SystemTime) -> f64 {
+        let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH);
+        let hours = since_epoch.unwrap_or_default().as_secs() / 3600;
+        // 1970 began on a Thursday.
+        let days_since_monday = (hours / 24 + 3) % 7;
+        let is_peak = days_since_monday < 5 && matches!(hours % 24, 1..4 | 6..10);
+        if is_peak { 2.0 } else { 1.0 }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn prices_double_in_the_peak_hours_of_weekdays() {
+        const MONDAY: u64 = 1_798_416_000; // 2026-12-28
+        let doubled = (0..7 * 24).filter(|hour| {
+            let since_epoch = std::time::Duration::from_secs(MONDAY + hour * 3600);
+            KnownModel::price_factor_at(SystemTime::UNIX_EPOCH + since_epoch) > 1.5
+        });
+        let peak = (0..5).flat_map(|day| [1, 2, 3, 6, 7, 8, 9].map(|hour| day * 24 + hour));
+        assert_eq!(Vec::from_iter(doubled), Vec::from_iter(peak));
+    }
 
     #[test]
     fn a_window_goes_by_the_family_and_a_price_by_the_exact_name() {

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use dsh_mimic::{Preset, Prices};
+use dsh_mimic::{Preset, Provider};
 use serde_json::{Map, Value, json};
 
 use super::Flags;
 use crate::{
     launch::Model,
+    prices::Tariff,
     results::{
         self, Traffic,
         plan::{KnownBy, Plan, PlannedArm},
@@ -39,7 +40,7 @@ impl Arm {
                 arm.name()
             );
             ensure!(
-                flags.budget.is_none() || arm.prices().is_some(),
+                flags.budget.is_none() || arm.has_costs(),
                 "--budget needs a price, and none is known for `{}`; give it in the setting `prices`",
                 arm.model.name()
             );
@@ -100,13 +101,18 @@ impl Arm {
         self.settings.policy.preset() != Preset::Native
     }
 
-    pub(super) fn prices(&self) -> Option<Prices> {
-        Some(self.settings.prices().find(self.model.name())?.0)
+    pub(super) fn tariff(&self) -> Tariff {
+        self.settings.prices().tariff(self.model.name())
+    }
+
+    /// OpenRouter's replies say what they cost.
+    pub(super) fn has_costs(&self) -> bool {
+        self.tariff().is_known() || self.settings.endpoint.provider() == Provider::OpenRouter
     }
 
     pub(super) fn cost(&self, traffic: &Traffic) -> f64 {
-        let priced = self.prices().zip(traffic.tokens);
-        priced.map_or(0.0, |(prices, tokens)| tokens.0.cost(&prices))
+        let tariff = self.tariff();
+        traffic.charges.iter().map(|it| tariff.dollars(it)).sum()
     }
 }
 
@@ -114,5 +120,8 @@ impl Arm {
 fn chosen_settings(settings: &Settings) -> Result<Map<String, Value>> {
     let mut chosen: Map<_, _> = serde_json::from_value(json!(settings.policy))?;
     chosen.insert("provider".into(), json!(settings.endpoint.provider()));
+    if let Some(host) = settings.openrouter_host() {
+        chosen.insert("openrouter_host".into(), host.into());
+    }
     Ok(chosen)
 }

@@ -11,6 +11,7 @@ use super::{
     process::{Script, last_lines, test, wait},
     progress::INTERRUPTIONS,
     scratch::ScratchCopy,
+    surroundings::Surroundings,
     task::{APP, SOLUTION, text},
 };
 use crate::{
@@ -36,9 +37,10 @@ pub(super) async fn run(flags: &Flags, tasks: &[&Task]) -> Result<Option<Vec<Fau
     if let Some(harbor) = Harbor::find(flags)? {
         return harbor.check(tasks).await;
     }
+    let surroundings = Surroundings::find(flags)?;
     let mut interruptions = Signals::catch(INTERRUPTIONS)?;
     let checks = stream::iter(tasks).map(async |task| {
-        let fault = fault(task).await;
+        let fault = fault(task, &surroundings).await;
         fault.with_context(|| format!("can't check {}", task.folder.display()))
     });
     let checks = checks
@@ -65,13 +67,13 @@ pub(super) fn announce(task: &Task, why: &str, output: &str) -> FaultyTask {
     }
 }
 
-async fn fault(task: &Task) -> Result<Option<FaultyTask>> {
+async fn fault(task: &Task, surroundings: &Surroundings) -> Result<Option<FaultyTask>> {
     let logs = tempfile::tempdir()?;
     let [of_solution, of_test] = ["solution", "test"].map(|name| logs.path().join(name));
-    if passes(task, None, &of_test).await? {
+    if passes(task, surroundings, None, &of_test).await? {
         return Ok(Some(announce(task, PASSES_UNTOUCHED, "")));
     }
-    if task.has_solution() && !passes(task, Some(&of_solution), &of_test).await? {
+    if task.has_solution() && !passes(task, surroundings, Some(&of_solution), &of_test).await? {
         let output = [of_solution, of_test].map(|log| last_lines(&log).unwrap_or_default());
         return Ok(Some(announce(task, FAILS_SOLVED, output.join("\n").trim())));
     }
@@ -79,19 +81,26 @@ async fn fault(task: &Task) -> Result<Option<FaultyTask>> {
 }
 
 /// With a log for the solution, that runs first.
-async fn passes(task: &Task, solutions_log: Option<&Path>, tests_log: &Path) -> Result<bool> {
+async fn passes(
+    task: &Task,
+    surroundings: &Surroundings,
+    solutions_log: Option<&Path>,
+    tests_log: &Path,
+) -> Result<bool> {
     let app = ScratchCopy::of(&task.folder.join(APP), "app").await?;
+    let home = surroundings.fresh_home().await?;
+    let place = (app.path.as_path(), &home);
     let mut solution = None;
     if let Some(log) = solutions_log {
         let script = text(&task.folder.join(SOLUTION))?;
-        let started =
-            Script::start(task, ["solution", "solve.sh"], &script, &app.path, log).await?;
+        let started = Script::start(task, ["solution", "solve.sh"], &script, place, log).await?;
         wait(&mut solution.insert(started).processes, task.agent_timeout).await?;
     }
-    let (outcome, _) = test(task, &app.path, tests_log).await?;
+    let (outcome, _) = test(task, place, tests_log).await?;
     if let Some(solution) = solution {
         solution.finish().await?;
     }
+    home.remove().await?;
     app.remove().await?;
     Ok(outcome == Outcome::Pass)
 }

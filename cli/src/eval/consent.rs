@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 
 use super::{Comparison, Runner, schedule, task::APP};
 use crate::{
-    launch::{Agent, Home},
+    launch::Agent,
     note,
+    prices::Tariff,
     report::{count, statistics::power, visible},
     results::{VERSION, plan::Plan},
 };
@@ -60,7 +61,7 @@ pub(super) fn ask(comparison: &Comparison<'_>, runner: &Runner<'_>) -> Result<()
     }
     show_spending(comparison);
     match runner {
-        Runner::Local(local) => show_local_reach(&local.0, comparison),
+        Runner::Local(local) => show_local_reach(&local.agent, comparison),
         Runner::Harbor(harbor, _) => note(harbor.reach()),
     }
     if flags.yes {
@@ -102,14 +103,14 @@ fn show_spending(Comparison { flags, arms, .. }: &Comparison<'_>) {
         .map(|arm| format!("{} at {}", arm.model.name(), arm.settings.shown_upstream()));
     let places = Vec::from_iter(BTreeSet::from_iter(places)).join(" and ");
     let baseline = &arms[arms.len() - 1];
-    let limit = match (
-        flags.budget,
-        baseline.settings.prices().find(baseline.model.name()),
-    ) {
-        (Some(budget), Some((_, source))) => {
-            format!("Trials stop once ${} is spent, at {source}.", budget.0)
-        }
-        _ => "There is no --budget.".into(),
+    let source = match baseline.tariff() {
+        Tariff::Own(_) => "the prices in your settings",
+        Tariff::DeepSeeks(_) => "DeepSeek's prices, which double in peak hours",
+        Tariff::Unknown => "the cost that the provider gives for each reply",
+    };
+    let limit = match flags.budget {
+        Some(budget) => format!("Trials stop once ${} is spent, at {source}.", budget.0),
+        None => "There is no --budget.".into(),
     };
     note(format_args!("They spend tokens of {places}. {limit}"));
 }
@@ -120,12 +121,6 @@ fn show_local_reach(agent: &Agent, Comparison { arms, tasks, .. }: &Comparison<'
         "The agent, the tests and any solution run unconfined: they start in a copy of the task's \
          files, and can do anything that you can.",
     );
-    if matches!(agent.home, Home::Users) {
-        note(
-            "All trials share your home folder, where an agent may keep notes from one to the next. \
-             --home DIR gives each its own.",
-        );
-    }
     if let Some(warning) = agent.warning(&arms[0].model) {
         note(warning);
     }

@@ -37,7 +37,7 @@ pub(crate) struct Flags {
     /// The folder for the results. The same command goes on in it
     #[arg(long, required_unless_present = "check", value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
-    /// Give the agent of each trial a fresh copy of this folder as its home. It may be empty
+    /// Start each trial's home as a copy of this folder [default: an empty home]
     #[arg(long, conflicts_with = "environment", value_name = "DIR")]
     pub(super) home: Option<PathBuf>,
     /// Only check the tasks: each test must fail untouched, and pass after solution/solve.sh

@@ -6,10 +6,12 @@ mod check;
 mod consent;
 mod flags;
 mod harbor;
+mod hosts;
 mod process;
 mod progress;
 mod schedule;
 mod scratch;
+mod surroundings;
 mod task;
 mod tree;
 mod trial;
@@ -20,6 +22,7 @@ use anyhow::{Context, Result, ensure};
 use arm::Arm;
 pub(crate) use flags::Flags;
 use harbor::{Harbor, Jobs};
+use hosts::Hosts;
 use progress::interrupted;
 use task::Task;
 use trial::Local;
@@ -43,6 +46,7 @@ struct Comparison<'a> {
     /// Those that the plan leaves out too.
     tasks: &'a [Task],
     plan: Plan,
+    hosts: Hosts,
 }
 
 enum Runner<'a> {
@@ -80,7 +84,7 @@ async fn compare(config: Option<&Path>, flags: &Flags, out: &Path) -> Result<Exi
     let (arms, tasks) = (&Arm::load_all(config, flags, out)?, &Task::load_all(flags)?);
     let runner = match Harbor::find(flags)? {
         Some(harbor) => Runner::Harbor(harbor, Jobs::new(flags, arms)?),
-        None => Runner::Local(Local::find(flags, out)?),
+        None => Runner::Local(Local::find(flags)?),
     };
     let plan = plan(flags, arms, tasks);
     let mut comparison = Comparison {
@@ -89,6 +93,7 @@ async fn compare(config: Option<&Path>, flags: &Flags, out: &Path) -> Result<Exi
         arms,
         tasks,
         plan,
+        hosts: Hosts::default(),
     };
     consent::ask(&comparison, &runner)?;
 
@@ -113,6 +118,11 @@ async fn compare(config: Option<&Path>, flags: &Flags, out: &Path) -> Result<Exi
         comparison.plan.succeed(earlier, out)?;
     }
     comparison.plan.store_in(out)?;
+    for slot in comparison.plan.slots() {
+        for trial in slot.finished(out)? {
+            comparison.hosts.learn(comparison.arm(slot.arm)?, &trial);
+        }
+    }
 
     let code = match &runner {
         Runner::Local(local) => schedule::run(&comparison, local).await?,
@@ -195,7 +205,7 @@ fn plan(flags: &Flags, arms: &[Arm], tasks: &[Task]) -> Plan {
         trials: flags.trials.get().into(),
         note: flags.note.clone(),
         date: Some(date_of(SystemTime::now())),
-        fresh_homes: flags.home.is_some(),
+        fresh_homes: true,
         faulty_tasks: Vec::new(),
     }
 }

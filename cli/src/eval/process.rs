@@ -1,7 +1,7 @@
 //! The programs of a trial: the agent, the test and the solution.
 
 use std::{
-    fs::{self, File},
+    fs,
     path::Path,
     process::{ExitStatus, Stdio},
     time::Duration,
@@ -11,8 +11,11 @@ use anyhow::{Context, Result};
 use dsh_mimic::ProcessTree;
 use tokio::process::Command;
 
-use super::{Task, scratch::ScratchCopy};
-use crate::results::Outcome;
+use super::{Task, scratch::ScratchCopy, surroundings::TrialHome};
+use crate::results::{Outcome, folder::create_private};
+
+/// The folder that a program starts in, and its home.
+type Place<'a> = (&'a Path, &'a TrialHome<'a>);
 
 /// A script of a task, running. What it leaves behind, such as a server, lives until `finish`.
 pub(super) struct Script {
@@ -27,7 +30,7 @@ impl Script {
         task: &Task,
         [folder, file]: [&'static str; 2],
         text: &str,
-        app: &Path,
+        place: Place<'_>,
         log: &Path,
     ) -> Result<Self> {
         let folder = ScratchCopy::of(&task.folder.join(folder), folder).await?;
@@ -37,7 +40,7 @@ impl Script {
         fs::write(&script, text)?;
         let mut bash = Command::new("bash");
         bash.arg(script);
-        let processes = start(bash, app, Stdio::null(), log)?;
+        let processes = start(bash, place, Stdio::null(), log)?;
         Ok(Self { processes, folder })
     }
 
@@ -47,11 +50,16 @@ impl Script {
     }
 }
 
-pub(super) async fn test(task: &Task, app: &Path, log: &Path) -> Result<(Outcome, Option<String>)> {
+pub(super) async fn test(
+    task: &Task,
+    place: Place<'_>,
+    log: &Path,
+) -> Result<(Outcome, Option<String>)> {
+    let (app, _) = place;
     if !app.is_dir() {
         return Ok((Outcome::Fail, Some("the agent removed its folder".into())));
     }
-    let mut test = Script::start(task, ["tests", "test.sh"], &task.test, app, log).await?;
+    let mut test = Script::start(task, ["tests", "test.sh"], &task.test, place, log).await?;
     let status = wait(&mut test.processes, task.test_timeout).await?;
     test.finish().await?;
     Ok(match status {
@@ -63,11 +71,12 @@ pub(super) async fn test(task: &Task, app: &Path, log: &Path) -> Result<(Outcome
 
 pub(super) fn start(
     mut command: Command,
-    folder: &Path,
+    (folder, home): Place<'_>,
     input: Stdio,
     log: &Path,
 ) -> Result<ProcessTree> {
-    let log = File::create(log).with_context(|| log.display().to_string())?;
+    let log = create_private(log).with_context(|| log.display().to_string())?;
+    home.give_to(&mut command)?;
     command
         .current_dir(folder)
         .env("PWD", folder)

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use anyhow::Result;
 
-use super::Comparison;
+use super::{Arm, Comparison};
 use crate::{
     exit::Exit,
     launch::advice,
@@ -30,6 +30,7 @@ pub(super) fn interrupted() -> Exit {
 pub(super) struct Progress<'a> {
     /// It covers every attempt in the folder. Whoever runs the trials charges it.
     pub(super) budget: Arc<Budget>,
+    comparison: &'a Comparison<'a>,
     has_prices: bool,
     done: usize,
     total: usize,
@@ -42,7 +43,7 @@ pub(super) struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    pub(super) fn new(comparison: &'a Comparison<'_>, left: &[Slot<'_>]) -> Result<Self> {
+    pub(super) fn new(comparison: &'a Comparison<'a>, left: &[Slot<'_>]) -> Result<Self> {
         let Comparison {
             flags, arms, plan, ..
         } = comparison;
@@ -56,7 +57,8 @@ impl<'a> Progress<'a> {
         let limit = flags.budget.map(|budget| budget.0);
         Ok(Self {
             budget: Arc::new(Budget::new(limit, comparison.spent()?)),
-            has_prices: arms.iter().any(|arm| arm.prices().is_some()),
+            comparison,
+            has_prices: arms.iter().any(Arm::has_costs),
             done: total - left.len(),
             total,
             apart: 0,
@@ -70,8 +72,20 @@ impl<'a> Progress<'a> {
     pub(super) fn add(&mut self, trial: &Trial, traffic: &Traffic) {
         self.done += 1;
         self.show(trial);
-        if self.budget.has_limit() && traffic.has_answer && traffic.tokens.is_none() {
-            self.fault = Some("the provider reports no tokens, so --budget can't be kept".into());
+        if let Ok(arm) = self.comparison.arm(&trial.arm) {
+            self.comparison.hosts.learn(arm, trial);
+            let is_billed = traffic.charges.iter().any(|it| it.billed.is_some());
+            if self.budget.has_limit() && traffic.has_answer && !is_billed {
+                if traffic.tokens.is_none() {
+                    self.fault =
+                        Some("the provider reports no tokens, so --budget can't be kept".into());
+                } else if !arm.tariff().is_known() {
+                    self.fault = Some(
+                        "the provider reports no cost, so --budget needs the setting `prices`"
+                            .into(),
+                    );
+                }
+            }
         }
         if trial.outcome == Outcome::ProviderFailure {
             self.provider_failures_in_a_row += 1;

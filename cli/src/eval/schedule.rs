@@ -44,10 +44,15 @@ pub(super) async fn run(comparison: &Comparison<'_>, local: &Local) -> Result<Ex
     let budget = progress.budget.clone();
     let attempt = async |slot: Slot<'_>| -> Result<_> {
         let arm = comparison.arm(slot.arm)?;
-        let allowance = Allowance::new(budget.clone(), arm.prices());
+        let allowance = Allowance::new(budget.clone(), arm.tariff());
         let attempt = slot.begin_attempt(out)?;
         let ran = local
-            .run((tasks[slot.task], arm, slot.number), allowance, &attempt)
+            .run(
+                (tasks[slot.task], arm, slot.number),
+                comparison.hosts.settings_of(arm),
+                allowance,
+                &attempt,
+            )
             .await;
         ran.with_context(|| attempt.display().to_string())
     };
@@ -55,7 +60,13 @@ pub(super) async fn run(comparison: &Comparison<'_>, local: &Local) -> Result<Ex
     let mut interruptions = Signals::catch(INTERRUPTIONS)?;
     let (mut waiting, mut running) = (left.into_iter(), FuturesUnordered::new());
     loop {
-        while running.len() < flags.jobs.get().into()
+        let are_hosts_settled = comparison.hosts.are_settled(comparison.arms);
+        let jobs = if are_hosts_settled {
+            flags.jobs.get()
+        } else {
+            1
+        };
+        while running.len() < jobs.into()
             && !progress.should_stop()
             && let Some(slot) = waiting.next()
         {

@@ -1,36 +1,39 @@
 //! One attempt: the agent in a copy of a task's files, and then the test.
 
 use std::{
-    env,
     io::{Seek, Write},
-    path::{Path, PathBuf},
+    path::Path,
     process::{ExitStatus, Stdio},
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use dsh_mimic::ProcessTree;
 
 use super::{
     Arm, Flags, Task, changes,
     process::{start, test, wait},
     scratch::{ScratchCopy, off_thread},
+    surroundings::Surroundings,
     task::APP,
-    tree::check_self_contained,
 };
 use crate::{
-    launch::{Agent, Home, Session},
+    launch::{Agent, Session},
     proxy::Allowance,
     results::{
         AgentsRun, Outcome, Traffic, Trial, VERSION,
         folder::{self, AGENTS_LOG, CHANGES, JOURNAL},
     },
+    settings::Settings,
 };
 
 const PLACEHOLDER: &str = "{instruction}";
 
-/// An agent on this machine. Each trial gets a copy of the home folder that it is given, if any.
-pub(super) struct Local(pub(super) Agent);
+/// An agent on this machine.
+pub(super) struct Local {
+    pub(super) agent: Agent,
+    surroundings: Surroundings,
+}
 
 enum Ending {
     Exit(ExitStatus),
@@ -39,34 +42,30 @@ enum Ending {
 }
 
 impl Local {
-    pub(super) fn find(flags: &Flags, out: &Path) -> Result<Self> {
+    pub(super) fn find(flags: &Flags) -> Result<Self> {
         let mut agent = Agent::find(&flags.command, &flags.agent)?;
-        if let Some(home) = &flags.home {
-            let checked = check_home(home, [&flags.tasks, out, &env::temp_dir()]);
-            agent.home =
-                Home::Given(checked.with_context(|| format!("--home {}", home.display()))?);
-        }
-        Ok(Self(agent))
+        let surroundings = Surroundings::find(flags)?;
+        agent.home = surroundings.seed();
+        Ok(Self {
+            agent,
+            surroundings,
+        })
     }
 
     /// Leaves its journal, logs and result in `attempt`. Dropping it ends its processes.
     pub(super) async fn run(
         &self,
         (task, arm, number): (&Task, &Arm, u32),
+        mut settings: Settings,
         allowance: Allowance,
         attempt: &Path,
     ) -> Result<(Trial, Traffic)> {
-        let mut agent = self.0.clone();
+        let mut agent = self.agent.clone();
         let app = ScratchCopy::of(&task.folder.join(APP), "app").await?;
-        let mut home = None;
-        if let Home::Given(path) = &mut agent.home {
-            *path = home
-                .insert(ScratchCopy::of(path, "home").await?)
-                .path
-                .clone();
-        }
+        let home = self.surroundings.fresh_home().await?;
+        agent.home = home.as_home();
 
-        let (mut settings, journal) = (arm.settings.clone(), attempt.join(JOURNAL));
+        let journal = attempt.join(JOURNAL);
         settings.chosen.journal = Some(journal.clone());
         let session = Session::start(
             &settings,
@@ -80,7 +79,7 @@ impl Local {
         // What it leaves running, such as a server, lives until the test has ended.
         let mut agents = start(
             session.command(&agent)?,
-            &app.path,
+            (&app.path, &home),
             input,
             &attempt.join(AGENTS_LOG),
         )?;
@@ -108,12 +107,11 @@ impl Local {
         };
         let (outcome, found) = match fault {
             Some((outcome, why)) => (outcome, Some(why)),
-            None => test(task, &app.path, &attempt.join("test.log")).await?,
+            None => test(task, (&app.path, &home), &attempt.join("test.log")).await?,
         };
         drop(agents);
-        for copy in home.into_iter().chain([app]) {
-            copy.remove().await?;
-        }
+        home.remove().await?;
+        app.remove().await?;
 
         let details: Vec<String> = found.into_iter().chain(ending.remark()).collect();
         let trial = Trial {
@@ -124,6 +122,7 @@ impl Local {
             detail: (!details.is_empty()).then(|| details.join("; ")),
             seconds: run.time.as_secs_f64(),
             tokens: traffic.tokens,
+            served_by: traffic.served_by.clone(),
             version: Some(VERSION.into()),
             folder: attempt.into(),
         };
@@ -141,25 +140,6 @@ impl Ending {
             Self::Exit(_) | Self::Budget => None,
         }
     }
-}
-
-/// Gives its whole path. A copy of it must hold no tests, no results and no other trial.
-fn check_home(home: &Path, others: [&Path; 3]) -> Result<PathBuf> {
-    let home = home
-        .canonicalize()
-        .context("it must be a folder, which may be empty")?;
-    for other in others {
-        let whole = other
-            .canonicalize()
-            .or_else(|_| std::path::absolute(other))?;
-        ensure!(
-            !whole.starts_with(&home),
-            "it holds {}, which no trial may be given",
-            other.display()
-        );
-    }
-    check_self_contained(&home)?;
-    Ok(home)
 }
 
 async fn supervise(

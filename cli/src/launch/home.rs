@@ -43,7 +43,7 @@ impl Home {
         }
     }
 
-    pub(super) fn give_to(&self, command: &mut Command) {
+    pub(crate) fn give_to(&self, command: &mut Command) {
         if let Self::Given(home) = self {
             command.env("HOME", home);
             for variable in ELSEWHERE {

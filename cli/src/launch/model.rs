@@ -17,7 +17,7 @@ pub(crate) struct ModelFlags {
     model: Option<String>,
     /// The variable that holds the key [default: the provider's; none for custom]
     #[arg(long, value_name = "NAME")]
-    key_variable: Option<String>,
+    pub(crate) key_variable: Option<String>,
 }
 
 impl ModelFlags {

@@ -20,7 +20,7 @@ use super::{
     report::{Arm, ProbeReport},
     trial::{self, Failure},
 };
-use crate::proxy::Upstream;
+use crate::proxy::{HostPin, Upstream};
 
 /// Compares how a model's first reasoning opens under different policies.
 ///
@@ -65,15 +65,23 @@ impl Probe {
 
     /// Runs the next arm's next trial. A failure is counted apart and not retried, and a trial that
     /// is dropped counts for nothing.
-    pub(super) async fn run_trial(&mut self, upstream: &Upstream) -> Result<()> {
+    pub(super) async fn run_trial(
+        &mut self,
+        upstream: &Upstream,
+        pin: Option<&HostPin>,
+    ) -> Result<()> {
         let arms = self.layers.len();
         let (round, arm) = (self.trials / arms, self.trials % arms);
         let request = first_request(&self.endpoint, &self.requests[round % self.requests.len()])?;
-        let (usage, outcome) = trial::run(&self.layers[arm], upstream, request).await;
+        let (reading, outcome) = trial::run(&self.layers[arm], upstream, pin, request).await;
 
         self.trials += 1;
         let arm = &mut self.report.arms[arm];
-        arm.tokens.0 += usage;
+        if let Some(reading) = reading {
+            arm.tokens.0 += reading.usage();
+            let host = reading.served_by().filter(|_| outcome.is_ok());
+            arm.served_by.extend(host.map(String::from));
+        }
         match outcome {
             Ok(class) => *arm.classes.entry(class).or_default() += 1,
             Err(Failure {

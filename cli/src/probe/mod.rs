@@ -21,7 +21,7 @@ use indicatif::ProgressBar;
 use crate::{
     exit::Exit,
     input, note,
-    proxy::Upstream,
+    proxy::{FIRST_HOST, HostPin, Upstream},
     rewrite::Format,
     settings::{Overrides, Settings, provider_help},
     signals::{Signal, Signals},
@@ -86,6 +86,8 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<Exit> {
     }
     let mut probe = prepare(settings, flags, &presets)?;
     let upstream = Upstream::new(&settings.endpoint)?.with_timeout(TRIAL_TIMEOUT);
+    let is_routed = settings.endpoint.provider() == Provider::OpenRouter;
+    let pin = is_routed.then(|| HostPin::new(settings.openrouter_host().unwrap_or(FIRST_HOST)));
     let total = u64::from(flags.trials) * presets.len() as u64;
     if !flags.yes {
         let variable = flags
@@ -110,7 +112,7 @@ pub(crate) async fn run(settings: &Settings, flags: &Flags) -> Result<Exit> {
     let trials = async {
         while done < total && probe.refusal().is_none() {
             progress.tick();
-            probe.run_trial(&upstream).await?;
+            probe.run_trial(&upstream, pin.as_ref()).await?;
             done += 1;
             progress.set_position(done);
         }

@@ -1,6 +1,9 @@
 //! A probe's results, as a drawing and as data.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use dsh_mimic::{Preset, trajectory::UsageRecord};
 use serde::{Serialize, Serializer};
@@ -25,6 +28,7 @@ pub(super) struct Arm {
     pub(super) classes: BTreeMap<Class, u64>,
     pub(super) failures: BTreeMap<String, u64>,
     pub(super) tokens: UsageRecord,
+    pub(super) served_by: BTreeSet<String>,
 }
 
 impl Arm {
@@ -34,6 +38,7 @@ impl Arm {
             classes: Class::all().map(|class| (class, 0)).collect(),
             failures: BTreeMap::new(),
             tokens: UsageRecord::default(),
+            served_by: BTreeSet::new(),
         }
     }
 
@@ -75,6 +80,7 @@ impl Serialize for ProbeReport {
                 "preset": arm.preset, "classified": arm.we().trials, "classes": arm.classes,
                 "weShare": arm.we().fraction(), "weInterval": arm.we().wilson(),
                 "failed": arm.failed(), "failures": arm.failures, "tokens": arm.tokens,
+                "servedBy": arm.served_by,
             })
         });
         let comparisons = self.comparisons().map(
@@ -103,6 +109,9 @@ impl fmt::Display for ProbeReport {
                 classes.join(", "),
                 arm.tokens
             )?;
+            for host in &arm.served_by {
+                writeln!(f, "  host: {}", host.replace(char::is_control, " "))?;
+            }
             for (cause, count) in &arm.failures {
                 writeln!(
                     f,

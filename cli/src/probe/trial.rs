@@ -7,7 +7,7 @@ use std::{
 
 use bytes::Bytes;
 use dsh_mimic::{
-    MimicLayer, Usage,
+    MimicLayer,
     provider::ApiError,
     trajectory::{Observer, ObserverLayer, Reading, ReplyEnd},
 };
@@ -16,7 +16,7 @@ use http_body_util::{BodyExt, Limited};
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use super::class::Class;
-use crate::proxy::Upstream;
+use crate::proxy::{HostPin, Upstream};
 
 const MAX_ERROR_BODY: usize = 64 << 10;
 
@@ -71,25 +71,34 @@ impl Observer for ReadingSlot {
 pub(super) async fn run(
     layer: &MimicLayer,
     upstream: &Upstream,
+    pin: Option<&HostPin>,
     request: http::Request<Bytes>,
-) -> (Usage, Result<Class, Failure>) {
+) -> (Option<Reading>, Result<Class, Failure>) {
     let slot = Arc::new(ReadingSlot::default());
-    let received = receive(layer, upstream, request, &slot).await;
+    let received = receive(layer, upstream, pin, request, &slot).await;
     let reading = slot.0.get();
-    let usage = reading.map(Reading::usage).unwrap_or_default();
-    (usage, received.and_then(|()| classify(reading)))
+    (reading.cloned(), received.and_then(|()| classify(reading)))
 }
 
 /// Sends the request, and reads the reply until `slot` has its reading.
 async fn receive(
     layer: &MimicLayer,
     upstream: &Upstream,
+    pin: Option<&HostPin>,
     request: http::Request<Bytes>,
     slot: &Arc<ReadingSlot>,
 ) -> Result<(), Failure> {
+    let mut observers = ObserverLayer::new().with_observer(slot.clone());
+    if let Some(pin) = pin {
+        observers = observers.with_observer(pin.clone());
+    }
     let service = ServiceBuilder::new()
         .layer(layer)
-        .layer(ObserverLayer::new().with_observer(slot.clone()))
+        .map_request(|request| match pin {
+            Some(pin) => pin.apply(request),
+            None => request,
+        })
+        .layer(observers)
         .service(upstream.clone());
     let response = service.oneshot(request).await;
     let (head, body) = response

@@ -3,17 +3,16 @@
 use std::{
     future::pending,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::SystemTime,
 };
 
 use bytes::Bytes;
-use dsh_mimic::{
-    Prices,
-    trajectory::{Observer, Reading},
-};
+use dsh_mimic::trajectory::{Observer, Reading};
 use tokio::sync::Notify;
 use tower::{ServiceExt, service_fn};
 
 use super::relay::Stack;
+use crate::prices::{Charge, Tariff};
 
 /// In dollars. With no limit, it only adds up.
 pub(crate) struct Budget {
@@ -44,16 +43,15 @@ impl Budget {
 #[derive(Clone)]
 pub(crate) struct Allowance {
     budget: Arc<Budget>,
-    /// With none, its replies cost nothing.
-    prices: Option<Prices>,
+    tariff: Tariff,
     withheld: Arc<Notify>,
 }
 
 impl Allowance {
-    pub(crate) fn new(budget: Arc<Budget>, prices: Option<Prices>) -> Self {
+    pub(crate) fn new(budget: Arc<Budget>, tariff: Tariff) -> Self {
         Self {
             budget,
-            prices,
+            tariff,
             withheld: Arc::default(),
         }
     }
@@ -81,13 +79,17 @@ impl Allowance {
 
 /// Charges each reply as it ends.
 impl Observer for Allowance {
-    type State = ();
+    type State = SystemTime;
 
-    fn on_request(&self, _: &http::Request<Bytes>) {}
+    fn on_request(&self, _: &http::Request<Bytes>) -> SystemTime {
+        SystemTime::now()
+    }
 
-    fn on_reply(&self, (): (), reading: &Reading) {
-        if let Some(prices) = &self.prices {
-            *self.budget.spent() += reading.usage().cost(prices);
-        }
+    fn on_reply(&self, sent: SystemTime, reading: &Reading) {
+        *self.budget.spent() += self.tariff.dollars(&Charge {
+            sent: Some(sent),
+            usage: reading.usage(),
+            billed: reading.billed(),
+        });
     }
 }

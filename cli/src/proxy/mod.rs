@@ -3,6 +3,7 @@
 mod budget;
 mod callers;
 mod gate;
+mod host_pin;
 mod intake;
 mod journal;
 mod log_line;
@@ -32,6 +33,7 @@ use axum::{
 pub(crate) use budget::{Allowance, Budget};
 use callers::{Callers, is_loopback};
 pub(crate) use gate::{Gate, MESSAGES_PATH};
+pub(crate) use host_pin::{FIRST_HOST, HostPin, is_of_conversation};
 use journal::OwnJournal;
 use relay::Relay;
 pub(crate) use status::STATUS_PATH;

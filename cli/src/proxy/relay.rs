@@ -13,7 +13,7 @@ use http::{HeaderMap, Method, StatusCode, header};
 use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use super::{
-    Gate, Options,
+    Gate, HostPin, Options,
     intake::{self, CopyReservation, Intake},
     journal::OwnJournal,
     log_line::LogLine,
@@ -52,11 +52,18 @@ impl Relay {
         if let Some(allowance) = &options.allowance {
             observers = observers.with_observer(allowance.clone());
         }
+        let pin = settings.openrouter_host().map(HostPin::new);
+        if let Some(pin) = &pin {
+            observers = observers.with_observer(pin.clone());
+        }
         let mut observed = Stack::new(
             observers
                 .layer(transport)
                 .map_response(IntoResponse::into_response),
         );
+        if let Some(pin) = pin {
+            observed = Stack::new(observed.map_request(move |request| pin.apply(request)));
+        }
         if let Some(allowance) = options.allowance {
             observed = allowance.guard(observed);
         }

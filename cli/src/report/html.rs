@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
 use super::{
     cell::Cell,
     chart::{self, Bar, Chart},
@@ -15,199 +17,170 @@ const STYLE: &str = include_str!("page.css");
 
 /// `file` is where the page will be.
 pub(super) fn page(summary: &Summary, file: &Path) -> String {
-    let note = each(&summary.note, |note| element("p", "note", note));
-    let heading = wording::heading(summary).replace(" x ", " × ");
-    let verdicts = each(&summary.comparisons, |comparison| {
-        let verdict = &comparison.verdict;
-        let caveat = each(&verdict.caveat, |caveat| element("p", "caveat", caveat));
-        element("p", "verdict", &verdict.sentence) + &caveat
-    });
-    let origin = each(wording::origin(summary), |it| element("p", "origin", &it));
-    let (table, (grid, attempts)) = (table(summary), grid(summary, file));
-    let charts = each(&chart::charts(summary), figure);
-    let remarks = each(&wording::remarks(summary), |it| element("li", "remark", it));
-    format!(
-        r#"<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>dsh-mimic report</title>
-<style>
-{STYLE}</style>
-</head>
-<body>
-{note}<h1>dsh-mimic report <small>{heading}</small></h1>
-{origin}{verdicts}<div class="figures">
-{table}<div class="charts">
-{charts}</div>
-</div>
-<ul>
-{remarks}</ul>
-<h2 id="tasks">Tasks</h2>
-<p class="legend"><b class="pass">✓</b> pass <b class="fail">✕</b> fail <b class="apart">!</b> counted apart or discarded. Each leads to its agent's log and changes.</p>
-{grid}{attempts}</body>
-</html>
-"#
-    )
+    let (grid, attempts) = grid(summary, file);
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { "dsh-mimic report" }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                @if let Some(note) = &summary.note { p.note { (visible(note)) } }
+                h1 { "dsh-mimic report " small { (wording::heading(summary).replace(" x ", " × ")) } }
+                @if let Some(origin) = wording::origin(summary) { p.origin { (origin) } }
+                @for comparison in &summary.comparisons {
+                    p.verdict { (comparison.verdict.sentence) }
+                    @if let Some(caveat) = &comparison.verdict.caveat { p.caveat { (caveat) } }
+                }
+                div.figures {
+                    (table(summary))
+                    div.charts { @for chart in &chart::charts(summary) { (figure(chart)) } }
+                }
+                ul { @for remark in wording::remarks(summary) { li.remark { (visible(&remark)) } } }
+                h2 #tasks { "Tasks" }
+                p.legend {
+                    b.pass { "✓" } " pass " b.fail { "✕" } " fail " b.apart { "!" }
+                    " counted apart or discarded. Each leads to its agent's log and changes."
+                }
+                (grid)
+                @for attempt in attempts { (attempt) }
+            }
+        }
+    };
+    // No text anywhere on the page may turn its line around.
+    spelled_out(&page.into_string()) + "\n"
 }
 
-fn each<T>(items: impl IntoIterator<Item = T>, markup: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(markup).collect()
+/// Lines and tabs stay.
+fn spelled_out(text: &str) -> String {
+    let line = |line: &str| Vec::from_iter(line.split('\t').map(visible)).join("\t");
+    Vec::from_iter(text.lines().map(line)).join("\n")
 }
 
-/// Safe between tags, and in an attribute within double quotes.
-fn escaped(text: &str) -> String {
-    visible(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-}
-
-fn element(tag: &str, class: &str, text: &str) -> String {
-    format!("<{tag} class=\"{class}\">{}</{tag}>\n", escaped(text))
-}
-
-/// A column for each arm. A row is its label and the markup of its cells.
+/// A column for each arm. A row is its label and its cells.
 fn by_arm<'a>(
     class: &str,
     summary: &Summary,
-    rows: impl Iterator<Item = (&'a String, String)>,
-) -> String {
-    let names = each(&summary.arms, |arm| {
-        format!("<th scope=\"col\">{}</th>", escaped(&arm.name))
-    });
-    let rows = each(rows, |(label, cells)| {
-        let label = escaped(label);
-        format!("<tr><th scope=\"row\">{label}</th>{cells}</tr>\n")
-    });
-    format!(
-        "<div class=\"{class}\"><table>\n<thead><tr><td></td>{names}</tr></thead>\n<tbody>\n{rows}</tbody>\n</table></div>\n"
-    )
+    rows: impl Iterator<Item = (&'a String, Markup)>,
+) -> Markup {
+    html! {
+        div class=(class) { table {
+            thead { tr { td {} @for arm in &summary.arms { th scope="col" { (visible(&arm.name)) } } } }
+            tbody { @for (label, cells) in rows { tr { th scope="row" { (visible(label)) } (cells) } "\n" } }
+        } }
+    }
 }
 
-fn table(summary: &Summary) -> String {
+fn table(summary: &Summary) -> Markup {
     let rows = wording::table(summary);
-    let cells = |figures: &[String]| each(figures, |it| format!("<td>{}</td>", escaped(it)));
+    let cells = |figures: &[String]| html! { @for figure in figures { td { (figure) } } };
     let rows = rows[1..].iter().map(|row| (&row[0], cells(&row[1..])));
     by_arm("totals", summary, rows)
 }
 
 /// The grid of marks, and the sections that they lead to.
-fn grid(summary: &Summary, page: &Path) -> (String, String) {
+fn grid(summary: &Summary, page: &Path) -> (Markup, Vec<Markup>) {
     let mut sections = Vec::new();
     let mut cell = |cell: &Cell| {
         if cell.trials.is_empty() {
-            return "<td><span>not run</span></td>".into();
+            return html! { td { span { "not run" } } };
         }
-        let marks = each(&cell.trials, |trial| {
+        let mut marks = Vec::new();
+        for trial in &cell.trials {
             let earlier = cell.discarded.iter().filter(|it| it.number == trial.number);
-            let attempts = earlier.map(|it| (it, ", discarded")).chain([(trial, "")]);
-            each(attempts, |(attempt, fate)| {
-                let (id, title) = (
-                    format!("attempt-{}", sections.len() + 1),
-                    title(attempt, fate),
-                );
+            for (attempt, fate) in earlier.map(|it| (it, ", discarded")).chain([(trial, "")]) {
+                let id = format!("attempt-{}", sections.len() + 1);
+                let title = title(attempt, fate);
                 sections.push(section(attempt, &id, &title, page));
-                mark(attempt.outcome, &id, &title)
-            })
-        });
+                marks.push(mark(attempt.outcome, &id, &title));
+            }
+        }
         let score = cell.score();
-        format!(
-            "<td><span>{}/{}</span> {marks}</td>",
-            score.passes, score.counted
-        )
+        html! { td { span { (score.passes) "/" (score.counted) } " " @for mark in marks { (mark) } } }
     };
     let rows = summary
         .tasks
         .iter()
-        .map(|task| (&task.name, each(&task.arms, &mut cell)));
+        .map(|task| (&task.name, html! { @for arm in &task.arms { (cell(arm)) } }));
     let grid = by_arm("grid", summary, rows);
-    (grid, sections.concat())
+    (grid, sections)
 }
 
 fn title(attempt: &Trial, fate: &str) -> String {
-    let detail = each(&attempt.detail, |detail| format!(" ({detail})"));
-    format!(
-        "Trial {}{fate}: {}{detail}",
-        attempt.number,
-        attempt.outcome.as_str()
-    )
+    let (number, outcome) = (attempt.number, attempt.outcome.as_str());
+    match &attempt.detail {
+        Some(detail) => format!("Trial {number}{fate}: {outcome} ({})", visible(detail)),
+        None => format!("Trial {number}{fate}: {outcome}"),
+    }
 }
 
-fn mark(outcome: Outcome, id: &str, title: &str) -> String {
+fn mark(outcome: Outcome, id: &str, title: &str) -> Markup {
     let (class, sign) = match outcome {
         Outcome::Pass => ("pass", '✓'),
         Outcome::Fail => ("fail", '✕'),
         _ => ("apart", '!'),
     };
-    format!(
-        "<a href=\"#{id}\"><b class=\"{class}\" title=\"{}\">{sign}</b></a>",
-        escaped(title)
-    )
+    html! { a href={ "#" (id) } { b class=(class) title=(title) { (sign) } } }
 }
 
 /// It shows only while the page's address names it.
-fn section(attempt: &Trial, id: &str, title: &str, page: &Path) -> String {
-    let heading = escaped(&format!("{}, {}. {title}", attempt.task, attempt.arm));
-    let changes = shown_file(
-        "What the agent changed",
-        attempt.changes().as_deref(),
-        true,
-        page,
-    );
-    let log = shown_file(
-        "The agent's log",
-        attempt.agents_log().as_deref(),
-        false,
-        page,
-    );
-    format!(
-        "<section id=\"{id}\">\n<h2>{heading} <a href=\"#tasks\">Back to the tasks</a></h2>\n{changes}{log}</section>\n"
-    )
+fn section(attempt: &Trial, id: &str, title: &str, page: &Path) -> Markup {
+    html! {
+        section id=(id) {
+            h2 { (attempt.task) ", " (attempt.arm) ". " (title) " " a href="#tasks" { "Back to the tasks" } }
+            (shown_file("What the agent changed", attempt.changes().as_deref(), true, page))
+            (shown_file("The agent's log", attempt.agents_log().as_deref(), false, page))
+        }
+    }
 }
 
-fn shown_file(heading: &str, file: Option<&Path>, is_diff: bool, page: &Path) -> String {
+fn shown_file(heading: &str, file: Option<&Path>, is_diff: bool, page: &Path) -> Markup {
     let Some((file, text)) = file.and_then(|file| Some((file, trial_files::excerpt(file).ok()?)))
     else {
-        return format!("<h3>{heading}</h3>\n<p class=\"absent\">Not recorded.</p>\n");
+        return html! { h3 { (heading) } p.absent { "Not recorded." } };
     };
-    let link = each(trial_files::address(file, page), |address| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        format!(" <a href=\"{}\">{}</a>", escaped(&address), escaped(&name))
-    });
-    if text.is_empty() {
-        return format!("<h3>{heading}{link}</h3>\n<p class=\"absent\">Nothing.</p>\n");
-    }
-    let lines = each(text.lines(), |line| {
-        let shown = Vec::from_iter(line.split('\t').map(escaped)).join("\t");
-        match line.chars().next() {
-            Some('+') if is_diff && !line.starts_with("+++ ") => format!("<ins>{shown}</ins>\n"),
-            Some('-') if is_diff && !line.starts_with("--- ") => format!("<del>{shown}</del>\n"),
-            _ => shown + "\n",
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let line = |line: &str| match line.chars().next() {
+        Some('+') if is_diff && !line.starts_with("+++ ") => html! { ins { (line) } },
+        Some('-') if is_diff && !line.starts_with("--- ") => html! { del { (line) } },
+        _ => html! { (line) },
+    };
+    html! {
+        h3 {
+            (heading)
+            @if let Some(address) = trial_files::address(file, page) { " " a href=(address) { (name) } }
         }
-    });
-    format!("<h3>{heading}{link}</h3>\n<pre>\n{lines}</pre>\n")
+        @if text.is_empty() {
+            p.absent { "Nothing." }
+        } @else {
+            pre { "\n" @for each in text.lines() { (line(each)) "\n" } }
+        }
+    }
 }
 
-fn figure(chart: &Chart) -> String {
-    let (title, bars) = (escaped(&chart.title), each(&chart.bars, bar));
-    let ticks = each(&chart.ticks, |tick| element("span", "tick", tick));
-    format!(
-        "<figure>\n<figcaption>{title}</figcaption>\n{bars}<div class=\"axis\">{ticks}</div>\n</figure>\n"
-    )
+fn figure(chart: &Chart) -> Markup {
+    html! {
+        figure {
+            figcaption { (chart.title) }
+            @for each in &chart.bars { (bar(each)) }
+            div.axis { @for tick in &chart.ticks { span.tick { (tick) } } }
+        }
+    }
 }
 
-fn bar(bar: &Bar) -> String {
-    let label = element("strong", "arm", &bar.arm) + &element("span", "value", &bar.figures);
-    let span = each(bar.span, |[low, high]| {
-        let (left, width) = (low * 100.0, (high - low) * 100.0);
-        format!("<i class=\"span\" style=\"left:{left:.2}%;width:{width:.2}%\"></i>")
-    });
-    let point = bar.point * 100.0;
-    format!(
-        "<p class=\"label\">{label}</p>\n<div class=\"track\">{span}<i class=\"point\" style=\"left:{point:.2}%\"></i></div>\n"
-    )
+fn bar(bar: &Bar) -> Markup {
+    let percent = |fraction: f64| format!("{:.2}%", fraction * 100.0);
+    html! {
+        p.label { strong.arm { (bar.arm) } " " span.value { (bar.figures) } }
+        div.track {
+            @if let Some([low, high]) = bar.span {
+                i.span style={ "left:" (percent(low)) ";width:" (percent(high - low)) } {}
+            }
+            i.point style={ "left:" (percent(bar.point)) } {}
+        }
+    }
 }

@@ -14,7 +14,6 @@ mod verdict;
 mod wording;
 
 use std::{
-    fs,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -24,7 +23,10 @@ pub(crate) use numbers::count;
 use summary::Summary;
 pub(crate) use wording::visible;
 
-use crate::{prices::PriceList, results::Results};
+use crate::{
+    prices::PriceList,
+    results::{Results, folder::create_private},
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
@@ -42,7 +44,9 @@ pub(crate) struct Flags {
 pub(crate) fn run(flags: &Flags, prices: &PriceList) -> Result<()> {
     let summary = summarize(&flags.folder, prices)?;
     if let Some(file) = &flags.html {
-        fs::write(file, html::page(&summary, file))
+        let page = html::page(&summary, file);
+        create_private(file)
+            .and_then(|mut file| file.write_all(page.as_bytes()))
             .with_context(|| format!("can't write {}", file.display()))?;
     }
     let text = if flags.json {

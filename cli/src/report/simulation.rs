@@ -50,6 +50,7 @@ impl World {
                         detail: None,
                         seconds: 1.0,
                         tokens: has_reply.then_some(UsageRecord::ZERO),
+                        served_by: Vec::new(),
                         version: None,
                         folder: "".into(),
                     });

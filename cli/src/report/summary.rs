@@ -1,6 +1,6 @@
 //! A report's figures. Their JSON is what `--json` prints.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result};
 use dsh_mimic::{Effort, Usage, trajectory::UsageRecord};
@@ -42,6 +42,8 @@ pub(super) struct Totals {
     pub(super) model: String,
     /// `None` where the agent's own stayed.
     pub(super) effort: Option<Effort>,
+    /// The hosts that a router passed its conversations to.
+    pub(super) served_by: BTreeSet<String>,
     #[serde(flatten)]
     pub(super) score: Score,
     pub(super) pass_rate: Option<f64>,
@@ -156,12 +158,13 @@ impl Totals {
             .filter_map(|trial| Some(trial.tokens?.0))
             .collect();
         let usage = (!reported.is_empty()).then(|| reported.iter().copied().sum::<Usage>());
-        let (prices, price_source) = prices.find(&arm.model).unzip();
+        let (prices, price_source) = prices.for_comparing(&arm.model).unzip();
         let missing = cells.map(|cell| (planned as usize).saturating_sub(cell.trials.len()));
         Self {
             name: arm.name.clone(),
             model: arm.model.clone(),
             effort: arm.effort,
+            served_by: all.counted().flat_map(|it| it.served_by.clone()).collect(),
             score,
             pass_rate: (score.counted > 0).then(|| score.rate()),
             apart: apart(&all.trials),
@@ -210,7 +213,7 @@ impl Comparison {
         } else {
             pairs(Cell::best_score, Cell::worst_score)
         };
-        let cost = |cell: &Cell, arm: &Arm| cell.mean_cost(&prices.find(&arm.model)?.0);
+        let cost = |cell: &Cell, arm: &Arm| cell.mean_cost(&prices.for_comparing(&arm.model)?.0);
         let costs: Vec<_> = cells
             .filter_map(|(a, b)| cost(a, arm).zip(cost(b, baseline)))
             .collect();

@@ -55,6 +55,14 @@ pub(super) fn table(summary: &Summary) -> Vec<Vec<String>> {
     };
     row("", &|arm| Some(arm.name.clone()));
     row("Model", &|arm| Some(arm.model.clone()));
+    if arms.iter().any(|arm| !arm.served_by.is_empty()) {
+        row("Host", &|arm| {
+            arm.served_by
+                .iter()
+                .cloned()
+                .reduce(|a, b| format!("{a}, {b}"))
+        });
+    }
     row("Effort", &|arm| {
         Some(arm.effort.map_or("agent's own".into(), |it| it.to_string()))
     });
@@ -129,9 +137,16 @@ pub(super) fn remarks(summary: &Summary) -> Vec<String> {
             Vec::from_iter(shares).join(", ")
         ));
     }
+    let has_several_hosts = |arm: &Totals| {
+        let alike = summary.arms.iter().filter(|it| it.model == arm.model);
+        BTreeSet::from_iter(alike.flat_map(|it| &it.served_by)).len() > 1
+    };
+    if summary.arms.iter().any(has_several_hosts) {
+        remarks.push("More than one host served the model, so a difference may be theirs.".into());
+    }
     if summary.setup.shared_home {
         remarks.push(
-            "The trials shared one home folder, so an agent's notes may have reached later trials. --home prevents that."
+            "Trials of an earlier release shared one home folder, so an agent's notes may have reached later trials."
                 .into(),
         );
     }

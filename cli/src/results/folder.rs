@@ -5,6 +5,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -99,10 +100,37 @@ pub(super) fn set_aside(folder: &Path, task: &str) -> Result<()> {
     fs::rename(&trials, place).with_context(|| format!("can't move {}", trials.display()))
 }
 
-/// Makes the folder this process's, for as long as the file that it gives is open.
+/// An empty file that only its owner can read, even if it was there before.
+pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create(true).truncate(true).open(path)?;
+    // It may be a terminal or a pipe.
+    if file.metadata()?.is_file() {
+        keep_to_owner(path)?;
+    }
+    Ok(file)
+}
+
+#[cfg(unix)]
+fn keep_to_owner(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = path.metadata()?.permissions().mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode & !0o077))
+}
+
+/// A file takes its folder's access list.
+#[cfg(not(unix))]
+fn keep_to_owner(path: &Path) -> io::Result<()> {
+    path.metadata().map(drop)
+}
+
+/// Makes the folder its owner's alone, and this process's for as long as the file that it gives is open.
 pub(crate) fn lock(folder: &Path) -> Result<File> {
     let named = || folder.display().to_string();
     fs::create_dir_all(folder).with_context(named)?;
+    keep_to_owner(folder).with_context(named)?;
     let lock = File::create(folder.join(LOCK)).with_context(named)?;
     match lock.try_lock() {
         Err(TryLockError::WouldBlock) => bail!("another eval is running in {}", named()),

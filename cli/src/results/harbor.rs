@@ -289,6 +289,7 @@ pub(crate) fn finished(trial: &Path) -> Result<Option<(Trial, Traffic)>> {
         detail,
         seconds: ended.agents_time().unwrap_or_default().as_secs_f64(),
         tokens: traffic.tokens,
+        served_by: traffic.served_by.clone(),
         version: None,
         task: ended.task_name,
     };

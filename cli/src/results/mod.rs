@@ -120,6 +120,9 @@ pub(crate) struct Trial {
     pub(crate) seconds: f64,
     /// `None` where the provider reported none.
     pub(crate) tokens: Option<UsageRecord>,
+    /// The hosts that a router passed its conversation to, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) served_by: Vec<String>,
     /// The release that ran it. Harbor's own records don't say.
     #[serde(default = "schema_1::version")]
     pub(crate) version: Option<String>,

@@ -28,7 +28,7 @@ pub(crate) struct Plan {
     /// Of the first run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) date: Option<String>,
-    /// Whether every run so far had `--home`.
+    /// Whether every trial so far had a home folder of its own.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) fresh_homes: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

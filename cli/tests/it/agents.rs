@@ -323,9 +323,8 @@ async fn pi_under_eval() {
     home.write("task/instruction.md", "Multiply.");
     home.write("task/environment/app/note", "");
     home.write("task/tests/test.sh", "grep 42 answer");
-    home.write("empty/.keep", "");
     let mut eval = home.command(&format!(
-        "DEEPSEEK_API_KEY={KEY} eval task --preset everyday,native --trials 2 --home empty --out out --yes \
+        "DEEPSEEK_API_KEY={KEY} eval task --preset everyday,native --trials 2 --out out --yes \
          --provider deepseek --upstream {} -- pi -p {{instruction}}",
         mock.url()
     ));

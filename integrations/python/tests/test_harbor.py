@@ -9,6 +9,7 @@ from unittest.mock import AsyncMock, MagicMock
 
 import pytest
 from harbor.agents.factory import AgentFactory
+from harbor.agents.installed.base import NonZeroAgentExitCodeError
 from harbor.environments.base import ExecResult
 from harbor.models.agent.context import AgentContext
 from harbor.models.trial.config import AgentConfig
@@ -140,3 +141,13 @@ def test_a_bad_option_is_refused_before_any_trial(options: dict[str, Any], messa
 def test_opencode_takes_no_snapshots() -> None:
     asked = str(trial(configured("OpenCode")).exec.call_args_list)
     assert '"snapshot": false' in asked
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_failed_exit_is_graded_whatever_the_agent_printed(name: str) -> None:
+    agent: Any = AgentFactory.create_agent_from_config(configured(name), logs_dir=Path("logs"))
+    sandbox = MagicMock(default_user=None)
+    sandbox.exec = AsyncMock(return_value=ExecResult(stdout="Not logged in", return_code=1))
+    with pytest.raises(NonZeroAgentExitCodeError) as raised:
+        asyncio.run(agent.exec_as_agent(sandbox, "agent"))
+    assert raised.type is NonZeroAgentExitCodeError

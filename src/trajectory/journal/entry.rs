@@ -65,6 +65,8 @@ impl Entry {
             reasoning: reading.reasoning().into(),
             tools: reading.tool_names().into(),
             tokens: reading.usage().into(),
+            billed: reading.billed(),
+            served_by: reading.served_by().map(String::from),
             silent_ms: silence.map(|silence| silence.as_millis() as u64),
         }))
     }
@@ -90,7 +92,8 @@ impl Entry {
         match &self.event {
             Event::Reply(reply) => {
                 let tools: usize = reply.tools.iter().map(String::len).sum();
-                reply.reasoning.len() + reply.stop_reason.len() + tools
+                let host = reply.served_by.as_ref().map_or(0, String::len);
+                reply.reasoning.len() + reply.stop_reason.len() + tools + host
             }
             Event::Request(sent) => {
                 let body = match &sent.body {
@@ -125,6 +128,8 @@ fn stop_reason(reading: &Reading) -> &str {
         Ok(Answer::ToolCall) => "toolUse",
         Err(Flaw::Empty) if never_began => "error",
         Ok(Answer::Message) | Err(Flaw::Empty) => "stop",
+        // The plain word means that the caller left.
+        Err(Flaw::Stopped(reason)) if reason == "aborted" => "providerAborted",
         Err(Flaw::Stopped(reason)) => reason,
         Err(_) => "error",
     }

@@ -169,6 +169,10 @@ pub struct ReplyRecord {
     pub(super) tools: Vec<String>,
     pub(super) tokens: UsageRecord,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) billed: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) served_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) silent_ms: Option<u64>,
 }
 
@@ -184,7 +188,8 @@ impl ReplyRecord {
     }
 
     /// `toolUse`, `stop`, `length`, `error`, `aborted`, or the provider's own word. These are the
-    /// words of Pi's log, so that the two can be compared.
+    /// words of Pi's log, so that the two can be compared. `aborted` means that the caller left, so a
+    /// provider's finish reason of that name is `providerAborted`.
     pub fn stop_reason(&self) -> &str {
         &self.stop_reason
     }
@@ -202,6 +207,16 @@ impl ReplyRecord {
     /// The tokens that the provider reported.
     pub fn usage(&self) -> Usage {
         self.tokens.0
+    }
+
+    /// The dollars that the provider said it cost.
+    pub fn billed(&self) -> Option<f64> {
+        self.billed
+    }
+
+    /// The host that a router passed the request to.
+    pub fn served_by(&self) -> Option<&str> {
+        self.served_by.as_deref()
     }
 
     /// Of a reply that the caller left: how long the model had written nothing by then.

@@ -12,6 +12,8 @@ pub struct Reading {
     pub(super) status: Option<StatusCode>,
     pub(super) end: ReplyEnd,
     pub(super) usage: Usage,
+    pub(super) billed: Option<f64>,
+    pub(super) served_by: String,
     pub(super) reasoning: String,
     pub(super) tool_names: Vec<String>,
     pub(in crate::trajectory) verdict: Option<Result<Answer, Flaw>>,
@@ -55,6 +57,16 @@ impl Reading {
     /// The last counts that the provider gave. A reply that ends early often has none.
     pub fn usage(&self) -> Usage {
         self.usage
+    }
+
+    /// The dollars that the provider says the reply cost, as OpenRouter does in `usage.cost`.
+    pub fn billed(&self) -> Option<f64> {
+        self.billed
+    }
+
+    /// The host that a router such as OpenRouter says it passed the request to.
+    pub fn served_by(&self) -> Option<&str> {
+        Some(self.served_by.as_str()).filter(|host| !host.is_empty())
     }
 
     /// The model's reasoning. Empty unless an observer [needs it](super::Observer::needs_content).

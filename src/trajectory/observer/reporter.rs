@@ -41,7 +41,7 @@ impl Reporter {
     pub(super) fn new(format: Format, observers: Vec<OnReply>, keeps_content: bool) -> Self {
         Self(Some(Box::new(OpenReply {
             observers,
-            reader: ReplyReader::new(format).with_usage(),
+            reader: ReplyReader::new(format).with_usage().with_identity(),
             status: None,
             usage: Usage::default(),
             finish: None,
@@ -93,7 +93,7 @@ impl OpenReply {
         }
     }
 
-    fn report(self, without_verdict: ReplyEnd) {
+    fn report(mut self, without_verdict: ReplyEnd) {
         let verdict = self.reader.verdict().cloned();
         let end = match verdict {
             None => without_verdict,
@@ -105,6 +105,8 @@ impl OpenReply {
             status: self.status,
             end,
             usage: self.usage,
+            billed: self.reader.billed(),
+            served_by: self.reader.take_identity().host,
             reasoning: String::new(),
             tool_names: Vec::new(),
             verdict,

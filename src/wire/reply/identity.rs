@@ -2,20 +2,32 @@
 
 use crate::wire::json::Object;
 
-/// A chat completion's id and model. Each is empty until a chunk gives it.
+/// A reply's id and model, and the host that a router chose. Each is empty until a chunk gives it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ReplyIdentity {
     pub(crate) id: String,
     pub(crate) model: String,
+    pub(crate) host: String,
 }
 
 impl ReplyIdentity {
-    pub(super) fn update(&mut self, chunk: &str) {
-        let chunk = Object::parse(chunk).unwrap_or_default();
-        for (known, key) in [(&mut self.id, "id"), (&mut self.model, "model")] {
+    pub(super) fn update(&mut self, event: &str) {
+        let reply = reply_in(event);
+        for (known, key) in [
+            (&mut self.id, "id"),
+            (&mut self.model, "model"),
+            (&mut self.host, "provider"),
+        ] {
             if known.is_empty() {
-                *known = chunk.text(key).unwrap_or_default().into();
+                *known = reply.text(key).unwrap_or_default().into();
             }
         }
     }
+}
+
+/// The events of Messages and Responses wrap the reply's own fields.
+pub(super) fn reply_in(event: &str) -> Object<'_> {
+    let event = Object::parse(event).unwrap_or_default();
+    let wrapped = event.object("message").or_else(|| event.object("response"));
+    wrapped.unwrap_or(event)
 }

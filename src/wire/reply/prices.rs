@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::identity::reply_in;
+
 /// Dollars per million tokens, for [`Usage::cost`](super::Usage::cost).
 ///
 /// Prices change, and differ by model and hour, so take them from your provider.
@@ -21,4 +23,11 @@ impl Prices {
             output,
         }
     }
+}
+
+/// The dollars that an event says its reply cost.
+pub(super) fn billed_in(event: &str) -> Option<f64> {
+    let cost = reply_in(event).object("usage")?.get("cost")?;
+    let dollars: f64 = cost.0.parse().ok()?;
+    (dollars.is_finite() && dollars >= 0.0).then_some(dollars)
 }

@@ -1,6 +1,6 @@
 //! The rule for a valid reply.
 
-use super::{ApiError, Finish, Part, Payload, Piece, ReplyIdentity, Splitter};
+use super::{ApiError, Finish, Part, Payload, Piece, ReplyIdentity, Splitter, prices::billed_in};
 use crate::wire::Format;
 
 pub(crate) type Verdict = Result<Answer, Flaw>;
@@ -48,7 +48,7 @@ impl ReplyReader {
         self
     }
 
-    /// Also reads a chat completion's id and model.
+    /// Also reads who made the reply, and what the provider billed for it.
     #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn with_identity(mut self) -> Self {
         self.judge.identity = Some(ReplyIdentity::default());
@@ -58,6 +58,11 @@ impl ReplyReader {
     #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn take_identity(&mut self) -> ReplyIdentity {
         self.judge.identity.take().unwrap_or_default()
+    }
+
+    #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
+    pub(crate) fn billed(&self) -> Option<f64> {
+        self.judge.billed
     }
 
     pub(crate) fn verdict(&self) -> Option<&Verdict> {
@@ -89,6 +94,7 @@ pub(super) struct Judge {
     has_refusal: bool,
     /// Read only on request.
     identity: Option<ReplyIdentity>,
+    billed: Option<f64>,
     verdict: Option<Verdict>,
     reads_usage: bool,
     is_over: bool,
@@ -103,6 +109,7 @@ impl Judge {
             has_call: false,
             has_refusal: false,
             identity: None,
+            billed: None,
             verdict: None,
             reads_usage: false,
             is_over: false,
@@ -136,6 +143,9 @@ impl Judge {
             identity.update(&payload.data);
         }
         for part in parts {
+            if self.identity.is_some() && matches!(part, Part::Usage(_)) {
+                self.billed = billed_in(&payload.data).or(self.billed);
+            }
             self.take(part, on_part);
         }
         self.is_over |= payload.is_whole || (self.verdict.is_some() && !self.reads_usage);

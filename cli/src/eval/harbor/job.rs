@@ -7,13 +7,31 @@ use serde_json::{Map, Value, json};
 
 use super::tasks::Folders;
 use crate::{
-    eval::{Arm, Comparison, Flags},
+    eval::{Arm, Comparison, Flags, Hosts},
     launch::LAUNCHERS,
     results::folder::Slot,
 };
 
 /// The agent's options that come from the arm.
 const OF_THE_ARM: [&str; 5] = ["arm", "preset", "settings", "upstream", "key_variable"];
+
+/// After a non-zero exit, Harbor guesses one of these from what the agent printed, and then skips
+/// the test or voids its reward. The journal knows whether the provider failed.
+const GUESSED_ERRORS: [&str; 13] = [
+    "AgentAuthenticationError",
+    "ApiConnectionClosedError",
+    "ApiError",
+    "ApiInternalServerError",
+    "ApiOverloadedError",
+    "ApiProviderResourceNotFoundError",
+    "ApiRateLimitError",
+    "ApiResponseStalledError",
+    "ApiUsageLimitError",
+    "ModelNotFoundError",
+    "NetworkConnectionError",
+    "UnknownApiError",
+    "UnsupportedModelParametersError",
+];
 
 /// The agents that Harbor can install, as a list for people.
 pub(super) fn agent_names() -> String {
@@ -46,7 +64,10 @@ pub(super) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     /// The first trials that are left, and all that have their number and their order of arms.
-    pub(super) fn next(left: &[Slot<'a>]) -> Option<Self> {
+    pub(super) fn next(mut left: &[Slot<'a>], of: &Comparison<'_>) -> Option<Self> {
+        if !of.hosts.are_settled(of.arms) {
+            left = left.get(..1)?;
+        }
         let arms_of = |turn: &[Slot<'a>]| Vec::from_iter(turn.iter().map(|slot| slot.arm));
         let turns = left.chunk_by(|a, b| (a.task, a.number) == (b.task, b.number));
         let arms = arms_of(turns.clone().next()?);
@@ -116,13 +137,13 @@ impl<'a> Jobs<'a> {
         batch
             .arms
             .iter()
-            .map(|arm| self.agent(of.arm(arm)?, job))
+            .map(|arm| self.agent(of.arm(arm)?, job, &of.hosts))
             .collect()
     }
 
-    fn agent(&self, arm: &Arm, job: &Path) -> Result<Value> {
+    fn agent(&self, arm: &Arm, job: &Path, hosts: &Hosts) -> Result<Value> {
         let settings = job.with_extension(format!("{}.toml", arm.name()));
-        fs::write(&settings, arm.settings.to_toml()?)?;
+        fs::write(&settings, hosts.settings_of(arm).to_toml()?)?;
         let mut options = Value::from(self.agent_options.clone());
         options["arm"] = arm.name().into();
         options["preset"] = arm.settings.policy.preset().to_string().into();
@@ -158,11 +179,14 @@ pub(super) fn write(
     } else {
         "type"
     };
+    let graded = json!({"should_grade": true, "has_valid_reward": true});
+    let error_policy = Map::from_iter(GUESSED_ERRORS.map(|name| (name.into(), graded.clone())));
     let config = json!({
         "job_name": job.file_name().and_then(|name| name.to_str()),
         "jobs_dir": text(&job.with_file_name(""))?,
         "n_concurrent_trials": flags.jobs,
         "quiet": true,
+        "override_error_policy": error_policy,
         "environment": {kind: environment, "kwargs": options},
         "verifier": {"override_timeout_sec": flags.test_timeout},
         "agents": agents,

@@ -112,7 +112,7 @@ impl<'a> Harbor<'a> {
         let mut progress = Progress::new(comparison, importer.left())?;
         let mut interruptions = Signals::catch(INTERRUPTIONS)?;
         while !progress.should_stop()
-            && let Some(batch) = Batch::next(importer.left())
+            && let Some(batch) = Batch::next(importer.left(), comparison)
         {
             let job = numbered_jobs(&folder).find(|job| !job.exists());
             let job = job.context("there are too many jobs")?;

@@ -15,6 +15,7 @@ use dsh_mimic::{
 };
 
 use super::Outcome;
+use crate::{prices::Charge, proxy::is_of_conversation};
 
 /// The provider has stalled if the agent ends after waiting on it for this share of its time.
 const STALL: f64 = 0.25;
@@ -31,6 +32,9 @@ pub(crate) struct AgentsRun {
 #[derive(Debug, Default)]
 pub(crate) struct Traffic {
     pub(crate) tokens: Option<UsageRecord>,
+    pub(crate) charges: Vec<Charge>,
+    /// The hosts that a router passed the conversation itself to, in order.
+    pub(crate) served_by: Vec<String>,
     pub(crate) has_answer: bool,
     pub(crate) requests: u64,
     pub(super) started: Option<SystemTime>,
@@ -42,11 +46,17 @@ pub(crate) struct Traffic {
     /// How the provider failed, if that was the last reply that the agent got.
     failure: Option<String>,
     silence: Silence,
-    /// The requests that have no reply. Those of the conversation itself have the time from the
-    /// first request to them.
-    open: HashMap<String, Option<Duration>>,
+    /// The requests that have no reply.
+    open: HashMap<String, OpenRequest>,
     has_gap: bool,
     ends_torn: bool,
+}
+
+#[derive(Debug)]
+struct OpenRequest {
+    sent: Option<SystemTime>,
+    /// The time from the first request to it, if it is of the conversation itself.
+    since_first: Option<Duration>,
 }
 
 /// The agent's wait for output since its last answer, over all the requests that it gave up.
@@ -101,9 +111,7 @@ impl Traffic {
         self.started = self.started.or(time);
         self.effort = self.effort.or(request.added_effort());
         self.is_bootstrapped |= request.action() == Some("bootstrap");
-        // Under `native` the reason is `disabled`, and the detail tells.
-        let mut words = request.reason().into_iter().chain(request.detail());
-        let is_main = !words.any(|word| word == "side-request" || word == "not-chat");
+        let is_main = is_of_conversation(request.reason(), request.detail());
         if is_main && self.first_reason.is_none() {
             self.first_reason = request.reason().map(String::from);
         }
@@ -112,13 +120,22 @@ impl Traffic {
             .and_then(|(time, first)| time.duration_since(first).ok());
         self.open.insert(
             request.id().into(),
-            is_main.then(|| since_first.unwrap_or_default()),
+            OpenRequest {
+                sent: time,
+                since_first: is_main.then(|| since_first.unwrap_or_default()),
+            },
         );
     }
 
     fn add_reply(&mut self, reply: &ReplyRecord, unix_ms: u64) {
         self.add_usage(reply.usage());
-        match self.open.remove(reply.request_id()) {
+        let request = self.open.remove(reply.request_id());
+        self.charges.push(Charge {
+            sent: request.as_ref().and_then(|it| it.sent),
+            usage: reply.usage(),
+            billed: reply.billed(),
+        });
+        match request.map(|it| it.since_first) {
             Some(Some(_)) => self.add_ending(reply, unix_ms),
             Some(None) => {}
             None => self.has_gap = true,
@@ -150,7 +167,11 @@ impl Traffic {
             ("error", Some(200..300)) => Some("the reply was cut or held an error".into()),
             ("error", Some(status)) => Some(format!("status {status}")),
             ("insufficient_system_resource", _) => Some("the provider ran out of resources".into()),
+            ("providerAborted", _) => Some("the provider aborted the reply".into()),
             _ => {
+                let is_new = |host: &&str| !self.served_by.iter().any(|it| it == host);
+                let new_host = reply.served_by().filter(is_new);
+                self.served_by.extend(new_host.map(String::from));
                 (self.has_answer, self.silence) = (true, Silence::default());
                 None
             }
@@ -186,9 +207,9 @@ impl Traffic {
     /// At a timeout, a sandbox may end the proxy before it has written its last lines. That matters
     /// only if the request in flight was old enough to have stalled.
     fn is_whole(&self, run: AgentsRun) -> bool {
-        let mut in_flight = self.open.values().flatten();
+        let mut in_flight = self.open.values().filter_map(|it| it.since_first);
         let ends_well = if run.timed_out {
-            in_flight.all(|since_first| *since_first >= run.time.mul_f64(1.0 - STALL))
+            in_flight.all(|since_first| since_first >= run.time.mul_f64(1.0 - STALL))
         } else {
             !self.ends_torn && in_flight.next().is_none()
         };

@@ -1,5 +1,7 @@
 //! Each reply costs 66 cents.
 
+use serde_json::json;
+
 use super::*;
 
 #[tokio::test]
@@ -50,4 +52,26 @@ async fn a_second_try_is_held_to_the_budget_too() {
     lab.eval("--preset everyday,native --budget 0.5").await;
     assert_eq!(lab.mock.requests().len(), 1);
     assert_eq!(lab.result("t/everyday/1-1")["outcome"], "over-budget");
+}
+
+#[tokio::test]
+async fn each_request_counts_at_the_price_of_the_hour_that_it_was_sent_in() {
+    // On Monday 2026-12-28, at 03:59 and at 04:00.
+    for (sent, is_spent) in [(1_798_430_340_000_u64, true), (1_798_430_400_000, false)] {
+        let lab = Lab::new().await;
+        lab.task("t", "true", "true");
+        lab.home.write("none.toml", "");
+        lab.eval("--config none.toml --budget 0").await;
+        let request = json!({"type": "request", "id": "a", "unixMs": sent});
+        let reply = json!({
+            "type": "reply", "request": "a", "stopReason": "stop", "unixMs": sent + 120_000,
+            "tokens": {"input": 1_000_000},
+        });
+        lab.home.write(
+            "out/trials/t/mimic/1-1/journal.jsonl",
+            format!("{request}\n{reply}\n"),
+        );
+        lab.eval("--config none.toml --budget 1").await;
+        assert_eq!(lab.mock.requests().is_empty(), is_spent);
+    }
 }

@@ -104,6 +104,16 @@ async fn harbor_is_given_the_arms_the_environment_and_both_kinds_of_task() {
         json!({"import_path": "my:Box", "kwargs": {"size": 2}})
     );
     assert_eq!(job["n_concurrent_trials"], 5);
+    for guess in [
+        "AgentAuthenticationError",
+        "ModelNotFoundError",
+        "ApiRateLimitError",
+    ] {
+        assert_eq!(
+            job["override_error_policy"][guess],
+            json!({"should_grade": true, "has_valid_reward": true})
+        );
+    }
     let home = port.0.path().canonicalize().unwrap();
     let ours = json!({"path": home.join("out/harbor/tasks/a")});
     assert_eq!(

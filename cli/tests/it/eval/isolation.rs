@@ -1,6 +1,6 @@
 //! No trial changes another, or the user's files.
 
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 
 use super::*;
 
@@ -93,12 +93,76 @@ async fn each_agent_gets_a_fresh_copy_of_the_home_that_is_given() {
     );
     assert!(!(ran.stderr + &ran.stdout).contains("home folder"));
     assert_eq!(temporary.read_dir().unwrap().count(), 1);
+}
 
-    let ran = lab.eval("--trials 3").await;
-    assert!(
-        ran.stderr.contains("share your home folder")
-            && ran.stdout.contains("shared one home folder")
+#[tokio::test]
+async fn by_default_a_test_has_what_its_own_trial_installed_and_nothing_else() {
+    let lab = Lab::new().await;
+    let install = r"ls -A ~ > found; git config --global user.name Trial
+        mkdir -p ~/.local/bin; echo 'echo $RUSTUP_HOME:$CARGO_HOME' > ~/.local/bin/tool; chmod +x ~/.local/bin/tool";
+    lab.task(
+        "a",
+        install,
+        "[ ! -s found ] && [ $(tool) = $LAB/.rustup: ]",
     );
+    lab.task("b", "true", "tool");
+    lab.home.write("tasks/b/solution/solve.sh", install);
+    lab.home.write(".rustup/settings.toml", "");
+    let line = format!("CARGO_HOME=/cargo {}", lab.line("--yes"));
+    let ran = lab.home.run(&line, "").await;
+    assert!(!ran.stderr.contains("faulty"), "{ran:?}");
+    for arm in ["mimic", "native"] {
+        let outcome = |task| lab.result(&format!("{task}/{arm}/1-1"))["outcome"].take();
+        assert_eq!(["a", "b"].map(outcome), ["pass", "fail"]);
+    }
+    assert_eq!(lab.read(".gitconfig") + &lab.read(".local/bin/tool"), "");
+    assert_eq!(lab.report().await["sharedHome"], false);
+}
+
+#[tokio::test]
+async fn no_agent_test_or_solution_gets_the_key_and_only_the_owner_reads_the_results() {
+    const KEY: &str = "sk-of-the-user";
+    let lab = Lab::new().await;
+    let show = |name: &str| format!("env >> $LAB/{name}.env");
+    lab.task("t", &show("agent"), &show("test"));
+    lab.home.write(
+        "tasks/t/solution/solve.sh",
+        show("solution") + "; touch solved",
+    );
+    lab.home
+        .write("tasks/t/tests/test.sh", show("test") + "; test -f solved");
+    let copies = format!("OPENAI_API_KEY={KEY} HEADER=Bearer:{KEY} OTHER=kept");
+    let line = lab.line("--yes --key-variable MINE");
+    lab.home
+        .run(&format!("MINE={KEY} {copies} {line}"), "")
+        .await;
+    let check = format!(
+        "PATH=/usr/bin:/bin LAB={} eval tasks --check",
+        lab.home.path().display()
+    );
+    let ran = lab
+        .home
+        .run(&format!("DEEPSEEK_API_KEY={KEY} {copies} {check}"), "")
+        .await;
+    assert_eq!(ran.code, Some(0));
+    for name in ["agent", "test", "solution"] {
+        let seen = lab.read(&format!("{name}.env"));
+        assert!(seen.contains("OTHER=kept") && !seen.contains(KEY), "{seen}");
+    }
+
+    lab.home.write("old.html", "");
+    for page in ["new.html", "old.html"] {
+        lab.home.run(&format!("report out --html {page}"), "").await;
+    }
+    for path in [
+        "out",
+        "out/trials/t/native/1-1/test.log",
+        "new.html",
+        "old.html",
+    ] {
+        let mode = lab.home.path().join(path).metadata().unwrap().mode();
+        assert_eq!(mode & 0o077, 0, "{path}");
+    }
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod budget;
 mod harbor;
+mod hosts;
 mod isolation;
 mod providers;
 mod records;
@@ -37,7 +38,7 @@ struct Lab {
 }
 
 impl Lab {
-    /// Each reply costs 66 cents at the listed price.
+    /// Each reply costs 66 cents at the price in `flat.toml`, which has no peak hours.
     async fn new() -> Self {
         Self::answering(MockReply::text("Done.").with_usage(1_000_000, 0, 0)).await
     }
@@ -46,6 +47,10 @@ impl Lab {
         let mock = MockProvider::builder().with_responder(move |_| reply.clone());
         let home = Home::new();
         home.write("agent.sh", AGENT);
+        home.write(
+            "flat.toml",
+            "prices.deepseek-v4-pro = { cache_hit = 0.022, cache_miss = 0.66, output = 1.98 }",
+        );
         home.write("request.json", first_request().to_string());
         Self {
             home,
@@ -69,6 +74,7 @@ impl Lab {
         let defaults = [
             ("--preset", "mimic,native"),
             ("--trials", "1"),
+            ("--config", "flat.toml"),
             ("--upstream", upstream),
         ];
         let defaults = defaults.iter().filter(|(flag, _)| !flags.contains(flag));

@@ -97,3 +97,14 @@ async fn a_dead_reply_is_the_models_own_with_second_tries_or_without() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_reply_that_the_provider_aborted_is_the_providers_failure() {
+    let chunk = r#"{"choices":[{"index":0,"delta":{"reasoning_content":"Hm."},"finish_reason":"aborted"}]}"#;
+    let reply = MockReply::raw(
+        200,
+        "text/event-stream",
+        format!("data: {chunk}\n\ndata: [DONE]\n\n"),
+    );
+    assert_eq!(outcomes(reply, "true", "").await, ["provider-failure"; 3]);
+}

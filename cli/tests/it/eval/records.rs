@@ -6,10 +6,18 @@ use super::*;
 #[tokio::test]
 async fn a_trial_whose_journal_lost_a_line_is_not_counted() {
     let lab = Lab::new().await;
-    // For one exchange the journal's path leads to a full disk.
-    let lose = r#"journal=$(ls -t ~/out/trials/t/*/1-1/journal.jsonl | head -1)
+    // For one exchange the journal's path leads to a full disk. Lines are written after the reply
+    // has gone out, so it stays that way until one is lost.
+    let lose = r#"journal=$(ls -t $LAB/out/trials/t/*/1-1/journal.jsonl | head -1)
         until [ $(wc -l < $journal) = 2 ]; do sleep 0.05; done
-        mv $journal $journal.old; ln -s /dev/full $journal; ask; rm $journal; mv $journal.old $journal"#;
+        mv $journal $journal.old; ln -s /dev/full $journal; ask
+        lost() {
+            exec 3<>"/dev/tcp/${address%:*}/${address#*:}"
+            printf 'GET /healthz HTTP/1.0\r\nHost: %s\r\n\r\n' $address >&3
+            grep -q '"journal":[1-9]' <&3
+        }
+        until lost; do sleep 0.05; done
+        rm $journal; mv $journal.old $journal"#;
     lab.task("t", lose, "false");
     lab.eval("").await;
     for arm in ["mimic", "native"] {

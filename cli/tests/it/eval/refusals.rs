@@ -22,14 +22,10 @@ async fn it_shows_what_it_will_do_and_asks() {
     }
     std::fs::remove_dir_all(lab.home.path().join("tasks")).unwrap();
     for task in 0..3 {
-        lab.task(&task.to_string(), "true", "touch ~/tested");
+        lab.task(&task.to_string(), "true", "touch $LAB/tested");
     }
     let ran = lab.home.run(&lab.line("--trials 3"), "").await;
-    ran.assert_fails_saying(&[
-        "too few to detect any",
-        "would take 4 tasks",
-        "share your home",
-    ]);
+    ran.assert_fails_saying(&["too few to detect any", "would take 4 tasks"]);
     assert!(!lab.home.path().join("tested").exists());
     assert!(lab.mock.requests().is_empty() && !lab.home.path().join("out").exists());
     lab.home.run(&lab.line("--budget 0.5"), "y\n").await;

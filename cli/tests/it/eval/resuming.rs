@@ -10,7 +10,7 @@ async fn after_a_signal_or_a_crash_no_finished_trial_is_repeated() {
         lab.task("a", "true", "true");
         lab.task(
             "b",
-            "touch ~/waiting; until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.1; done",
+            "touch $LAB/waiting; until [ -e $LAB/go ] || [ ! -d $LAB ]; do sleep 0.1; done",
             "true",
         );
         let mut child = lab.home.spawn(&lab.line("--yes"));
@@ -116,7 +116,7 @@ async fn an_outage_stops_the_run_and_untried_trials_then_go_first() {
 #[tokio::test]
 async fn under_nohup_a_hangup_ends_neither_the_run_nor_its_agents() {
     let lab = Lab::new().await;
-    let instruction = "touch ~/waiting; until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.1; done; kill -HUP $$; touch done";
+    let instruction = "touch $LAB/waiting; until [ -e $LAB/go ] || [ ! -d $LAB ]; do sleep 0.1; done; kill -HUP $$; touch done";
     lab.task("t", instruction, "test -f done");
     let mut child = lab.home.spawn_ignoring("HUP", &lab.line("--yes"));
     until(|| lab.home.path().join("waiting").exists()).await;
@@ -151,9 +151,9 @@ async fn a_difference_that_only_retries_make_is_not_announced() {
     for task in 0..8 {
         let instruction = format!(
             r#"case $reply in *mimic*) arm=mimic;; *) arm=native;; esac
-            echo >> ~/{task}-$arm
-            if [ {task} = 7 ] || [ $(wc -l < ~/{task}-$arm) != 2 ]; then touch done
-            elif [ $arm = mimic ]; then LAB=~/doomed ask; fi"#
+            echo >> $LAB/{task}-$arm
+            if [ {task} = 7 ] || [ $(wc -l < $LAB/{task}-$arm) != 2 ]; then touch done
+            elif [ $arm = mimic ]; then LAB=$LAB/doomed ask; fi"#
         );
         lab.task(&task.to_string(), &instruction, "test -f done");
     }

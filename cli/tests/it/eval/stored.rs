@@ -51,6 +51,21 @@ async fn a_folder_of_schema_2_is_reported_and_goes_on() {
     assert_eq!(lab.result("add/mimic/3-1")["version"], VERSION);
 }
 
+/// Its four replies cost 25 cents each, and the provider aborted one.
+#[tokio::test]
+async fn a_folder_from_openrouter_goes_on_with_its_host_and_its_bill() {
+    let lab = lab_with(&["eval-1-half-done", "eval-2"]).await;
+    let report = lab.home.run("report routed --json", "").await.json();
+    assert_eq!(report["arms"][0]["servedBy"], json!(["Stored Host"]));
+
+    let flags = "--preset mimic,native --provider openrouter --trials 1 --out routed";
+    go_on(&lab, "", &format!("{flags} --budget 1")).await;
+    assert!(lab.mock.requests().is_empty());
+    go_on(&lab, "", flags).await;
+    let routing = &lab.mock.requests()[0].json()["provider"];
+    assert_eq!(routing, &json!({"only": ["Stored Host"]}));
+}
+
 /// The release ca9c41c made these two, and stopped when its budget was spent.
 #[tokio::test]
 async fn a_half_done_folder_is_reported_and_goes_on_under_the_same_command() {

@@ -75,7 +75,7 @@ async fn the_instruction_stays_text_however_it_was_saved() {
 #[tokio::test]
 async fn a_timeout_is_a_failure_and_ends_every_process() {
     let lab = Lab::new().await;
-    let hang = "setsid sleep 600 & echo $! $$ >> ~/pids; sleep 600";
+    let hang = "setsid sleep 600 & echo $! $$ >> $LAB/pids; sleep 600";
     lab.task("agent", hang, "false");
     lab.task("test", "true", hang);
     lab.home
@@ -187,7 +187,7 @@ async fn every_task_has_its_first_trials_first_and_each_arm_leads_as_often() {
 #[tokio::test]
 async fn a_job_with_a_group_of_its_own_and_no_variables_ends_with_its_trial() {
     let lab = Lab::new().await;
-    let job = "set -m; env -i /bin/sleep 60 & echo $! >> ~/pids";
+    let job = "set -m; env -i /bin/sleep 60 & echo $! >> $LAB/pids";
     lab.task("t", job, "sleep 0.2");
     lab.eval("").await;
     let pids = lab.read("pids");

@@ -7,7 +7,7 @@ async fn the_note_comes_first_in_every_form() {
     });
     let report = folder.report().await;
     assert!(report.text.starts_with("Scripted.\n\n"));
-    assert!(report.page.contains("<body>\n<p class=\"note\">Scripted."));
+    assert!(report.page.contains("<body><p class=\"note\">Scripted."));
     let json = folder.0.run("report out --json", "").await.stdout;
     assert!(json.starts_with("{\n  \"schema\": 1,\n  \"note\": \"Scripted.\""));
 }

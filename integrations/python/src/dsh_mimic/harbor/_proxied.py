@@ -3,10 +3,10 @@
 import shlex
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, override
+from typing import Any, ClassVar, override
 
 from harbor.agents.agent_auth_resolution import ModelConnectionSpec, ResolvedModelConnection
-from harbor.agents.installed.base import BaseInstalledAgent
+from harbor.agents.installed.base import BaseInstalledAgent, ErrorPattern
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 
@@ -30,6 +30,8 @@ class Proxied(BaseInstalledAgent):
     """The stock agent is given no address and no key: `run` points it, as on any machine."""
 
     options: Any
+    # In a job that `eval` did not write, a guess from the agent's output could skip the test.
+    ERROR_PATTERNS: ClassVar[list[ErrorPattern]] = []
 
     def __init__(self, *args: Any, model_name: str | None = None, **kwargs: Any) -> None:  # noqa: ANN401
         self._provider, self._model = split_model(model_name)
