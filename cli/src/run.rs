@@ -47,7 +47,7 @@ impl Flags {
 pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<Exit> {
     let agent = Agent::find(&flags.command, &flags.agent)?;
     let model = flags.model.choose(&mut settings, None)?;
-    if let Some(warning) = agent.warning(&model) {
+    if let Some(warning) = agent.warning() {
         note(warning);
     }
     // From here on, no signal may end this process before its files are removed.
@@ -55,7 +55,15 @@ pub(crate) async fn run(mut settings: Settings, flags: Flags) -> Result<Exit> {
     // A `listen` from a file or a variable is `serve`'s, which may be running there.
     let listen = flags.overrides.listen.as_deref();
     let session = Session::start(&settings, model, listen, None, flags.locked).await?;
-    let code = foreground::run(session.command(&agent)?, signals).await?;
+    let command = session.command(&agent)?;
+    let saved_models = agent.saved_models()?;
+    let code = foreground::run(command, signals).await?;
+    for saved in saved_models {
+        saved.restore();
+    }
+    if let Err(error) = session.keep_changes(&agent) {
+        note(format!("dsh-mimic: {error:#}"));
+    }
     note(session.finish().await);
     Ok(code)
 }

@@ -116,12 +116,12 @@ fn show_spending(Comparison { flags, arms, .. }: &Comparison<'_>) {
 }
 
 /// Where a local agent runs, and which of its arguments name a file that it won't find there.
-fn show_local_reach(agent: &Agent, Comparison { arms, tasks, .. }: &Comparison<'_>) {
+fn show_local_reach(agent: &Agent, Comparison { tasks, .. }: &Comparison<'_>) {
     note(
         "The agent, the tests and any solution run unconfined: they start in a copy of the task's \
          files, and can do anything that you can.",
     );
-    if let Some(warning) = agent.warning(&arms[0].model) {
+    if let Some(warning) = agent.warning() {
         note(warning);
     }
     for path in agent.arguments.iter().map(Path::new) {

@@ -10,7 +10,7 @@ use super::{
     assignment::Assignment,
     home::Home,
     link::Link,
-    model::Model,
+    saved_model::SavedModel,
     shim,
 };
 
@@ -58,14 +58,29 @@ impl Agent {
             .find(|known| name.eq_ignore_ascii_case(known.program))
     }
 
-    /// Why its requests may not reach the proxy, for the user to read before it starts.
-    pub(crate) fn warning(&self, model: &Model) -> Option<String> {
-        let warning = match self.launcher() {
-            Some(known) => (known.find_bypass)(&self.home, &model.name)?,
-            None if self.variables.is_empty() => other::notice(self.program.file_name()?),
-            None => return None,
-        };
-        Some(format!("dsh-mimic: {warning}"))
+    /// What an unknown program is given, for the user to read before it starts.
+    pub(crate) fn warning(&self) -> Option<String> {
+        if self.launcher().is_some() || !self.variables.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "dsh-mimic: {}",
+            other::notice(self.program.file_name()?)
+        ))
+    }
+
+    /// Its default model as the user saved it, to be restored after the run.
+    pub(crate) fn saved_models(&self) -> Result<Vec<SavedModel>> {
+        let places = self
+            .launcher()
+            .into_iter()
+            .flat_map(|known| (known.model_keys)(&self.home, &self.arguments));
+        places.map(SavedModel::read).collect()
+    }
+
+    pub(super) fn keep_changes(&self, link: &Link<'_>) -> Result<()> {
+        self.launcher()
+            .map_or(Ok(()), |known| (known.keep_changes)(link))
     }
 
     pub(super) fn command(&self, link: &Link<'_>) -> Result<Command> {
@@ -75,6 +90,7 @@ impl Agent {
             command = Command::new(program);
             command.args(first_arguments);
         }
+        command.envs(link.key_copies());
         self.home.give_to(&mut command);
         command.env(TOKEN_VARIABLE, link.token);
         command.env(URL_VARIABLE, link.public_url());

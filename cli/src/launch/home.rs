@@ -34,12 +34,19 @@ impl Home {
     pub(super) fn folder(&self, variable: &str, name: &str) -> Option<PathBuf> {
         match self {
             Self::Given(home) => Some(home.join(name)),
-            Self::Users => {
-                let moved = env::var_os(variable).filter(|path| !path.is_empty());
-                moved
-                    .map(PathBuf::from)
-                    .or(env::home_dir().map(|home| home.join(name)))
-            }
+            Self::Users => self
+                .moved_by(variable)
+                .or(env::home_dir().map(|home| home.join(name))),
+        }
+    }
+
+    /// The folder that `variable` names, if the agent gets that variable.
+    pub(super) fn moved_by(&self, variable: &str) -> Option<PathBuf> {
+        match self {
+            Self::Given(_) => None,
+            Self::Users => env::var_os(variable)
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from),
         }
     }
 

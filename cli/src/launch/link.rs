@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsString,
     net::SocketAddr,
     path::{Path, PathBuf},
 };
@@ -43,6 +44,23 @@ impl Link<'_> {
         (provider != Provider::Custom).then(|| provider.as_str())
     }
 
+    /// A variable's value, with the token wherever it had the key.
+    pub(super) fn without_key(&self, value: &str) -> String {
+        match self.model.key() {
+            Some(key) if is_secret(key) || value.trim() == key => value.replace(key, self.token),
+            _ => value.into(),
+        }
+    }
+
+    /// New values for all of our variables that hold the key, under any name.
+    pub(super) fn key_copies(&self) -> impl Iterator<Item = (OsString, String)> {
+        env::vars_os().filter_map(|(name, value)| {
+            let value = value.to_string_lossy();
+            let hidden = self.without_key(&value);
+            (hidden != value).then_some((name, hidden))
+        })
+    }
+
     /// Variables that keep the agent's requests to us from going to the user's HTTP proxy.
     pub(super) fn no_proxy(&self) -> [(&'static str, String); 2] {
         [("NO_PROXY", "no_proxy"), ("no_proxy", "NO_PROXY")].map(|(name, other)| {
@@ -62,4 +80,9 @@ impl Link<'_> {
             .with_context(|| format!("can't write {}", path.display()))?;
         Ok(path)
     }
+}
+
+/// Otherwise it is a stand-in, such as `none`, which other values may contain by chance.
+fn is_secret(key: &str) -> bool {
+    key.len() >= 12 || key.starts_with("sk-")
 }

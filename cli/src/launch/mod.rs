@@ -10,8 +10,10 @@ pub(crate) mod foreground;
 mod home;
 mod link;
 mod model;
+mod saved_model;
 mod shim;
 mod summary;
+mod user_file;
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
@@ -86,19 +88,30 @@ impl Session {
 
     /// The agent's command, pointed at this proxy and not yet started.
     pub(crate) fn command(&self, agent: &Agent) -> Result<Command> {
-        let address = reachable(self.proxy.address());
-        let mut command = agent.command(&Link {
-            address,
-            token: &self.token,
-            model: &self.model,
-            folder: self.folder.path(),
-            home: &agent.home,
-        })?;
+        let link = self.link(agent);
+        let address = link.address;
+        let mut command = agent.command(&link)?;
         command.env(
             SWITCH_VARIABLE,
             format!("http://{address}{SWITCH_PATH}/{}", self.switch_secret),
         );
         Ok(command)
+    }
+
+    /// After the agent's end, gives the user what it saved among our temporary files.
+    pub(crate) fn keep_changes(&self, agent: &Agent) -> Result<()> {
+        let kept = agent.keep_changes(&self.link(agent));
+        kept.context("can't keep the settings that the agent saved")
+    }
+
+    fn link<'a>(&'a self, agent: &'a Agent) -> Link<'a> {
+        Link {
+            address: reachable(self.proxy.address()),
+            token: &self.token,
+            model: &self.model,
+            folder: self.folder.path(),
+            home: &agent.home,
+        }
     }
 
     /// Stops the proxy and removes the files.

@@ -32,7 +32,7 @@ use axum::{
 };
 pub(crate) use budget::{Allowance, Budget};
 use callers::{Callers, is_loopback};
-pub(crate) use gate::{Gate, MESSAGES_PATH};
+pub(crate) use gate::{Gate, MESSAGES_PATH, only_for};
 pub(crate) use host_pin::{FIRST_HOST, HostPin, is_of_conversation};
 use journal::OwnJournal;
 use relay::Relay;

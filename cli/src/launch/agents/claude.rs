@@ -7,14 +7,17 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{Launcher, Link},
+    launcher::{Home, Launcher, Link, ModelKeys},
 };
+use crate::proxy::{MESSAGES_PATH, only_for};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     harbor_class: Some("ClaudeCode"),
+    model_keys,
     ..Launcher::new("claude", point)
 };
 
+const USER_AGENT: &str = "claude-cli";
 const WINDOW: &str = "CLAUDE_CODE_MAX_CONTEXT_TOKENS";
 
 /// What suits DeepSeek, unless the user has set it.
@@ -71,7 +74,10 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         .args(arguments)
         // Otherwise the provider, login and models in its settings files outrank these.
         .env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1")
-        .env("ANTHROPIC_BASE_URL", link.messages_url())
+        .env(
+            "ANTHROPIC_BASE_URL",
+            link.url() + &only_for(USER_AGENT) + MESSAGES_PATH,
+        )
         .env("ANTHROPIC_AUTH_TOKEN", link.token)
         .envs(MODELS.map(|name| (name, &link.model.name)));
     Ok(())
@@ -81,4 +87,9 @@ fn has_chosen_opus(link: &Link<'_>) -> bool {
     let folder = link.home.folder("CLAUDE_CONFIG_DIR", ".claude");
     let settings = folder.and_then(|it| json::read(&it.join("settings.json")).ok());
     settings.is_some_and(|settings| settings["model"] == "opus")
+}
+
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    let folder = home.folder("CLAUDE_CONFIG_DIR", ".claude");
+    ModelKeys::in_file(folder, "settings.json", &["model", "effortLevel"])
 }

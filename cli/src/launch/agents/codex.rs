@@ -7,16 +7,21 @@ use tokio::process::Command;
 use toml::{Value, toml};
 
 use super::{
-    codex_catalog,
-    launcher::{Launcher, Link, OWN_PROVIDER, TOKEN_VARIABLE},
+    codex_catalog, codex_resume,
+    launcher::{Home, Launcher, Link, ModelKeys, OWN_PROVIDER, TOKEN_VARIABLE},
+    options::Options,
 };
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     harbor_class: Some("Codex"),
+    model_keys,
     ..Launcher::new("codex", point)
 };
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    let options = Options::of(arguments);
+    options.refuse(&["--oss", "--remote", "--cloud"])?;
+    codex_resume::check_last(link.home, &options)?;
     let url = link.public_url();
     let provider = toml! {
         name = OWN_PROVIDER
@@ -37,7 +42,7 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     if let Some(tokens) = link.model.window() {
         settings.push(("model_context_window", tokens.into()));
     }
-    if let Some(catalog) = codex_catalog::for_model(link, arguments, command) {
+    if let Some(catalog) = codex_catalog::for_model(link, &options, command) {
         let file = link.write("models.json", catalog)?;
         settings.push((codex_catalog::KEY, file.to_string_lossy().as_ref().into()));
     }
@@ -63,4 +68,22 @@ fn end_of_settings(arguments: &[OsString]) -> usize {
             _ => None,
         });
     ends.last().unwrap_or(0)
+}
+
+fn model_keys(home: &Home, arguments: &[OsString]) -> Vec<ModelKeys> {
+    const KEYS: &[&str] = &[
+        "model",
+        "model_reasoning_effort",
+        "plan_mode_reasoning_effort",
+    ];
+    let folder = home.folder("CODEX_HOME", ".codex");
+    let mut places = ModelKeys::in_file(folder.clone(), "config.toml", KEYS);
+    if let Some(profile) = Options::of(arguments).values(&["--profile", "-p"]).last() {
+        places.extend(ModelKeys::in_file(
+            folder,
+            &format!("{profile}.config.toml"),
+            KEYS,
+        ));
+    }
+    places
 }

@@ -5,7 +5,6 @@
 
 use std::{
     env,
-    ffi::OsString,
     path::{Path, PathBuf},
     process::Stdio,
     sync::OnceLock,
@@ -17,16 +16,17 @@ use tokio::process::Command;
 use super::{
     json,
     launcher::{EFFORTS, Link},
+    options::Options,
 };
 use crate::input;
 
 pub(super) const KEY: &str = "model_catalog_json";
 
 /// `None` where the user has a catalog, or Codex prints none.
-pub(super) fn for_model(link: &Link<'_>, arguments: &[OsString], codex: &Command) -> Option<Value> {
+pub(super) fn for_model(link: &Link<'_>, options: &Options<'_>, codex: &Command) -> Option<Value> {
     // One process starts one agent, though `eval` starts it many times.
     static BUNDLED: OnceLock<Option<Value>> = OnceLock::new();
-    if has_own(link, arguments) {
+    if has_own(link, options) {
         return None;
     }
     let mut entry = BUNDLED.get_or_init(|| bundled_entry(codex)).clone()?;
@@ -57,11 +57,12 @@ fn bundled_entry(codex: &Command) -> Option<Value> {
     let codex = codex.as_std();
     let mut printer = std::process::Command::new(codex.get_program());
     // With these, it has the token in the key's place.
-    printer.envs(
-        codex
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
+    for (name, value) in codex.get_envs() {
+        match value {
+            Some(value) => printer.env(name, value),
+            None => printer.env_remove(name),
+        };
+    }
     printer
         .args(codex.get_args())
         .args(["debug", "models", "--bundled"]);
@@ -75,29 +76,13 @@ fn bundled_entry(codex: &Command) -> Option<Value> {
     catalog["models"].as_array()?.iter().find(is_plain).cloned()
 }
 
-fn has_own(link: &Link<'_>, arguments: &[OsString]) -> bool {
-    let arguments: Vec<_> = arguments.iter().map(|it| it.to_string_lossy()).collect();
-    let options: Vec<&str> = arguments
-        .iter()
-        .map(AsRef::as_ref)
-        .take_while(|it| *it != "--")
-        .collect();
-    let mut settings = values_of(&options, "-c", "--config");
-    let profile = values_of(&options, "-p", "--profile").last();
+fn has_own(link: &Link<'_>, options: &Options<'_>) -> bool {
+    let mut settings = options.values(&["--config", "-c"]).into_iter();
+    let profile = options.values(&["--profile", "-p"]).pop();
     settings.any(|setting| setting.trim_start().starts_with(KEY))
         || settings_files(link, profile)
             .iter()
             .any(|file| sets_catalog(file))
-}
-
-/// The values of an option, whether they follow it or are joined to it.
-fn values_of<'a>(options: &[&'a str], short: &str, long: &str) -> impl Iterator<Item = &'a str> {
-    options.iter().enumerate().filter_map(move |(at, option)| {
-        match option.strip_prefix(long).or(option.strip_prefix(short))? {
-            "" => options.get(at + 1).copied(),
-            joined => Some(joined.trim_start_matches('=')),
-        }
-    })
 }
 
 fn settings_files(link: &Link<'_>, profile: Option<&str>) -> Vec<PathBuf> {

@@ -5,9 +5,12 @@ use std::{env, ffi::OsString};
 use anyhow::Result;
 use tokio::process::Command;
 
-use super::launcher::{Launcher, Link, MAX_OUTPUT};
+use super::launcher::{Home, Launcher, Link, MAX_OUTPUT, ModelKeys};
 
-pub(super) const LAUNCHER: Launcher = Launcher::new("copilot", point);
+pub(super) const LAUNCHER: Launcher = Launcher {
+    model_keys,
+    ..Launcher::new("copilot", point)
+};
 
 const MAX_PROMPT: &str = "COPILOT_PROVIDER_MAX_PROMPT_TOKENS";
 
@@ -38,4 +41,12 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         .env("COPILOT_PROVIDER_API_KEY", link.token)
         .env("COPILOT_MODEL", &link.model.name);
     Ok(())
+}
+
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    let folder = home.folder("COPILOT_HOME", ".copilot");
+    ["settings.json", "config.json"]
+        .into_iter()
+        .flat_map(|name| ModelKeys::in_file(folder.clone(), name, &["model"]))
+        .collect()
 }

@@ -2,14 +2,17 @@
 
 use std::ffi::OsString;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tokio::process::Command;
 
-use super::launcher::{Home, Launcher, Link};
+use super::{
+    launcher::{Home, Launcher, Link, ModelKeys},
+    options::Options,
+};
 use crate::input;
 
 pub(super) const LAUNCHER: Launcher = Launcher {
-    find_bypass,
+    model_keys,
     ..Launcher::new("hermes", point)
 };
 
@@ -26,6 +29,8 @@ fn provider(model: &str) -> (&'static str, &'static str) {
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let (provider, url_variable) = provider(&link.model.name);
+    refuse_own_url(link.home, url_variable)?;
+    Options::of(arguments).refuse_other(&["--provider"], |name| name == provider)?;
     command
         .args(["--provider", provider, "--model", &link.model.name])
         .args(arguments)
@@ -35,20 +40,25 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     Ok(())
 }
 
-fn find_bypass(home: &Home, model: &str) -> Option<String> {
-    let (_, url_variable) = provider(model);
-    let file = home.folder("HERMES_HOME", ".hermes")?.join(".env");
-    let bytes = input::read_file(&file).ok()?;
+fn refuse_own_url(home: &Home, url_variable: &str) -> Result<()> {
+    let Some(folder) = home.folder("HERMES_HOME", ".hermes") else {
+        return Ok(());
+    };
+    let file = folder.join(".env");
+    let bytes = input::read_file(&file).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let mut names = text
         .lines()
         .filter_map(|line| Some(line.split_once('=')?.0));
-    names
-        .any(|name| name.trim().trim_start_matches("export ").trim() == url_variable)
-        .then(|| {
-            format!(
-                "{} sets {url_variable}, which outranks ours, so Hermes will bypass the proxy. Remove that line.",
-                file.display()
-            )
-        })
+    ensure!(
+        !names.any(|name| name.trim().trim_start_matches("export ").trim() == url_variable),
+        "{} sets {url_variable}, which outranks ours, so Hermes would bypass the proxy. Remove that line",
+        file.display()
+    );
+    Ok(())
+}
+
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    let folder = home.folder("HERMES_HOME", ".hermes");
+    ModelKeys::in_file(folder, "config.yaml", &["model"])
 }

@@ -31,3 +31,21 @@ pub(super) fn merge(theirs: &mut Value, ours: Value) {
         (theirs, ours) => *theirs = ours,
     }
 }
+
+/// Changes `target` only where `after` differs from `before`.
+pub(super) fn apply_changes(target: &mut Value, before: &Value, after: &Value) {
+    let (Value::Object(fields), Value::Object(new)) = (&mut *target, after) else {
+        target.clone_from(after);
+        return;
+    };
+    fields.retain(|key, _| new.contains_key(key) || before.get(key).is_none());
+    for (key, value) in new {
+        if before.get(key) != Some(value) {
+            apply_changes(
+                fields.entry(key).or_insert(Value::Null),
+                &before[key],
+                value,
+            );
+        }
+    }
+}

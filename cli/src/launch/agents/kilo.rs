@@ -6,15 +6,25 @@ use anyhow::Result;
 use tokio::process::Command;
 
 use super::{
-    launcher::{Launcher, Link},
+    launcher::{Home, Launcher, Link, ModelKeys},
     opencode,
 };
 
-pub(super) const LAUNCHER: Launcher = Launcher::new("kilo", point);
+pub(super) const LAUNCHER: Launcher = Launcher {
+    model_keys,
+    ..Launcher::new("kilo", point)
+};
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    opencode::refuse_other_server(arguments)?;
     // A daemon would keep the settings that it started with.
     command.args(arguments).env("KILO_NO_DAEMON", "1");
     let agents = ["code", "plan", "ask", "debug"];
     opencode::set_settings("KILO_CONFIG_CONTENT", &agents, link, command)
+}
+
+/// With no model in its settings, it starts with the most recent one.
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    let folder = home.folder("XDG_STATE_HOME", ".local/state");
+    ModelKeys::in_file(folder, "kilo/model.json", &["recent", "model"])
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 use tokio::process::Command;
 
-pub(super) use crate::launch::{home::Home, link::Link};
+pub(super) use crate::launch::{home::Home, link::Link, saved_model::ModelKeys};
 
 /// Our name in an agent's list of providers.
 pub(super) const OWN_PROVIDER: &str = "dsh-mimic";
@@ -19,7 +19,8 @@ pub(super) const MAX_OUTPUT: u32 = 64_000;
 /// The efforts that DeepSeek tells apart.
 pub(super) const EFFORTS: [&str; 3] = ["low", "high", "max"];
 
-/// Gives a command its variables and all of its arguments, the user's among them.
+/// Gives a command its variables and all of its arguments, the user's among them. It fails where
+/// a setting that outranks ours would send requests elsewhere.
 type Point = fn(&Link<'_>, &[OsString], &mut Command) -> Result<()>;
 
 /// How a known agent is started.
@@ -28,8 +29,10 @@ pub(crate) struct Launcher {
     /// Its class in Python's `dsh_mimic.harbor`, if Harbor can install it.
     pub(crate) harbor_class: Option<&'static str>,
     pub(in crate::launch) point: Point,
-    /// Names a setting of the user's that outranks ours, and would send requests elsewhere.
-    pub(in crate::launch) find_bypass: fn(&Home, model: &str) -> Option<String>,
+    /// Where its `/model` saves the user's default.
+    pub(in crate::launch) model_keys: fn(&Home, &[OsString]) -> Vec<ModelKeys>,
+    /// Moves what it saved in the temporary folder to the user's own.
+    pub(in crate::launch) keep_changes: fn(&Link<'_>) -> Result<()>,
 }
 
 impl Launcher {
@@ -38,7 +41,8 @@ impl Launcher {
             program,
             harbor_class: None,
             point,
-            find_bypass: |_, _| None,
+            model_keys: |_, _| Vec::new(),
+            keep_changes: |_| Ok(()),
         }
     }
 }

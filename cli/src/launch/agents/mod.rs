@@ -5,6 +5,7 @@
 mod claude;
 mod codex;
 mod codex_catalog;
+mod codex_resume;
 mod copilot;
 mod crush;
 mod hermes;
@@ -14,6 +15,7 @@ mod launcher;
 mod omp;
 mod opencode;
 mod openhands;
+mod options;
 pub(super) mod other;
 mod pi;
 mod qwen;

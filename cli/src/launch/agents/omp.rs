@@ -8,16 +8,23 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{EFFORTS, Launcher, Link, OWN_PROVIDER},
+    launcher::{EFFORTS, Home, Launcher, Link, ModelKeys, OWN_PROVIDER},
+    options::Options,
     pi,
 };
 
-pub(super) const LAUNCHER: Launcher = Launcher::new("omp", point);
+pub(super) const LAUNCHER: Launcher = Launcher {
+    model_keys,
+    ..Launcher::new("omp", point)
+};
 
 /// The models of its other roles, which outrank those in its settings.
 const ROLES: [&str; 3] = ["PI_SMOL_MODEL", "PI_SLOW_MODEL", "PI_PLAN_MODEL"];
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    let options = Options::of(arguments);
+    options.refuse_other(&["--provider"], |name| name == OWN_PROVIDER)?;
+    options.refuse_other(&["--model"], |name| name.starts_with(OWN_PROVIDER))?;
     let mut provider = pi::new_provider(link);
     let thinking = json!({
         "thinking": {"mode": "effort", "efforts": EFFORTS},
@@ -35,4 +42,9 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         .args(arguments)
         .envs(ROLES.map(|role| (role, &model)));
     Ok(())
+}
+
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    let folder = home.folder("PI_CODING_AGENT_DIR", ".omp/agent");
+    ModelKeys::in_file(folder, "config.yml", &["modelRoles"])
 }

@@ -8,21 +8,30 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{Launcher, Link, MAX_OUTPUT, OWN_PROVIDER},
+    launcher::{Home, Launcher, Link, MAX_OUTPUT, ModelKeys, OWN_PROVIDER},
+    options::Options,
 };
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     harbor_class: Some("OpenCode"),
+    model_keys,
     ..Launcher::new("opencode", point)
 };
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    refuse_other_server(arguments)?;
     set_settings(
         "OPENCODE_CONFIG_CONTENT",
         &["build", "plan"],
         link,
         command.args(arguments),
     )
+}
+
+/// A server that is already running has its own settings.
+pub(super) fn refuse_other_server(arguments: &[OsString]) -> Result<()> {
+    Options::of(arguments).refuse(&["--attach"])?;
+    Options::of(arguments.get(..1).unwrap_or_default()).refuse(&["attach"])
 }
 
 /// Lays ours over the user's in `variable`. `agents` are its built-in ones that a user talks to.
@@ -59,9 +68,15 @@ pub(super) fn set_settings(
     for agent in agents {
         ours["agent"][agent] = json!({"model": model});
     }
-    let theirs = env::var(variable).unwrap_or_default();
+    let theirs = link.without_key(&env::var(variable).unwrap_or_default());
     let mut settings = json::parse(&theirs).with_context(|| variable.to_owned())?;
     json::merge(&mut settings, ours);
     command.env(variable, settings.to_string());
     Ok(())
+}
+
+/// With no model in its settings, it starts with the most recent one.
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    let folder = home.folder("XDG_STATE_HOME", ".local/state");
+    ModelKeys::in_file(folder, "opencode/model.json", &["recent"])
 }

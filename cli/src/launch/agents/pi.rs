@@ -7,10 +7,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::launcher::{Launcher, Link, MAX_OUTPUT, OWN_PROVIDER, USUAL_WINDOW};
+use super::{
+    launcher::{Home, Launcher, Link, MAX_OUTPUT, ModelKeys, OWN_PROVIDER, USUAL_WINDOW},
+    options::Options,
+};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     harbor_class: Some("Pi"),
+    model_keys,
     ..Launcher::new("pi", point)
 };
 
@@ -34,6 +38,7 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     let first = arguments.first().and_then(|first| first.to_str());
     if !first.is_some_and(|first| SUBCOMMANDS.contains(&first)) {
         let id = link.built_in_provider().unwrap_or(OWN_PROVIDER);
+        Options::of(arguments).refuse_other(&["--provider"], |name| name == id)?;
         add_extension(link, id, provider(link), command)?;
         command.args(["--provider", id, "--model", &link.model.name]);
     }
@@ -90,4 +95,13 @@ pub(super) fn new_provider(link: &Link<'_>) -> Value {
             },
         }],
     })
+}
+
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    let folder = home.folder("PI_CODING_AGENT_DIR", ".pi/agent");
+    ModelKeys::in_file(
+        folder,
+        "settings.json",
+        &["defaultProvider", "defaultModel", "defaultThinkingLevel"],
+    )
 }

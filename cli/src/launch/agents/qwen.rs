@@ -9,14 +9,18 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{EFFORTS, Launcher, Link, TOKEN_VARIABLE},
+    launcher::{EFFORTS, Home, Launcher, Link, ModelKeys, TOKEN_VARIABLE},
+    options::Options,
 };
+use crate::proxy::only_for;
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     harbor_class: Some("QwenCode"),
+    model_keys,
     ..Launcher::new("qwen", point)
 };
 
+const USER_AGENT: &str = "QwenCode";
 const SETTINGS_PATH: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 const DEFAULTS_PATH: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
 
@@ -29,6 +33,9 @@ const USUAL_SETTINGS: &str = if cfg!(windows) {
 };
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
+    let options = Options::of(arguments);
+    options.refuse(&["--openai-base-url"])?;
+    options.refuse_other(&["--auth-type"], |name| name == "openai")?;
     let theirs = path_in(SETTINGS_PATH).unwrap_or(USUAL_SETTINGS.into());
     // It looks for the defaults beside the settings, which we move.
     let defaults = path_in(DEFAULTS_PATH).unwrap_or(theirs.with_file_name("system-defaults.json"));
@@ -37,7 +44,8 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     } else {
         json!({})
     };
-    let (name, url) = (&link.model.name, link.public_url());
+    let name = &link.model.name;
+    let url = link.public_url() + &only_for(USER_AGENT);
     let model = json!({
         "id": name,
         "baseUrl": url,
@@ -67,4 +75,13 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
 fn path_in(variable: &str) -> Option<PathBuf> {
     let path = env::var_os(variable).filter(|path| !path.is_empty());
     path.map(PathBuf::from)
+}
+
+fn model_keys(home: &Home, _: &[OsString]) -> Vec<ModelKeys> {
+    const KEYS: &[&str] = &["model.name", "model.baseUrl", "security.auth.selectedType"];
+    let project = env::current_dir().ok().map(|folder| folder.join(".qwen"));
+    [home.folder("QWEN_HOME", ".qwen"), project]
+        .into_iter()
+        .flat_map(|folder| ModelKeys::in_file(folder, "settings.json", KEYS))
+        .collect()
 }

@@ -6,6 +6,10 @@ mod pointing;
 #[cfg(unix)]
 mod process;
 mod requests;
+#[cfg(unix)]
+mod safety;
+#[cfg(unix)]
+mod saved_settings;
 mod summary;
 mod switching;
 #[cfg(windows)]

@@ -145,29 +145,3 @@ async fn env_sets_only_what_was_asked_for_and_without_it_the_variables_are_named
         assert!(ran.code == Some(2) && ran.stderr.contains(said), "{ran:?}");
     }
 }
-
-#[tokio::test]
-async fn a_setting_that_would_bypass_the_proxy_is_named_before_the_start() {
-    for (name, file, text, is_bypass) in [
-        (
-            "hermes",
-            ".hermes/.env",
-            "\u{feff}export DEEPSEEK_BASE_URL = x\r\n",
-            true,
-        ),
-        (
-            "hermes",
-            ".hermes/.env",
-            "# DEEPSEEK_BASE_URL=x\nDEEPSEEK_API_KEY=k",
-            false,
-        ),
-        ("crush", ".crush.json", r#"{"models":{"large":{}}}"#, true),
-        ("crush", "crush.json", r#"{"options":{}}"#, false),
-    ] {
-        let home = home_with(name, "echo started >&2");
-        home.write(file, text);
-        let ran = home.run(&format!("{RUN} {name}"), "").await;
-        let (before, _) = ran.stderr.split_once("started\n").unwrap();
-        assert_eq!(before.contains(file), is_bypass, "{ran:?}");
-    }
-}

@@ -111,7 +111,10 @@ async fn a_refused_first_request_is_no_bootstrap() {
 #[tokio::test]
 async fn a_run_inside_a_run_sends_the_outer_token_only_to_the_outer_proxy() {
     let mock = mock().await;
-    let outer = format!("{RUN} --provider deepseek --upstream {} any", mock.url());
+    let outer = format!(
+        "SECOND_KEY=sk-second {RUN} --provider deepseek --upstream {} any",
+        mock.url()
+    );
     let inner = |flags: &str| {
         let program = env!("CARGO_BIN_EXE_dsh-mimic");
         let script = format!("exec '{program}' run --preset native {flags} -- sh recorder");
@@ -129,14 +132,20 @@ async fn a_run_inside_a_run_sends_the_outer_token_only_to_the_outer_proxy() {
         ran.assert_fails_saying(&[&format!("{variable} holds no key"), "--key-variable"]);
     }
 
-    for flags in [
-        &format!("{provider} --key-variable OPENROUTER_API_KEY"),
-        "--upstream $OPENAI_BASE_URL --key-variable OPENAI_API_KEY",
+    for (flags, key) in [
+        (
+            &*format!("{provider} --key-variable SECOND_KEY"),
+            "Bearer sk-second",
+        ),
+        (
+            "--upstream $OPENAI_BASE_URL --key-variable OPENAI_API_KEY",
+            "Bearer sk-real",
+        ),
     ] {
         let running = Running::start(inner(flags), &outer).await;
         assert_eq!(running.chat("deepseek-v4-pro").await, 200);
         let sent = mock.requests().pop().unwrap();
-        assert_eq!(sent.header("authorization"), Some("Bearer sk-real"));
+        assert_eq!(sent.header("authorization"), Some(key));
         running.finish().await;
     }
 }
