@@ -66,9 +66,10 @@ def launch(sandbox: MagicMock) -> tuple[list[str], dict[str, str]]:
 @pytest.mark.parametrize(("name", "program"), PROGRAMS.items())
 def test_each_agent_starts_under_run(name: str, program: str) -> None:
     words, _ = launch(trial(configured(name)))
-    assert words[:7] == [
+    assert words[:8] == [
         "--preset=mimic",
         "--provider=deepseek",
+        "--locked",
         "--model=the-model",
         "--journal=/logs/agent/journal.jsonl",
         "--key-variable=MIMIC_UPSTREAM_API_KEY",
@@ -76,7 +77,7 @@ def test_each_agent_starts_under_run(name: str, program: str) -> None:
         program,
     ]
     # Each would take the agent past the proxy.
-    assert not {"--provider", "--openai-base-url", "--model=the-model"} & set(words[7:])
+    assert not {"--provider", "--openai-base-url", "--model=the-model"} & set(words[8:])
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
