@@ -3,6 +3,7 @@
 use std::{
     env,
     ffi::OsString,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -10,7 +11,11 @@ use anyhow::{Context, Result, ensure};
 use dsh_mimic::Provider;
 use tokio::process::Command;
 
-use super::{Flags, scratch::ScratchCopy, tree::check_self_contained};
+use super::{
+    Flags,
+    scratch::{ScratchCopy, off_thread},
+    tree::check_self_contained,
+};
 use crate::launch::Home;
 
 /// Version managers find their toolchains by these variables, or else in these folders of the home.
@@ -46,6 +51,12 @@ const SHARED_PLACES: [&str; 15] = [
 
 /// Where installers put programs in a home.
 const PROGRAMS: [&str; 5] = [".local/bin", "bin", ".cargo/bin", "go/bin", ".bun/bin"];
+
+/// Where `pip install --user` puts packages on Linux and on macOS, before and after Python's version.
+const PYTHON_PACKAGES: [[&str; 2]; 2] = [
+    [".local/lib", "site-packages"],
+    ["Library/Python", "lib/python/site-packages"],
+];
 
 /// A shorter key is a stand-in, which other values would hold by chance.
 const SHORTEST_KEY: usize = 8;
@@ -85,8 +96,11 @@ impl Surroundings {
     }
 
     pub(super) async fn fresh_home(&self) -> Result<TrialHome<'_>> {
+        let copy = ScratchCopy::of(&self.seed, "home").await?;
+        let home = copy.path.clone();
+        off_thread(move || lend_python_packages(&home)).await?;
         Ok(TrialHome {
-            copy: ScratchCopy::of(&self.seed, "home").await?,
+            copy,
             holding_keys: &self.holding_keys,
         })
     }
@@ -139,6 +153,28 @@ impl TrialHome<'_> {
     pub(super) async fn remove(self) -> Result<()> {
         self.copy.remove().await
     }
+}
+
+/// An agent or a test runner may be among the user's packages. Python reads those after the trial's own.
+fn lend_python_packages(home: &Path) -> Result<()> {
+    let Some(users_home) = env::home_dir() else {
+        return Ok(());
+    };
+    for [versions, packages] in PYTHON_PACKAGES {
+        for version in fs::read_dir(users_home.join(versions))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let users = version.path().join(packages);
+            if users.is_dir() {
+                let own = home.join(users.strip_prefix(&users_home)?);
+                fs::create_dir_all(&own)?;
+                fs::write(own.join("users.pth"), users.as_os_str().as_encoded_bytes())?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Every provider's key counts, since a check runs without knowing which one will be used.

@@ -109,7 +109,7 @@ impl Entry {
     pub(super) fn into_line(self, written: &mut WrittenTexts) -> JournalLine {
         let record = match self.event {
             Event::Request(sent) => Record::Request(Box::new(request_record(sent, written))),
-            Event::Reply(reply) => Record::Reply(reply),
+            Event::Reply(reply) => Record::Reply(Box::new(reply)),
         };
         JournalLine::new(record, self.time)
     }

@@ -75,7 +75,7 @@ pub enum Record {
     /// A request was sent.
     Request(Box<RequestRecord>),
     /// A reply ended.
-    Reply(ReplyRecord),
+    Reply(Box<ReplyRecord>),
     /// A kind of line that a later release wrote.
     #[serde(other)]
     Unknown,

@@ -120,6 +120,20 @@ async fn by_default_a_test_has_what_its_own_trial_installed_and_nothing_else() {
 }
 
 #[tokio::test]
+async fn a_trials_python_is_pointed_to_the_users_packages() {
+    const PACKAGES: &str = ".local/lib/python3.12/site-packages";
+    let lab = Lab::new().await;
+    lab.home.write(&format!("{PACKAGES}/runner.py"), "");
+    lab.task(
+        "t",
+        "true",
+        &format!("test -f $(cat ~/{PACKAGES}/*.pth)/runner.py"),
+    );
+    lab.eval("").await;
+    assert_eq!(lab.result("t/native/1-1")["outcome"], "pass");
+}
+
+#[tokio::test]
 async fn no_agent_test_or_solution_gets_the_key_and_only_the_owner_reads_the_results() {
     const KEY: &str = "sk-of-the-user";
     let lab = Lab::new().await;
