@@ -39,8 +39,9 @@ pub(crate) async fn run(settings: Settings) -> Result<()> {
     ));
     signals.next().await;
     note("stopping once the streams in flight end; signal again to stop now");
+    let cutoff = proxy.cutoff();
     tokio::select! {
         outcome = proxy.stop() => outcome,
-        _ = signals.next() => bail!("stopped with streams in flight"),
+        _ = signals.next() => { cutoff.await; bail!("stopped with streams in flight") }
     }
 }

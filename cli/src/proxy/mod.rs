@@ -117,6 +117,18 @@ impl Proxy {
         self.relay.journal.clone()
     }
 
+    /// Awaited, it cuts off the streams in flight. The runtime's end would too, but might close an
+    /// upstream's connection first, which the journal would take for the provider's failure.
+    pub(crate) fn cutoff(&self) -> impl Future<Output = ()> + use<> {
+        let (server, relay) = (self.server.abort_handle(), self.relay.clone());
+        async move {
+            server.abort();
+            while !relay.is_idle() {
+                tokio::time::sleep(Duration::from_millis(2)).await;
+            }
+        }
+    }
+
     /// Takes no more connections, waits for the streams in flight, and flushes the journal.
     pub(crate) async fn stop(self) -> Result<()> {
         drop(self.stop);

@@ -26,7 +26,7 @@ const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
 /// While files are short every attempt fails, and would flood the log.
 const LOG_AGAIN_AFTER: Duration = Duration::from_secs(60);
 
-/// Serves until `stop` ends, and then until the requests in flight do.
+/// Serves until `stop` ends, and then until the requests in flight do. Dropping it cuts them off.
 pub(super) async fn serve(
     listener: TcpListener,
     app: Router,
@@ -57,7 +57,10 @@ pub(super) async fn serve(
                 _ = &mut connection => return,
                 _ = closing.changed() => connection.as_mut().graceful_shutdown(),
             }
-            drop(connection.await);
+            tokio::select! {
+                _ = connection => {}
+                _ = closing.changed() => {}
+            }
         });
     }
     drop(listener);

@@ -184,5 +184,8 @@ async fn a_rotation_with_sighup_goes_on_in_a_new_file_that_is_whole_at_exit() {
         (served.mock.requests().len(), journal.lines().count()),
         (3, 4)
     );
-    assert!(journal.contains("Never push.") && journal.contains("aborted"));
+    assert!(
+        journal.contains("Never push.") && journal.contains("aborted"),
+        "{journal}"
+    );
 }
