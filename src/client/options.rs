@@ -194,7 +194,7 @@ impl Options {
 
     fn thinking_members(&self, provider: Provider) -> Vec<(&'static str, String)> {
         let effort = self.effort.filter(|_| self.thinking != Some(false));
-        if provider.facts().takes_reasoning_object {
+        if provider.facts().effort_field == crate::wire::EffortField::Object {
             let reasoning = match (effort, self.thinking) {
                 (Some(effort), _) => format!(r#"{{"effort":"{effort}"}}"#),
                 (None, Some(enabled)) => format!(r#"{{"enabled":{enabled}}}"#),

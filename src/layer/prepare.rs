@@ -93,7 +93,8 @@ impl MimicLayer {
         format: Format,
         this_try: Try,
     ) -> Result<Prepared, Unreadable> {
-        let (mut at_effort, mut in_first_shape, mut renamed, mut rearranged) = Default::default();
+        let (mut at_effort, mut in_first_shape, mut renamed, mut reordered, mut deduplicated) =
+            Default::default();
         let mut read = Request::read(format, request.body())?;
         let (provider, model) = (Provider::of(request), read.model.clone());
         let route = Route {
@@ -102,7 +103,7 @@ impl MimicLayer {
         };
         let effort = self.policy.effort_for(&read, route);
         let has_new_effort = read.change_to(
-            effort.and_then(|effort| read.at_effort(effort)),
+            effort.and_then(|effort| read.at_effort(effort, route.effort_field(), route.window())),
             &mut at_effort,
         )?;
 
@@ -131,7 +132,11 @@ impl MimicLayer {
             prepared.watch.restore(aliases);
         }
         if has_quirks {
-            read.change_to(read.rearranged(&mut prepared.fitted), &mut rearranged)?;
+            read.change_to(read.reordered(&mut prepared.fitted), &mut reordered)?;
+            read.change_to(
+                read.without_repeated_tools(&mut prepared.fitted),
+                &mut deduplicated,
+            )?;
         }
         if let Some(mut screening) = plan.screening {
             let offered = read.catalog.iter().map(|entry| entry.name.clone());
@@ -161,7 +166,8 @@ impl MimicLayer {
             splice.finish()
         };
         prepared.body = edited
-            .or(rearranged)
+            .or(deduplicated)
+            .or(reordered)
             .or(renamed)
             .or(in_first_shape)
             .or(at_effort);

@@ -50,7 +50,7 @@ impl Policy {
         }
         plan.decision.has_unseen_image = route.is_blind() && request.brings_image();
         plan.decision.second_try = this_try.cause;
-        plan.decision.effort = request.effort().map(String::from);
+        plan.decision.effort = request.effort(route.effort_field()).map(String::from);
         plan
     }
 

@@ -186,12 +186,12 @@ impl Decision {
         &self.0.unknown_tags
     }
 
-    #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
     /// Whether the request's latest messages have an image, and its model is known to see none.
     pub fn has_unseen_image(&self) -> bool {
         self.0.has_unseen_image
     }
 
+    #[cfg_attr(not(feature = "trajectory"), allow(dead_code))]
     pub(crate) fn added(&self) -> &[Added] {
         &self.0.added
     }

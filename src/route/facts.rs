@@ -1,6 +1,7 @@
 //! The columns of the provider table.
 
 use super::{Provider, models::V4_PRO};
+use crate::wire::EffortField;
 
 pub(crate) struct Facts {
     /// A host at or under it is this provider's.
@@ -20,9 +21,8 @@ pub(crate) struct Facts {
     pub(super) deepseek_quirks: Models,
     /// The header, in lower case, in which it wants one id for each conversation.
     pub(super) session_header: Option<&'static str>,
-    /// Whether thinking is set by `reasoning: {…}`, and not `thinking` and `reasoning_effort`.
-    #[cfg_attr(not(feature = "client"), allow(dead_code))]
-    pub(crate) takes_reasoning_object: bool,
+    /// Whether thinking is set by `reasoning: {…}`, or by `thinking` and `reasoning_effort`.
+    pub(crate) effort_field: EffortField,
     /// Whether it refuses JSON mode where the prompt lacks the word "json".
     #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) json_mode_needs_word: bool,
@@ -41,7 +41,7 @@ impl Facts {
         older_builds: &[],
         deepseek_quirks: Models::None,
         session_header: None,
-        takes_reasoning_object: false,
+        effort_field: EffortField::Flat,
         json_mode_needs_word: false,
         error_forms: &[],
     };

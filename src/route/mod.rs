@@ -7,6 +7,8 @@ mod table;
 use facts::Models;
 pub use table::Provider;
 
+use crate::wire::EffortField;
+
 impl Provider {
     /// The URL that `/chat/completions` is appended to.
     pub fn base_url(self) -> Option<&'static str> {
@@ -75,6 +77,16 @@ impl Route<'_> {
     #[cfg_attr(not(feature = "async-openai"), allow(dead_code))]
     pub(crate) fn may_reach_deepseek(self) -> bool {
         self.has_deepseek_quirks() || self.names_deepseek()
+    }
+
+    pub(crate) fn effort_field(self) -> EffortField {
+        self.provider.facts().effort_field
+    }
+
+    /// The model's window, unless the server is one that may have been set up with a smaller one.
+    pub(crate) fn window(self) -> Option<u32> {
+        self.provider.base_url()?;
+        models::KnownModel::window_of(self.model)
     }
 
     /// Whether the model is known to read text alone.

@@ -1,7 +1,7 @@
 //! What is known of each provider. A new one is a variant and a row.
 
 use super::facts::{ErrorForm, Facts, Fault, Models};
-use crate::names::named;
+use crate::{names::named, wire::EffortField};
 
 /// Who serves a request.
 ///
@@ -105,7 +105,7 @@ table! {
             ("deepseek/deepseek-v4-pro-20260423", "the April preview"),
         ],
         key_variable: Some("OPENROUTER_API_KEY"),
-        takes_reasoning_object: true,
+        effort_field: EffortField::Object,
         error_forms: &[ErrorForm {
             fault: Fault::Filtered,
             labels: &["content_filter", "content_policy_violation"],

@@ -68,11 +68,14 @@ impl Aliases {
 }
 
 fn declared_names<'a>(request: &Request<'a>) -> impl Iterator<Item = Raw<'a>> {
-    request.catalog.iter().flat_map(|entry| {
+    let found = request.found_tools();
+    let entries = request.catalog.iter().chain(found.iter().flatten());
+    let names = entries.flat_map(|entry| {
         let members = entry.members().into_iter();
         let nested = members.filter_map(|(_, tool)| tool.get("name"));
         entry.function.get("name").into_iter().chain(nested)
-    })
+    });
+    Vec::from_iter(names).into_iter()
 }
 
 fn is_accepted(name: &str) -> bool {

@@ -15,3 +15,31 @@ pub enum Effort {
 }
 
 named!(Effort, "effort", { Low => "low", High => "high", Max => "max" });
+
+impl Effort {
+    /// What DeepSeek makes of a caller's word. With none, it thinks at `High`.
+    pub(crate) fn meant_by(word: Option<&str>) -> Self {
+        match word.map(str::to_ascii_lowercase).as_deref() {
+            Some("none" | "minimal" | "low") => Self::Low,
+            Some("max" | "ultra") => Self::Max,
+            _ => Self::High,
+        }
+    }
+
+    /// The output limit that DeepSeek sets at this effort, for a request that has none.
+    pub(crate) fn output_limit(self) -> u64 {
+        match self {
+            Self::Low | Self::High => 64 << 10,
+            Self::Max => 128 << 10,
+        }
+    }
+}
+
+/// Where a provider reads a chat request's effort.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EffortField {
+    /// `reasoning_effort`
+    Flat,
+    /// `reasoning: {"effort": …}`
+    Object,
+}

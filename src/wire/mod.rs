@@ -10,6 +10,7 @@ pub(crate) mod splice;
 mod tool;
 
 pub use effort::Effort;
+pub(crate) use effort::EffortField;
 pub(crate) use format::Format;
 pub(crate) use tool::{CallMap, Renamed, read_definitions};
 pub use tool::{ToolCall, ToolDefinition};

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use super::json::Object;
+use super::json::{Member, Object};
 
 /// Where `part`, a slice of `source`, lies in it.
 pub(crate) fn span(source: &str, part: &str) -> Range<usize> {
@@ -53,29 +53,45 @@ impl<'a> Splice<'a> {
         }
     }
 
-    /// Removes these members, each with one comma. Call it once for an object, and leave it a member.
+    /// Removes these members, each with one comma. Call it once for an object.
     pub(crate) fn remove(&mut self, object: &Object<'_>, names: &[&str]) {
-        if names.is_empty() {
-            return;
+        if !names.is_empty() {
+            self.remove_members(object, |member| {
+                names.iter().any(|name| member.key.is_text(name))
+            });
         }
+    }
+
+    pub(crate) fn remove_members(
+        &mut self,
+        object: &Object<'_>,
+        is_removed: impl Fn(&Member<'_>) -> bool,
+    ) {
         let source = self.source;
+        let bounds = |member: &Member<'_>| {
+            span(source, member.key.0).start..span(source, member.value.0).end
+        };
+        let members = object.members.iter();
+        self.remove_entries(&Vec::from_iter(
+            members.map(|member| (bounds(member), is_removed(member))),
+        ));
+    }
+
+    /// Takes all the entries of one list or object, each with whether to remove it.
+    pub(crate) fn remove_entries(&mut self, entries: &[(Range<usize>, bool)]) {
         let mut is_any_kept = false;
-        for (at, member) in object.members.iter().enumerate() {
-            if !names.iter().any(|name| member.key.is_text(name)) {
+        for (at, (bounds, is_removed)) in entries.iter().enumerate() {
+            if !is_removed {
                 is_any_kept = true;
-                continue;
-            }
-            let (start, end) = (
-                span(source, member.key.0).start,
-                span(source, member.value.0).end,
-            );
-            let range = if is_any_kept {
-                span(source, object.members[at - 1].value.0).end..end
+            } else if is_any_kept {
+                self.replace_range(entries[at - 1].0.end..bounds.end, "");
             } else {
-                let next = object.members.get(at + 1);
-                start..next.map_or(end, |next| span(source, next.key.0).start)
-            };
-            self.replace_range(range, "");
+                let next = entries.get(at + 1);
+                self.replace_range(
+                    bounds.start..next.map_or(bounds.end, |next| next.0.start),
+                    "",
+                );
+            }
         }
     }
 

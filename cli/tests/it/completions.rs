@@ -26,7 +26,7 @@ async fn bash_completes_subcommands_their_flags_and_every_preset() {
         $function "$1" "${@: -1}" "${@: -2:1}"; printf '%s, ' "${COMPREPLY[@]}""#;
     let unknown = "?".parse::<dsh_mimic::Preset>().unwrap_err().to_string();
     for (line, offered) in [
-        ("dsh-mimic se", "serve"),
+        ("dsh-mimic ser", "serve"),
         ("dsh-mimic serve --upstre", "--upstream"),
         ("dsh-mimic run --provider deeps", "deepseek"),
         (

@@ -109,12 +109,29 @@ impl Document<'_> {
     }
 }
 
-/// DeepSeek's engine has no octal escapes. No other fault of a pattern is looked for.
+/// DeepSeek translates a pattern for Rust's engine. Past a look-around, no fault is looked for.
 fn check_pattern(pattern: &str) -> Result<(), String> {
-    if pattern.replace(r"\\", "").contains(r"\0") {
+    let has_octal = pattern.replace(r"\\", "").contains(r"\0");
+    if has_octal
+        || has_bracket_in_class(pattern)
+        || jsonschema_regex::to_rust_regex(pattern).is_err()
+    {
         return Err(format!(r#"{} is not a "regex""#, Value::from(pattern)));
     }
     Ok(())
+}
+
+fn has_bracket_in_class(pattern: &str) -> bool {
+    let (mut letters, mut is_in_class) = (pattern.chars(), false);
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\\' => _ = letters.next(),
+            '[' if is_in_class => return true,
+            '[' | ']' => is_in_class = letter == '[',
+            _ => {}
+        }
+    }
+    false
 }
 
 fn is_type(name: &Value) -> bool {

@@ -7,7 +7,7 @@ mod responses;
 use std::borrow::Cow;
 
 use super::{
-    Effort, ToolDefinition,
+    Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
     reply::{CallFragment, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
@@ -65,6 +65,16 @@ impl Format {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pairing {
+    /// A message with calls, then a message for each result.
+    MessageForEachResult,
+    /// A message with calls, then one with all of their results.
+    OneMessage,
+    /// An item for each call and each result, with nothing between them.
+    Items,
+}
+
 /// What a format calls the things that every format has.
 pub(super) struct Words {
     path_endings: &'static [&'static str],
@@ -76,6 +86,12 @@ pub(super) struct Words {
     pub(super) expected_items: &'static str,
     /// The top-level key that holds the system prompt, where that is no item.
     pub(super) prompt: Option<&'static str>,
+    /// The roles that DeepSeek takes for an instruction, unless it keeps any in its place.
+    pub(super) instruction_roles: Option<&'static [&'static str]>,
+    /// Whether request 1 has the task as one string, as DeepSeek Harness does, though it came as a list.
+    pub(super) joins_task: bool,
+    /// How calls and their results must stand.
+    pub(super) pairing: Pairing,
     /// The order of request 1's keys.
     pub(super) key_order: &'static [&'static str],
     /// The keys that limit the output, the usual one first.
@@ -124,13 +140,19 @@ pub(super) trait Shape {
     fn constrains_reply(&self, root: &Object<'_>) -> bool;
 
     /// The effort that a request names, if it names one.
-    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>>;
+    fn effort<'a>(&self, root: &Object<'a>, field: EffortField) -> Option<Cow<'a, str>>;
 
     /// DeepSeek thinks unless it is told not to.
     fn is_thinking(&self, root: &Object<'_>) -> bool;
 
     /// Asks for this effort, and turns thinking on if the caller had turned it off.
-    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort);
+    fn set_effort(
+        &self,
+        splice: &mut Splice<'_>,
+        root: &Object<'_>,
+        effort: Effort,
+        field: EffortField,
+    );
 
     /// The object that holds a catalog entry's name and schema.
     fn function_of<'a>(&self, entry: Raw<'a>) -> Option<Object<'a>>;

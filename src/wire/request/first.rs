@@ -93,10 +93,12 @@ impl First<'_> {
                 self.kept_instructions.binary_search(&at).ok()?;
             }
             Kind::UserText => {
+                let joins = request.format.words().joins_task;
                 let content = match self.shortened.get(&at) {
                     Some(Shortened::ToNothing) => return None,
-                    Some(Shortened::To(texts)) => shortened_content(item, texts),
-                    None => item.joined_text(),
+                    Some(Shortened::To(texts)) => shortened_content(item, texts, joins),
+                    None if joins => item.joined_text(),
+                    None => None,
                 };
                 if let Some((old, new)) = item.content.zip(content) {
                     splice.replace(old.0, new);
@@ -143,8 +145,8 @@ impl Request<'_> {
     }
 }
 
-/// A user's content with its texts shortened, and as one string if it is all text.
-fn shortened_content(item: &Item<'_>, texts: &[Option<String>]) -> Option<String> {
+/// A user's content with its texts shortened, and as one string if it `joins` and is all text.
+fn shortened_content(item: &Item<'_>, texts: &[Option<String>], joins: bool) -> Option<String> {
     if item.parts.is_empty() {
         return texts.first()?.as_deref().map(quote);
     }
@@ -158,7 +160,8 @@ fn shortened_content(item: &Item<'_>, texts: &[Option<String>]) -> Option<String
             None => kept.push((part, None)),
         }
     }
-    let joined = join_strings(kept.iter().map(|(_, text)| text.as_deref().map(Raw)));
+    let strings = kept.iter().map(|(_, text)| text.as_deref().map(Raw));
+    let joined = if joins { join_strings(strings) } else { None };
     joined.or_else(|| {
         Some(json::list(kept.into_iter().map(|(part, text)| {
             let mut splice = Splice::new(part.source);

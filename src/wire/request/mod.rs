@@ -19,7 +19,7 @@ pub(crate) use turn::Turn;
 
 pub(crate) use super::tool::CatalogEntry;
 use super::{
-    Effort, Format,
+    Effort, EffortField, Format,
     json::{Object, Raw, quote},
     splice::Splice,
 };
@@ -71,9 +71,22 @@ impl<'a> Request<'a> {
         latest.any(|item| SIGNS.iter().any(|sign| item.source.contains(sign)))
     }
 
+    /// The tools that each item declares, as the result of a search for tools does.
+    pub(in crate::wire) fn found_tools(&self) -> Vec<Vec<CatalogEntry<'a>>> {
+        let others = self.items.iter().filter(|item| item.kind == Kind::Other);
+        let lists =
+            others.map(|item| CatalogEntry::read_all(self.format, item.fields().items("tools")));
+        lists.collect()
+    }
+
     /// Whether the caller forces or forbids a tool, or asks for structured output.
     pub(crate) fn constrains_reply(&self) -> bool {
         self.format.shape().constrains_reply(&self.root)
+    }
+
+    /// Flash, unlike V4 Pro, reads a system message where it stands.
+    pub(in crate::wire) fn is_for_flash(&self) -> bool {
+        self.model.to_ascii_lowercase().contains("flash")
     }
 
     pub(crate) fn is_thinking(&self) -> bool {
@@ -94,19 +107,44 @@ impl<'a> Request<'a> {
     }
 
     /// The effort that it names, or `none` if it turns thinking off.
-    pub(crate) fn effort(&self) -> Option<Cow<'a, str>> {
+    pub(crate) fn effort(&self, field: EffortField) -> Option<Cow<'a, str>> {
         if !self.is_thinking() {
             return Some("none".into());
         }
-        self.format.shape().effort(&self.root)
+        self.format.shape().effort(&self.root, field)
     }
 
     /// The body at this effort, or `None` if it already is.
-    pub(crate) fn at_effort(&self, effort: Effort) -> Option<String> {
+    ///
+    /// The caller chose its output limit for less reasoning. So where the effort rises, the limit
+    /// does too, as far as it surely fits in the model's `window`.
+    pub(crate) fn at_effort(
+        &self,
+        effort: Effort,
+        field: EffortField,
+        window: Option<u32>,
+    ) -> Option<String> {
+        /// Even digits and hashes take no fewer.
+        const BYTES_PER_TOKEN: u64 = 2;
+
         let mut splice = Splice::new(self.source);
         self.format
             .shape()
-            .set_effort(&mut splice, &self.root, effort);
+            .set_effort(&mut splice, &self.root, effort, field);
+        let own = Effort::meant_by(self.effort(field).as_deref());
+        let is_raised = matches!(
+            (own, effort),
+            (Effort::Low, Effort::High) | (Effort::Low | Effort::High, Effort::Max)
+        );
+        if let (true, Some(window)) = (is_raised, window) {
+            let room = u64::from(window).saturating_sub(self.source.len() as u64 / BYTES_PER_TOKEN);
+            let limit = effort.output_limit().min(room);
+            for key in self.format.words().limits {
+                if self.root.number(key).is_some_and(|own| own < limit) {
+                    splice.set(&self.root, key, limit.to_string());
+                }
+            }
+        }
         splice.finish()
     }
 

@@ -85,9 +85,10 @@ fn plainly_rewritten(api: Api, preset: Preset, mut request: Value) -> Value {
             return request;
         }
         for content in messages.iter_mut().map(|message| &mut message["content"]) {
-            if content
-                .as_array()
-                .is_some_and(|parts| parts.iter().all(|part| part["text"].is_string()))
+            if api != Api::Messages
+                && content
+                    .as_array()
+                    .is_some_and(|parts| parts.iter().all(|part| part["text"].is_string()))
             {
                 *content = text_of(content).into();
             }

@@ -15,6 +15,17 @@ fn request(api: Api, prompt: &str, task: Value) -> Value {
     api.request(prompt, task, api.tools(&[("bash", "command")]))
 }
 
+/// A gateway gets no repairs, which would change a later instruction's role.
+fn sent_to_gateway(
+    api: Api,
+    layer: &MimicLayer,
+    request: &Value,
+    handle: Option<&Conversation>,
+) -> Value {
+    let url = api.url().replace("api.deepseek.com", "gateway");
+    exchange(layer, post(&url, request, handle), ok("")).json()
+}
+
 #[test]
 fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
     let image = json!({"type": "image", "source": {}});
@@ -46,9 +57,13 @@ fn whole_blocks_beside_the_task_are_withheld_from_request_1_only() {
     ] {
         for api in ALL {
             let (layer, mut request) = (mimic_layer(), request(api, "Rules.", task.clone()));
+            let sent = match (api, sent.as_str()) {
+                (Api::Messages, Some(text)) if task.is_array() => json!([part(text)]),
+                _ => sent.clone(),
+            };
             assert_eq!(
                 api.split(&api.send(&layer, &request, None, "").json()).1[0]["content"],
-                api.content(sent.clone())
+                api.content(sent)
             );
             api.add_call(&mut request, "bash", json!({}));
             assert_eq!(
@@ -101,7 +116,7 @@ fn plan_mode_in_what_would_be_withheld_keeps_a_conversation_untouched() {
             for stage in [Stage::Fresh, Stage::Native] {
                 for handle in [Some(&conversation), None] {
                     assert_eq!(
-                        api.send(&mimic_layer(), &request, handle, "").json(),
+                        sent_to_gateway(api, &mimic_layer(), &request, handle),
                         request
                     );
                 }
@@ -131,7 +146,7 @@ fn plan_mode_that_the_model_sees_anyway_changes_no_side() {
             json!({"role": "system", "content": "You may edit now."}),
         ];
         api.items(&mut request).extend(later.clone());
-        let (prompt, messages) = api.split(&api.send(&layer, &request, None, "").json());
+        let (prompt, messages) = api.split(&sent_to_gateway(api, &layer, &request, None));
         assert!(prompt == PERSONA && messages.ends_with(&later));
     }
 }
@@ -174,7 +189,7 @@ fn what_the_user_attached_stays_with_the_task() {
     let sent = api.send(&mimic_layer(), &request(api, "Rules.", task), None, "");
     assert_eq!(
         api.split(&sent.json()).1[0]["content"],
-        [call, result, "explain @a.toml"].join("\n\n")
+        json!([call, result, "explain @a.toml"].map(part))
     );
 }
 

@@ -93,3 +93,20 @@ fn a_messages_reply_is_valid_by_the_same_rule_at_every_frame_size() {
         }
     }
 }
+
+#[test]
+fn a_task_that_came_as_a_list_stays_one() {
+    let (api, text) = (Api::Messages, |text| json!({"type": "text", "text": text}));
+    let task = json!([text("fix"), text("it")]);
+    let with_context = json!([
+        text("<system-reminder>x</system-reminder>"),
+        text("fix"),
+        text("it")
+    ]);
+    for content in [&task, &with_context] {
+        let mut request = opening(api);
+        request["messages"][0]["content"] = content.clone();
+        let sent = api.send(&mimic_layer(), &request, None, "").json();
+        assert_eq!(sent["messages"][0]["content"], task);
+    }
+}

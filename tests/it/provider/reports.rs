@@ -156,3 +156,46 @@ fn of_two_tools_with_one_name_the_first_stays() {
         assert_eq!(fitted(api, &request(api, api.tools(&sent))), expected);
     }
 }
+
+#[test]
+fn a_later_instruction_is_a_users_unless_the_model_reads_it_in_place() {
+    for (api, model, role, expected) in [
+        (Api::Chat, MODEL, "developer", "user"),
+        (Api::Chat, MODEL, "system", "user"),
+        (Api::Chat, "deepseek-flash", "developer", "system"),
+        (Api::Responses, MODEL, "system", "user"),
+        (Api::Responses, MODEL, "developer", "developer"),
+        (Api::Messages, MODEL, "system", "system"),
+    ] {
+        let mut body = request(api, Vec::new());
+        body["model"] = model.into();
+        api.items(&mut body)
+            .push(json!({"role": role, "content": "Hurry."}));
+        assert_eq!(
+            api.items(&mut fitted(api, &body)).last().unwrap()["role"],
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_refused_pattern_is_left_out_wherever_it_stands() {
+    let body = |schema: Value| json!({"model": MODEL, "input": "Go.", "tools": [{"type": "function", "name": "t", "parameters": schema}]});
+    for (own, expected) in [
+        (json!({"pattern": "a{,3}"}), json!({"type": "object"})),
+        (
+            json!({"items": {}, "pattern": "[^]"}),
+            json!({"type": "object", "items": {}}),
+        ),
+        (
+            json!({"type": "object", "properties": {"pattern": {"pattern": r"[\w-.]"}, "b": {"pattern": "[a[]"}}}),
+            json!({"type": "object", "properties": {"pattern": {}, "b": {"pattern": r"[a\[]"}}}),
+        ),
+        (
+            json!({"type": "object", "patternProperties": {"^{": {"pattern": "("}, "^(?!a)": {}}}),
+            json!({"type": "object", "patternProperties": {"^(?!a)": {}}}),
+        ),
+    ] {
+        assert_eq!(fitted(Api::Responses, &body(own)), body(expected));
+    }
+}

@@ -23,7 +23,7 @@ fn it_replaces_whatever_the_caller_asked_for() {
         (
             Api::Chat,
             json!({"reasoning": {"enabled": false}}),
-            json!({"reasoning": {"effort": "max"}, "reasoning_effort": null}),
+            json!({"reasoning": {"effort": "max"}, "reasoning_effort": "max"}),
         ),
         (
             Api::Messages,
@@ -76,4 +76,50 @@ fn a_side_request_and_another_model_keep_their_own() {
             assert_eq!(sent(api, Preset::Anchor, &request), (request, None));
         }
     }
+}
+
+fn sent_to(url: &str, effort: Effort, request: &Value) -> Value {
+    let layer = MimicLayer::new(Policy::new(Preset::Native).with_effort(effort));
+    exchange(&layer, post(url, request, None), ok("")).json()
+}
+
+#[test]
+fn openrouter_gets_the_field_that_it_reads() {
+    let mut request = later(Api::Chat);
+    request["model"] = "deepseek/deepseek-v4-pro-0813".into();
+    let sent = sent_to(
+        "https://openrouter.ai/api/v1/chat/completions",
+        Effort::Max,
+        &request,
+    );
+    assert_eq!(
+        (&sent["reasoning"], &sent["reasoning_effort"]),
+        (&json!({"effort": "max"}), &Value::Null)
+    );
+}
+
+#[test]
+fn a_raised_effort_gets_room_as_far_as_the_window_has_it() {
+    for api in ALL {
+        for (effort, own, padding, expected) in [
+            (Effort::Max, 32_000, 0, 131_072..=131_072),
+            (Effort::Max, 256_000, 0, 256_000..=256_000),
+            (Effort::High, 32_000, 0, 32_000..=32_000),
+            (Effort::Max, 32_000, 1_900_000, 40_000..=50_000),
+            (Effort::Max, 32_000, 2_100_000, 32_000..=32_000),
+        ] {
+            let mut request = later(api);
+            request[api.limit_key()] = own.into();
+            request["user"] = "x".repeat(padding).into();
+            let limit = sent_to(api.url(), effort, &request)[api.limit_key()].as_u64();
+            assert!(
+                expected.contains(&limit.unwrap()),
+                "{api:?} {effort} {limit:?}"
+            );
+        }
+    }
+    let mut request = later(Api::Chat);
+    request["max_tokens"] = 32_000.into();
+    let self_hosted = sent_to("http://gpu/v1/chat/completions", Effort::Max, &request);
+    assert_eq!(self_hosted["max_tokens"], 32_000);
 }

@@ -110,3 +110,26 @@ fn a_blank_line_from_the_upstream_does_not_cost_an_error_its_status() {
         assert!(got.message().contains("dead reply"));
     }
 }
+
+#[test]
+fn in_messages_a_failed_second_try_has_its_statuss_type() {
+    let api = Api::Messages;
+    for (status, kind) in [
+        (402, "billing_error"),
+        (413, "request_too_large"),
+        (500, "api_error"),
+        (503, "overloaded_error"),
+    ] {
+        let refusal = http::Response::builder()
+            .status(status)
+            .body(framed("No.", 9, false));
+        let dead = ok(Said::new("Hm.", "").stream(api, 0).concat());
+        let got = Upstream::new([Ok(dead), Ok(refusal.unwrap())]).ask(
+            api,
+            &everyday(),
+            &later(api),
+            None,
+        );
+        assert_eq!(got.error.unwrap()["type"], kind);
+    }
+}

@@ -11,6 +11,8 @@ use deepseek_recipe_encoding::{PromptEncoding, dsv4::DeepseekV4Encoding};
 use serde::de::DeserializeOwned;
 
 pub const MODEL: &str = "deepseek-v4-pro";
+/// Only whether its requests are accepted is judged: they are rendered as V4 Pro's.
+pub const FLASH: &str = "deepseek-flash";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -43,7 +45,9 @@ impl Format {
 
 fn render<R: ProtocolRequest + DeserializeOwned>(body: &[u8]) -> Result<String, String> {
     static ENCODING: LazyLock<DeepseekV4Encoding> = LazyLock::new(DeepseekV4Encoding::new);
-    let mut options = ConversionOptions::new().with_model_alias(MODEL, ModelVersion::DeepseekV4Pro);
+    let mut options = ConversionOptions::new()
+        .with_model_alias(MODEL, ModelVersion::DeepseekV4Pro)
+        .with_model_alias(FLASH, ModelVersion::DeepseekV41Flash);
     // As the API does. The converter's default would fill missing reasoning in.
     options.reasoning_content_behavior = ReasoningContentBehavior::Reject;
     let request: R = serde_json::from_slice(body).map_err(|error| error.to_string())?;

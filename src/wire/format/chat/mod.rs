@@ -7,10 +7,10 @@ mod seam;
 use std::borrow::Cow;
 
 use super::{
-    Shape, Words, enable_thinking, forces_tool, is_structured, kind_by_role, openai_error,
+    Pairing, Shape, Words, enable_thinking, forces_tool, is_structured, kind_by_role, openai_error,
 };
 use crate::wire::{
-    Effort, ToolDefinition,
+    Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
     reply::{CallFragment, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
@@ -25,6 +25,9 @@ const WORDS: Words = Words {
     takes_bare_task: false,
     expected_items: "expected `messages` to list one or more objects, each with a `role`",
     prompt: None,
+    instruction_roles: Some(&["system"]),
+    joins_task: true,
+    pairing: Pairing::MessageForEachResult,
     key_order: &[
         "model",
         "messages",
@@ -107,19 +110,29 @@ impl Shape for Chat {
         }
     }
 
-    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>> {
-        root.text("reasoning_effort")
-            .or_else(|| root.object("reasoning")?.text("effort"))
+    fn effort<'a>(&self, root: &Object<'a>, field: EffortField) -> Option<Cow<'a, str>> {
+        let in_object = match field {
+            EffortField::Object => root
+                .object("reasoning")
+                .and_then(|object| object.text("effort")),
+            EffortField::Flat => None,
+        };
+        in_object.or_else(|| root.text("reasoning_effort"))
     }
 
-    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort) {
+    fn set_effort(
+        &self,
+        splice: &mut Splice<'_>,
+        root: &Object<'_>,
+        effort: Effort,
+        field: EffortField,
+    ) {
         enable_thinking(splice, root);
-        // OpenRouter's form, whose other members would contradict it.
-        let has_object = root.object("reasoning").is_some();
-        if has_object {
+        // Where the caller wrote the other field too, it must not contradict this one.
+        if field == EffortField::Object || root.object("reasoning").is_some() {
             splice.set(root, "reasoning", format!(r#"{{"effort":"{effort}"}}"#));
         }
-        if !has_object || root.get("reasoning_effort").is_some() {
+        if field == EffortField::Flat || root.get("reasoning_effort").is_some() {
             splice.set(root, "reasoning_effort", quote(effort.as_str()));
         }
     }

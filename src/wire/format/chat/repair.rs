@@ -9,19 +9,9 @@ use crate::wire::{
 pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     rename_limit(&request.root, repairs);
     let is_thinking = request.is_thinking();
-    let items = if repairs.circumstances.has_new_prompt {
-        request.after_prompt()
-    } else {
-        &request.items
-    };
-    for item in items {
-        let Some(fields) = &item.kept_fields else {
-            continue;
-        };
-        if item.kind.is_models() {
+    for item in request.items.iter().filter(|item| item.kind.is_models()) {
+        if let Some(fields) = &item.kept_fields {
             repair_assistant(item, fields, is_thinking, repairs);
-        } else if fields.text("role").as_deref() != Some("system") {
-            repairs.make("role").set(fields, "role", "\"system\"");
         }
     }
 }

@@ -5,9 +5,9 @@ mod seam;
 
 use std::borrow::Cow;
 
-use super::{Shape, Words, enable_thinking, kind_by_role, set_effort_in};
+use super::{Pairing, Shape, Words, enable_thinking, kind_by_role, set_effort_in};
 use crate::wire::{
-    Effort, ToolDefinition,
+    Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
     reply::{CallFragment, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
@@ -22,6 +22,9 @@ const WORDS: Words = Words {
     takes_bare_task: false,
     expected_items: "expected `messages` to list one or more objects, each with a `role`",
     prompt: Some("system"),
+    instruction_roles: None,
+    joins_task: false,
+    pairing: Pairing::OneMessage,
     key_order: &[
         "model",
         "stream",
@@ -104,11 +107,17 @@ impl Shape for Messages {
         }
     }
 
-    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>> {
+    fn effort<'a>(&self, root: &Object<'a>, _: EffortField) -> Option<Cow<'a, str>> {
         root.object("output_config")?.text("effort")
     }
 
-    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort) {
+    fn set_effort(
+        &self,
+        splice: &mut Splice<'_>,
+        root: &Object<'_>,
+        effort: Effort,
+        _: EffortField,
+    ) {
         enable_thinking(splice, root);
         set_effort_in(splice, root, "output_config", effort);
     }
@@ -132,7 +141,8 @@ impl Shape for Messages {
 
     fn repair<'a>(&self, request: &Request<'a>, repairs: &mut Repairs<'a>) {
         // Anthropic thinks only when it is asked to, and DeepSeek unless it is told not to.
-        let asks_to_think = request.root.get("thinking").is_some() || request.effort().is_some();
+        let asks_to_think = request.root.get("thinking").is_some()
+            || self.effort(&request.root, EffortField::Flat).is_some();
         if repairs.circumstances.is_quick_question && !asks_to_think {
             let splice = repairs.make("quick-question");
             return splice.set(&request.root, "thinking", r#"{"type":"disabled"}"#);

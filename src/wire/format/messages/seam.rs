@@ -71,6 +71,14 @@ fn completed_usage(own: &Object<'_>, omitted: &Object<'_>) -> String {
 }
 
 pub(super) fn error_body(failure: &Failure) -> String {
-    let (kind, message) = (failure.kind("api_error"), quote(&failure.message));
+    let kind = match failure.status.as_u16() {
+        402 => "billing_error",
+        404 => "not_found_error",
+        408 | 504 => "timeout_error",
+        413 => "request_too_large",
+        503 | 529 => "overloaded_error",
+        _ => failure.kind("api_error"),
+    };
+    let message = quote(&failure.message);
     format!(r#"{{"type":"error","error":{{"type":"{kind}","message":{message}}}}}"#)
 }

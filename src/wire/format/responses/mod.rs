@@ -7,9 +7,11 @@ mod seam;
 
 use std::borrow::Cow;
 
-use super::{Shape, Words, forces_tool, is_structured, kind_by_role, openai_error, set_effort_in};
+use super::{
+    Pairing, Shape, Words, forces_tool, is_structured, kind_by_role, openai_error, set_effort_in,
+};
 use crate::wire::{
-    Effort, ToolDefinition,
+    Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
     reply::{CallFragment, Extent, Failure, Part, Payload, Seam},
     request::{Item, Kind, Request, repair::Repairs},
@@ -25,6 +27,9 @@ const WORDS: Words = Words {
     expected_items: "expected `input` to be a string, or to list one or more objects, \
                      each with a `type` or a `role`",
     prompt: Some("instructions"),
+    instruction_roles: Some(&["system", "developer"]),
+    joins_task: true,
+    pairing: Pairing::Items,
     key_order: &[
         "model",
         "instructions",
@@ -101,11 +106,17 @@ impl Shape for Responses {
         !reasoning.has_word("effort", "none")
     }
 
-    fn effort<'a>(&self, root: &Object<'a>) -> Option<Cow<'a, str>> {
+    fn effort<'a>(&self, root: &Object<'a>, _: EffortField) -> Option<Cow<'a, str>> {
         root.object("reasoning")?.text("effort")
     }
 
-    fn set_effort(&self, splice: &mut Splice<'_>, root: &Object<'_>, effort: Effort) {
+    fn set_effort(
+        &self,
+        splice: &mut Splice<'_>,
+        root: &Object<'_>,
+        effort: Effort,
+        _: EffortField,
+    ) {
         set_effort_in(splice, root, "reasoning", effort);
     }
 

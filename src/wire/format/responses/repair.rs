@@ -44,13 +44,18 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     if !request.is_thinking() {
         return;
     }
-    // A developer's item is a user's to V4 Pro, and a system message to Flash.
-    let is_flash = request.model.to_ascii_lowercase().contains("flash");
-    let is_users = |item: &Item<'_>| match item.kind {
-        Kind::Instruction => !is_flash && item.fields().has_word("role", "developer"),
-        kind => kind == Kind::UserText,
+    // To V4 Pro, a developer's item is a user's, and so is a later system message once it is mended.
+    let leading = request.items.len() - request.after_prompt().len();
+    let is_users = |at: usize| match &request.items[at] {
+        item if item.kind != Kind::Instruction => item.kind == Kind::UserText,
+        item => {
+            !request.is_for_flash()
+                && (at >= leading || item.fields().has_word("role", "developer"))
+        }
     };
-    let mut counted = request.items.iter().rposition(is_users).unwrap_or(0);
+    let mut counted = (0..request.items.len())
+        .rfind(|&at| is_users(at))
+        .unwrap_or(0);
     let (first_checked, has_tools) = (counted, request.has_tools());
     let mut unanswered = 0_usize;
     for turn in request.turns().filter(|turn| turn.at >= first_checked) {

@@ -1,10 +1,10 @@
-//! Repairs to the tools on offer.
+//! Repairs to tools, wherever a request declares them.
 
-use std::{collections::HashSet, fmt::Write};
+use std::{borrow::Cow, collections::HashSet};
 
-use super::Repairs;
+use super::{Repairs, pattern};
 use crate::wire::{
-    json::{Object, Raw, quote},
+    json::{Member, Object, Raw, quote},
     request::Request,
     splice::span,
 };
@@ -14,36 +14,44 @@ const MAX_DEPTH: usize = 64;
 
 /// The first of each name stays, so that a tool which is added later changes nothing before it.
 pub(super) fn drop_repeated_tools<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
-    let entries = request.catalog.iter();
-    drop_repeats(request, entries.map(|it| (it.raw, &it.function)), repairs);
-    for entry in &request.catalog {
-        let members = entry.members();
-        drop_repeats(request, members.iter().map(|(raw, it)| (*raw, it)), repairs);
+    let found = request.found_tools();
+    let mut names = HashSet::new();
+    for list in [&request.catalog].into_iter().chain(&found) {
+        let tools = list.iter().map(|entry| (entry.raw, &entry.function));
+        drop_repeats(request, tools, &mut names, repairs);
+        for entry in list {
+            let members = entry.members();
+            let members = members.iter().map(|(raw, tool)| (*raw, tool));
+            drop_repeats(request, members, &mut HashSet::new(), repairs);
+        }
     }
 }
 
 fn drop_repeats<'a: 'o, 'o>(
     request: &Request<'a>,
     tools: impl Iterator<Item = (Raw<'a>, &'o Object<'a>)>,
+    names: &mut HashSet<Cow<'a, str>>,
     repairs: &mut Repairs<'a>,
 ) {
-    let (mut names, mut end_of_last) = (HashSet::new(), 0);
+    let mut entries = Vec::new();
     for (raw, function) in tools {
-        let end = span(request.source, raw.0).end;
         // A namespace's name is no tool's.
-        let name = function
-            .text("name")
-            .filter(|_| function.get("tools").is_none());
-        if name.is_some_and(|name| !names.insert(name)) {
-            let splice = repairs.make("repeated-tool");
-            splice.replace_range(end_of_last..end, "");
+        let is_namespace = function.get("tools").is_some();
+        let is_repeat = !is_namespace
+            && function
+                .text("name")
+                .is_some_and(|name| !names.insert(name));
+        if is_repeat {
+            repairs.make("repeated-tool");
         }
-        end_of_last = end;
+        entries.push((span(request.source, raw.0), is_repeat));
     }
+    repairs.splice.remove_entries(&entries);
 }
 
 pub(super) fn mend_schemas<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
-    for entry in &request.catalog {
+    let found = request.found_tools();
+    for entry in request.catalog.iter().chain(found.iter().flatten()) {
         let members = entry.members().into_iter();
         let nested = members.filter_map(|(_, tool)| tool.get(request.format.words().schema));
         for schema in nested.chain(entry.schema) {
@@ -59,8 +67,15 @@ fn give_type<'a>(schema: Raw<'a>, repairs: &mut Repairs<'a>) {
         return;
     };
     let splice = repairs.make("schema-type");
-    if keywords.members.is_empty() {
-        splice.replace(schema.0, r#"{"type":"object"}"#);
+    let is_left_out = |member: &Member<'_>| {
+        let own = member
+            .value
+            .text()
+            .filter(|_| member.key.is_text("pattern"));
+        own.is_some_and(|own| pattern::accepted_form(&own).is_none())
+    };
+    if keywords.members.iter().all(is_left_out) {
+        splice.insert_before(&schema.0[schema.0.len() - 1..], r#""type":"object""#);
     } else {
         splice.set(&keywords, "type", r#""object""#);
     }
@@ -68,21 +83,24 @@ fn give_type<'a>(schema: Raw<'a>, repairs: &mut Repairs<'a>) {
 
 /// `schema` may also be a list of schemas.
 fn mend_patterns<'a>(schema: Raw<'a>, depth: usize, repairs: &mut Repairs<'a>) {
-    if depth == 0 || !schema.0.contains(r"\\0") {
+    if depth == 0 || !schema.0.contains("\"pattern") {
         return;
     }
-    let mut inner = schema.items();
-    for member in schema.object().unwrap_or_default().members {
-        let keyword = member.key.text().unwrap_or_default();
-        match &*keyword {
-            "pattern" => mend_pattern(member.value, repairs),
-            "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas" => {
-                for named in member.value.object().unwrap_or_default().members {
-                    if keyword == "patternProperties" {
-                        mend_pattern(named.key, repairs);
-                    }
-                    inner.push(named.value);
-                }
+    let (mut inner, keywords) = (schema.items(), schema.object().unwrap_or_default());
+    mend_members(
+        &keywords,
+        |member| member.key.is_text("pattern").then_some(member.value),
+        repairs,
+    );
+    for member in &keywords.members {
+        let named = || member.value.object().unwrap_or_default();
+        match &*member.key.text().unwrap_or_default() {
+            "patternProperties" => {
+                let kept = mend_members(&named(), |member| Some(member.key), repairs);
+                inner.extend(kept);
+            }
+            "properties" | "$defs" | "definitions" | "dependentSchemas" => {
+                inner.extend(named().members.iter().map(|member| member.value));
             }
             // These hold data, whatever its keys.
             "const" | "default" | "enum" | "examples" => {}
@@ -94,30 +112,28 @@ fn mend_patterns<'a>(schema: Raw<'a>, depth: usize, repairs: &mut Repairs<'a>) {
     }
 }
 
-fn mend_pattern<'a>(pattern: Raw<'a>, repairs: &mut Repairs<'a>) {
-    let text = pattern.text().unwrap_or_default();
-    let mended = without_octal_escapes(&text);
-    if mended != text {
-        repairs.make("pattern").replace(pattern.0, quote(&mended));
-    }
-}
-
-/// `\0` as `\x00` and `\012` as `\x0a`, which mean the same, and which DeepSeek's engine knows.
-fn without_octal_escapes(pattern: &str) -> String {
-    let mut mended = String::new();
-    let mut letters = pattern.chars().peekable();
-    while let Some(letter) = letters.next() {
-        mended.push(letter);
-        if letter != '\\' {
-            continue;
+/// Respells the pattern of each member that has one, or leaves the member out. Gives the values that stay.
+fn mend_members<'a>(
+    object: &Object<'a>,
+    pattern_of: impl Fn(&Member<'a>) -> Option<Raw<'a>>,
+    repairs: &mut Repairs<'a>,
+) -> Vec<Raw<'a>> {
+    let (mut kept, mut refused) = (Vec::new(), HashSet::new());
+    for member in &object.members {
+        if let Some((raw, own)) = pattern_of(member).and_then(|raw| Some((raw, raw.text()?))) {
+            let Some(accepted) = pattern::accepted_form(&own) else {
+                repairs.make("pattern");
+                refused.insert(member.key.0.as_ptr());
+                continue;
+            };
+            if accepted != own {
+                repairs.make("pattern").replace(raw.0, quote(&accepted));
+            }
         }
-        if letters.next_if_eq(&'0').is_none() {
-            mended.extend(letters.next());
-            continue;
-        }
-        let digits = std::iter::from_fn(|| letters.next_if(|it| it.is_digit(8))?.to_digit(8));
-        let code = digits.take(2).fold(0, |code, digit| code * 8 + digit);
-        let _infallible = write!(mended, "x{code:02x}");
+        kept.push(member.value);
     }
-    mended
+    repairs
+        .splice
+        .remove_members(object, |member| refused.contains(&member.key.0.as_ptr()));
+    kept
 }

@@ -2,6 +2,8 @@
 
 mod catalog;
 mod order;
+mod pattern;
+mod roles;
 
 use std::collections::BTreeMap;
 
@@ -52,13 +54,24 @@ impl<'a> Repairs<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// The body with whole items and tools moved or removed, or `None` if none needs it. This comes
-    /// before the other repairs, and the result is read anew, since edits must not overlap.
-    pub(crate) fn rearranged(&self, fitted: &mut Fitted) -> Option<String> {
-        let splice = Splice::new(self.source);
-        let mut repairs = Repairs::new(splice, Circumstances::default(), fitted);
-        order::put_notes_after_results(self, &mut repairs);
-        catalog::drop_repeated_tools(self, &mut repairs);
+    /// The body with its items in order, or `None` if they are. The result is read anew before any
+    /// other repair, since edits must not overlap.
+    pub(crate) fn reordered(&self, fitted: &mut Fitted) -> Option<String> {
+        self.repaired_by(order::order_turns, fitted)
+    }
+
+    /// The same, for tools that are declared twice.
+    pub(crate) fn without_repeated_tools(&self, fitted: &mut Fitted) -> Option<String> {
+        self.repaired_by(catalog::drop_repeated_tools, fitted)
+    }
+
+    fn repaired_by(
+        &self,
+        repair: fn(&Self, &mut Repairs<'a>),
+        fitted: &mut Fitted,
+    ) -> Option<String> {
+        let mut repairs = Repairs::new(Splice::new(self.source), Circumstances::default(), fitted);
+        repair(self, &mut repairs);
         repairs.finish(fitted)
     }
 
@@ -71,7 +84,8 @@ impl<'a> Request<'a> {
     ) -> Option<String> {
         let mut repairs = Repairs::new(splice, circumstances, fitted);
         self.format.shape().repair(self, &mut repairs);
-        order::put_results_first(self, &mut repairs);
+        order::order_parts(self, &mut repairs);
+        roles::mend_roles(self, &mut repairs);
         catalog::mend_schemas(self, &mut repairs);
         let body = repairs.finish(fitted);
         if !self.has_lone_surrogate {

@@ -1,88 +1,186 @@
-//! DeepSeek wants a call's results straight after it, where hosts' hooks put their notes.
+//! DeepSeek wants a reply's calls to end it, and their results to come straight after.
+//!
+//! A *turn* here runs from a call to the last result that is still owed. What the model said inside
+//! one goes before it, and what anyone else said goes after it.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use super::Repairs;
-use crate::wire::request::{Item, Kind, Request};
+use crate::wire::{
+    format::Pairing,
+    json,
+    request::{Item, Kind, Request},
+    splice::{Splice, span},
+};
 
-/// Moves each message that stands between a call and its last result to just after that result.
-/// An item that DeepSeek would drop becomes such a message first.
-pub(super) fn put_notes_after_results<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
+const REPAIR: &str = "note-order";
+
+/// Messages that stand for the items that DeepSeek would drop, by the item's position.
+type Recast = HashMap<usize, String>;
+
+pub(super) fn order_turns<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     let items = &request.items;
-    let recast = |item| request.format.shape().as_readable_message(item);
-    let recast: HashMap<_, _> = (0..)
-        .zip(items)
-        .filter_map(|(at, item): (usize, _)| Some((at, recast(item)?)))
-        .collect();
-    let is_note = |at: usize| {
-        matches!(items[at].kind, Kind::Instruction | Kind::UserText) || recast.contains_key(&at)
-    };
-    let may_be_misplaced = (1..items.len()).any(|at| {
-        (items[at - 1].kind == Kind::Call && is_note(at))
-            || (is_note(at - 1) && items[at].kind == Kind::Result)
-    });
-    if recast.is_empty() && !may_be_misplaced {
-        return;
+    let recast = |(at, item)| Some((at, request.format.shape().as_readable_message(item)?));
+    let mut recast: Recast = items.iter().enumerate().filter_map(recast).collect();
+    for _ in &recast {
+        repairs.make("agent-message");
     }
-
-    let (mut order, mut waiting, mut open_until) = (Vec::new(), Vec::new(), 0);
-    for (at, last_result) in last_results(request).into_iter().enumerate() {
-        open_until = last_result.max(open_until);
-        if at < open_until && is_note(at) {
-            repairs.make("note-order");
-            waiting.push(at);
-            continue;
-        }
-        order.push(at);
-        if at == open_until {
-            order.append(&mut waiting);
-        }
-    }
-    for (place, at) in items.iter().zip(order) {
-        let text = match recast.get(&at) {
-            Some(message) => {
-                repairs.make("agent-message");
-                Cow::Owned(message.clone())
+    if !recast.is_empty() || may_be_misplaced(request) {
+        let answered = answered_calls(request);
+        for turn in turns(&answered) {
+            let written = &items[turn.clone()];
+            let ordered = ordered(request, turn, &answered, &mut recast);
+            if !ordered.iter().eq(written.iter().map(|item| item.source)) {
+                let start = span(request.source, written[0].source).start;
+                let end = span(request.source, written[written.len() - 1].source).end;
+                repairs
+                    .make(REPAIR)
+                    .replace_range(start..end, ordered.join(","));
             }
-            None => Cow::Borrowed(items[at].source),
-        };
-        repairs.splice.replace(place.source, text);
+        }
+    }
+    for (at, message) in recast {
+        repairs.splice.replace(items[at].source, message);
     }
 }
 
-/// For each item, the position of the last result of its calls, or 0.
-fn last_results(request: &Request<'_>) -> Vec<usize> {
-    let mut last = vec![0; request.items.len()];
+/// A quick test, which spares nearly every request the reading of its ids.
+fn may_be_misplaced(request: &Request<'_>) -> bool {
+    let pairing = request.format.words().pairing;
+    let mut kinds = request.items.iter().map(|item| item.kind);
+    if pairing == Pairing::Items {
+        let mut owed = 0_usize;
+        return kinds.any(|kind| {
+            owed = (owed + usize::from(kind == Kind::Call))
+                .saturating_sub(usize::from(kind == Kind::Result));
+            // An item of another kind may be the result of a search for tools.
+            kind == Kind::Other || (owed > 0 && !matches!(kind, Kind::Call | Kind::Result))
+        });
+    }
+    let mut pairs = kinds.clone().zip(kinds.skip(1));
+    pairs.any(|pair| match pair {
+        (Kind::Call, Kind::Result) => false,
+        (Kind::Result, Kind::Result) => pairing == Pairing::OneMessage,
+        (earlier, later) => earlier == Kind::Call || later == Kind::Result,
+    })
+}
+
+/// For each item that has results, the position of the earliest call that it answers.
+fn answered_calls(request: &Request<'_>) -> Vec<Option<usize>> {
     let mut calls = HashMap::new();
-    for (at, item) in request.items.iter().enumerate() {
-        if item.kind == Kind::Call {
-            let made = request.format.shape().calls(item).into_iter();
-            calls.extend(made.filter_map(|call| Some((call.id()?, at))));
-        }
-        for (id, _) in request.results(item) {
-            if let Some(call) = calls.remove(&id) {
-                last[call] = at;
+    let answered = request
+        .items
+        .iter()
+        .enumerate()
+        .map(|(at, item)| match item.kind {
+            Kind::Call => {
+                let made = request.format.shape().calls(item).into_iter();
+                calls.extend(made.filter_map(|call| Some((call.id()?, at))));
+                None
             }
-        }
-    }
-    last
+            Kind::Aside => {
+                calls.extend(search_id(request, item).map(|id| (id, at)));
+                None
+            }
+            Kind::Other => calls.remove(&search_id(request, item)?),
+            _ => request
+                .results(item)
+                .into_iter()
+                .filter_map(|(id, _)| calls.remove(&id))
+                .min(),
+        });
+    answered.collect()
 }
 
-/// The same within one message, in a format where results are parts of one.
-pub(super) fn put_results_first<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
-    let Some(kind) = request.format.words().result_part else {
+/// The id that pairs a search for tools with what it found.
+fn search_id<'a>(request: &Request<'a>, item: &Item<'a>) -> Option<Cow<'a, str>> {
+    item.fields().text(request.format.words().result_id)
+}
+
+fn turns(answered: &[Option<usize>]) -> Vec<Range<usize>> {
+    let mut turns: Vec<Range<usize>> = Vec::new();
+    for (at, call) in answered.iter().enumerate() {
+        let Some(mut start) = *call else {
+            continue;
+        };
+        while let Some(overlapped) = turns.pop_if(|turn| turn.end > start) {
+            start = start.min(overlapped.start);
+        }
+        turns.push(start..at + 1);
+    }
+    turns
+}
+
+/// A turn's items as DeepSeek takes them. Those that it takes from `recast` leave it.
+fn ordered<'a>(
+    request: &Request<'a>,
+    turn: Range<usize>,
+    answered: &[Option<usize>],
+    recast: &mut Recast,
+) -> Vec<Cow<'a, str>> {
+    let items = &request.items;
+    let (mut ordered, mut paired, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    for at in turn {
+        let item = &items[at];
+        match (recast.remove(&at), item.kind) {
+            (Some(message), _) => notes.push(message.into()),
+            (None, Kind::Instruction | Kind::UserText) => notes.push(item.source.into()),
+            (None, Kind::Answer) => ordered.push(item.source.into()),
+            (None, Kind::Aside) if search_id(request, item).is_none() => {
+                ordered.push(item.source.into())
+            }
+            (None, _) => paired.push(at),
+        }
+    }
+    let pairing = request.format.words().pairing;
+    if pairing == Pairing::MessageForEachResult {
+        paired.sort_by_key(|&at| answered[at].unwrap_or(at));
+    }
+    let paired = paired.iter().map(|&at| &items[at]);
+    if pairing == Pairing::OneMessage {
+        let (calls, others): (Vec<_>, Vec<_>) = paired.partition(|item| item.kind == Kind::Call);
+        let (results, others): (Vec<_>, Vec<_>) = others
+            .into_iter()
+            .partition(|item| item.kind == Kind::Result);
+        ordered.extend([merged(&calls), merged(&results)].into_iter().flatten());
+        ordered.extend(others.iter().map(|item| item.source.into()));
+    } else {
+        ordered.extend(paired.map(|item| item.source.into()));
+    }
+    ordered.extend(notes);
+    ordered
+}
+
+/// The first of these messages, with the parts of all.
+fn merged<'a>(messages: &[&Item<'a>]) -> Option<Cow<'a, str>> {
+    let first = messages.first()?;
+    let mut splice = Splice::new(first.source);
+    if messages.len() > 1 {
+        let parts = messages.iter().flat_map(|message| &message.parts);
+        splice.replace(first.content?.0, json::list(parts.map(|part| part.source)));
+    }
+    Some(splice.into_text())
+}
+
+/// The same order within one message, in a format where calls and results are parts of one.
+pub(super) fn order_parts<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
+    let Some(result) = request.format.words().result_part else {
         return;
     };
-    let results = request.items.iter().filter(|it| it.kind == Kind::Result);
-    for Item { parts, .. } in results {
-        if parts.is_sorted_by_key(|part| !part.fields.has_type(kind)) {
+    for Item { kind, parts, .. } in &request.items {
+        let goes_last = |at: &usize| match kind {
+            Kind::Result => !parts[*at].fields.has_type(result),
+            Kind::Call => parts[*at].fields.has_type("tool_use"),
+            _ => false,
+        };
+        if (0..parts.len()).is_sorted_by_key(|at| goes_last(&at)) {
             continue;
         }
-        let mut sorted = Vec::from_iter(parts);
-        sorted.sort_by_key(|part| !part.fields.has_type(kind));
-        let splice = repairs.make("note-order");
-        for (place, part) in parts.iter().zip(sorted) {
-            splice.replace(place.source, part.source);
+        let mut order = Vec::from_iter(0..parts.len());
+        order.sort_by_key(goes_last);
+        let splice = repairs.make(REPAIR);
+        for (place, at) in parts.iter().zip(order) {
+            splice.replace(place.source, parts[at].source);
         }
     }
 }

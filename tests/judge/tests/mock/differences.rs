@@ -68,11 +68,11 @@ accepted("A chat tool that breaks the rules of `strict`", STRICT_RECORDING, chat
             "The mock's own choice",
             chat(json!({"model": "any"})),
         ),
-        accepted(
-            "A schema's `pattern` that is no regular expression",
-            "The mock's own limit",
+        refused(
+            "A bare `[` inside a class of a schema's `pattern`",
+            "https://github.com/NangoHQ/nango/issues/7547",
             chat(
-                json!({"tools": function(json!({"type": "object", "properties": {"a": {"pattern": "("}}}))}),
+                json!({"tools": function(json!({"type": "object", "properties": {"a": {"pattern": "[a[]"}}}))}),
             ),
         ),
 Difference { format: Format::Responses, ..accepted("A small number as a part's `type`", "The mock's own limit",

@@ -26,7 +26,8 @@ proptest! {
             let sent = fitted(format, &body);
             let case = format!("{format:?} {body}");
             assert_same(&prompt(format, &sent), &prompt(format, request.mended(format)), &case);
-            if let Ok(own) = format.prompt(&body) {
+            let mut later = request.items.iter().skip_while(|item| item.is_instruction());
+            if let (Ok(own), false) = (format.prompt(&body), later.any(Item::is_instruction)) {
                 assert_same(&format.prompt(&sent).unwrap(), &own, &case);
             }
         }
@@ -137,11 +138,12 @@ fn in_responses_the_space_for_missing_reasoning_goes_at_the_next_user_message() 
 }
 
 #[test]
-fn the_renderer_moves_a_later_system_message_to_the_top() {
+fn a_later_system_message_stays_in_its_place_only_when_fitted() {
     let items =
         json!([{"role": "user", "content": "first"}, {"role": "system", "content": "second"}]);
     for (format, key) in [(Format::Chat, "messages"), (Format::Responses, "input")] {
-        let read = prompt(format, json!({"model": MODEL, key: items}).to_string());
-        assert!(read.contains("second<｜User｜>first"), "{read}");
+        let body = json!({"model": MODEL, key: items}).to_string();
+        assert!(prompt(format, &body).contains("second<｜User｜>first"));
+        assert!(prompt(format, fitted(format, &body)).contains("first\n\nsecond"));
     }
 }

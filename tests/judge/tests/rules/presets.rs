@@ -4,13 +4,7 @@ use dsh_mimic::{Conversation, MimicLayer, Policy, Preset};
 use dsh_mimic_judge::Format;
 use proptest::prelude::*;
 
-use crate::{
-    assert_same,
-    generate::{Dialogue, dialogue},
-    prompt,
-    request::*,
-    seeded, sent,
-};
+use crate::{assert_same, generate::dialogue, prompt, request::*, seeded, sent};
 
 pub const PERSONA: &str = "You are a helpful software engineer assistant.";
 pub const PAIR: &str = include_str!("../../../../protocol/pair.json");
@@ -94,19 +88,6 @@ pub fn changed_by(preset: Preset, format: Format, request: &Request) -> Request 
     request
 }
 
-/// V4's renderer moves a system message to the top, wherever its caller put it.
-fn without_hoisted_turns(mut dialogue: Dialogue, format: Format) -> Dialogue {
-    let is_hoisted = |item: &Item| match (format, item) {
-        (Format::Chat, Item::Instruction(..)) => true,
-        (Format::Responses, Item::Instruction(role, _)) => *role == "system",
-        _ => false,
-    };
-    for turn in &mut dialogue.turns {
-        turn.retain(|item| !is_hoisted(item));
-    }
-    dialogue
-}
-
 proptest! {
     #![proptest_config(seeded(50))]
 
@@ -148,7 +129,7 @@ proptest! {
     #[test]
     fn from_request_2_each_prompt_extends_the_last(dialogue in dialogue()) {
         for format in Format::ALL {
-            let requests = without_hoisted_turns(dialogue.clone(), format).requests();
+            let requests = dialogue.requests();
             for preset in PRESETS {
                 for pair in prompts(preset, format, &requests)[1..].windows(2) {
                     let start = String::from_iter(pair[1].chars().take(pair[0].chars().count()));

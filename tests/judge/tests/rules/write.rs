@@ -15,8 +15,16 @@ impl Request {
     pub fn mended(&self, format: Format) -> String {
         let mut mended = self.clone();
         mended.habits.writes_empties = false;
-        for item in &mut mended.items {
+        let is_unwritten =
+            |item: &Item| matches!(item, Item::Context) && format != Format::Responses;
+        let leading = self
+            .items
+            .iter()
+            .take_while(|item| item.is_instruction() || is_unwritten(item))
+            .count();
+        for (at, item) in mended.items.iter_mut().enumerate() {
             match item {
+                Item::Instruction(role, _) if at >= leading => *role = "user",
                 Item::Instruction(role, _) if format == Format::Chat => *role = "system",
                 Item::Answer(answer) => {
                     let none = if format == Format::Responses { " " } else { "" };
