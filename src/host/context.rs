@@ -146,7 +146,7 @@ impl Injected {
         kept.join("\n")
     }
 
-    fn is_attachment(&self, block: &str) -> bool {
+    pub(super) fn is_attachment(&self, block: &str) -> bool {
         let mut openings = KNOWN.iter().flat_map(|known| known.attachments);
         openings.any(|opening| self.inside(block).starts_with(opening))
     }

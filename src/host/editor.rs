@@ -22,8 +22,8 @@ use crate::{
 pub(super) struct Editor {
     pub(super) shell: Shell,
     pub(super) files: Files,
-    /// Whether plan mode has begun. A shell command that writes would then pass unseen.
-    pub(super) may_be_planning: bool,
+    /// In plan mode, a shell command that writes would pass unseen.
+    pub(super) is_planning: bool,
     /// The files that the caller's write tool may count as read, and so would overwrite.
     pub(super) seen: Mutex<Vec<String>>,
 }
@@ -93,7 +93,7 @@ impl Editor {
             return Err("The file may exist, and `create` never overwrites.".into());
         }
         // The user's rules and hooks for files guard those tools, and not the shell.
-        if self.files.has_any() || self.may_be_planning {
+        if self.files.has_any() || self.is_planning {
             return Err(unsupported("create"));
         }
         let script = Script::create(path, text);
@@ -119,8 +119,8 @@ impl Editor {
             Some(_) | None => self.edit_tool(),
         };
         let tool = tool.unwrap_or(self.shell.name());
-        if self.may_be_planning {
-            return format!("As far as plan mode allows, if it is still on, use `{tool}`.");
+        if self.is_planning {
+            return format!("Plan mode is on. As far as it allows, use `{tool}`.");
         }
         format!("Use `{tool}`.")
     }

@@ -124,7 +124,7 @@ impl<'r, 'a> Caller<'r, 'a> {
             editor: lacks_editor.then(|| Editor {
                 shell: shell.clone(),
                 files: self.files.clone(),
-                may_be_planning: knowledge.may_be_planning,
+                is_planning: knowledge.is_planning,
                 seen: self.seen_files(request).into(),
             }),
         }))
@@ -154,7 +154,7 @@ impl<'r, 'a> Caller<'r, 'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ModelKnowledge {
     pub(crate) shows_catalog: bool,
-    pub(crate) may_be_planning: bool,
+    pub(crate) is_planning: bool,
 }
 
 /// Whether it is one of a known agent's own quick questions, which it expects no thinking for.

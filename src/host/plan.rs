@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use memchr::memmem::Finder;
 
-use super::{context::Injected, known::KNOWN};
+use super::{context::Injected, known::KNOWN, words};
 use crate::wire::{
     request::{Item, Kind, Request},
     splice::span,
@@ -23,6 +23,16 @@ const PHRASES: [&str; 12] = [
     "you are in planning mode",
     "current mode plan mode",
     "spec mode is active",
+];
+
+const ENDINGS: [&str; 7] = [
+    "exited plan mode",
+    "no longer in plan mode",
+    "plan mode is no longer active",
+    "plan mode has ended",
+    "approved your plan",
+    "changed from plan to",
+    "you are now in default mode",
 ];
 
 /// Text without its letter case and line breaks.
@@ -110,22 +120,62 @@ impl PlanPhrases {
         saying.any(|text| self.are_in(&without_replaced_note(text, request)))
     }
 
-    /// Whether the host said so after the prompt, in an instruction or a reminder. No ending counts,
-    /// since a file or a page that the model has read could forge one.
-    pub(crate) fn has_begun_plan(&self, request: &Request<'_>, injected: &Injected) -> bool {
-        let has_reminder = |text: &str| {
-            let mut blocks = Vec::new();
-            injected.strip(text, &mut blocks);
-            blocks.into_iter().any(|block| self.are_in(block))
+    /// Whether the host said so after the prompt, in an instruction or a reminder, and has not ended
+    /// it since.
+    pub(crate) fn has_begun_plan<'a>(&self, request: &Request<'a>, injected: &Injected) -> bool {
+        let begins_plan = |item: &Item<'a>| {
+            (item.kind == Kind::Instruction && self.are_in(&item.text()))
+                || any_reminder(request, item, injected, |block| self.are_in(block))
         };
-        request.after_prompt().iter().any(|item| match item.kind {
-            Kind::Instruction => self.are_in(&item.text()),
-            _ => request
-                .user_texts(item)
-                .iter()
-                .any(|text| has_reminder(text)),
-        })
+        let items = request.after_prompt();
+        let Some(at) = items.iter().rposition(begins_plan) else {
+            return false;
+        };
+        !has_ending(request, &items[at + 1..], injected)
     }
+}
+
+/// Only the host's own words count, and never a file or a page that the model has read.
+fn has_ending<'a>(request: &Request<'a>, items: &[Item<'a>], injected: &Injected) -> bool {
+    let is_ending = |block: &str| {
+        !injected.is_attachment(block) && says(lead(injected.inside(block)), &ENDINGS)
+    };
+    let mode_calls = request.ids_of_calls(is_mode_tool);
+    items.iter().any(|item| {
+        let mut results = request.results(item).into_iter();
+        (item.kind == Kind::Instruction && says(&item.text(), &ENDINGS))
+            || any_reminder(request, item, injected, is_ending)
+            || results.any(|(id, result)| mode_calls.contains(&id) && says(result, &ENDINGS))
+    })
+}
+
+fn any_reminder<'a>(
+    request: &Request<'a>,
+    item: &Item<'a>,
+    injected: &Injected,
+    test: impl Fn(&str) -> bool,
+) -> bool {
+    request.user_texts(item).iter().any(|text| {
+        let mut blocks = Vec::new();
+        injected.strip(text, &mut blocks);
+        blocks.into_iter().any(&test)
+    })
+}
+
+/// A reminder's headings and first line. What follows them may quote a file.
+fn lead(reminder: &str) -> &str {
+    let mut lines = reminder.lines();
+    let first = lines.find(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    first.map_or(reminder, |first| &reminder[..span(reminder, first).end])
+}
+
+/// Such as `ExitPlanMode`. A server's tool has the server's name in it too.
+fn is_mode_tool(name: &str) -> bool {
+    let words = words::of_name(name);
+    words::all_among(
+        &words,
+        "exit leave end switch set change submit approve plan planning spec mode",
+    ) && words::any_among(&words, "plan planning mode")
 }
 
 fn without_replaced_note(text: &str, request: &Request<'_>) -> String {

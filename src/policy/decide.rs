@@ -93,7 +93,7 @@ impl Policy {
     ) -> ModelKnowledge {
         ModelKnowledge {
             shows_catalog,
-            may_be_planning: has_plan_prompt
+            is_planning: has_plan_prompt
                 || self.plan_phrases.has_begun_plan(request, &self.injected),
         }
     }

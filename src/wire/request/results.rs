@@ -1,6 +1,6 @@
 //! What tools returned, apart from what the user or the host said.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use super::{Item, Kind, Request};
 
@@ -13,6 +13,14 @@ impl<'a> Request<'a> {
             return item.texts();
         }
         Vec::new()
+    }
+
+    /// The ids of the history's calls to the tools whose names pass `test`.
+    pub(crate) fn ids_of_calls(&self, test: impl Fn(&str) -> bool) -> HashSet<Cow<'a, str>> {
+        let items = self.history().iter().filter(|item| item.kind == Kind::Call);
+        let calls = items.flat_map(|item| self.format.shape().calls(item));
+        let wanted = calls.filter(|call| call.name().is_some_and(|name| test(&name)));
+        wanted.filter_map(|call| call.id()).collect()
     }
 
     /// Each result that an item holds: its call's id, and the result as JSON.

@@ -137,7 +137,7 @@ fn trimmed_stops_for_plan_mode_exactly_when_it_cuts_that_line() {
 }
 
 #[test]
-fn once_plan_mode_has_begun_create_never_goes_through_the_shell() {
+fn plan_mode_that_begins_later_holds_create_back_until_it_ends() {
     let reminder = |text| format!("<system-reminder>{text}</system-reminder>");
     for (api, role) in ALL.into_iter().zip(["user", "system", "developer"]) {
         let (layer, mut request) = (
@@ -154,7 +154,7 @@ fn once_plan_mode_has_begun_create_never_goes_through_the_shell() {
             (role, reminder("Plan mode is active."), false),
             ("user", "Go on.".into(), false),
             (role, reminder("Your list is empty."), false),
-            (role, reminder("You have exited plan mode."), false),
+            (role, reminder("You have exited plan mode."), true),
         ] {
             api.items(&mut request)
                 .push(json!({"role": role, "content": text}));
