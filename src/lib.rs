@@ -20,7 +20,7 @@
 //! | `tools` | `editor`, `shell` (default), `schemars` | A toolbox, the two Minimal tools, and typed tools |
 //! | `agent` | `agent` (default) | The loop that joins client, chat and toolbox |
 //! | `trajectory` | `trajectory` | Observers of each reply, and a journal |
-//! | `Egress` | `egress` | Which proxy the environment names, for a transport of your own |
+//! | `Egress` | `egress` | Which proxy the environment names, and a reqwest client that uses it |
 //! | `ProcessTree` | `process-tree` | A process whose descendants end with it |
 //!
 //! With no features the crate needs no runtime, HTTP client or TLS.

@@ -5,7 +5,10 @@ use http_body::Body;
 use tower::{BoxError, Layer, Service, ServiceExt};
 
 use super::{Client, Error, ErrorKind, HttpService, Retry};
-use crate::{Egress, MimicLayer, provider::Endpoint, transport::Transport};
+use crate::{
+    Egress, MimicLayer, egress::connections::with_fixed_settings, provider::Endpoint,
+    transport::Transport,
+};
 
 type Wrap = Box<dyn FnOnce(HttpService) -> HttpService + Send>;
 
@@ -57,7 +60,8 @@ impl ClientBuilder {
     }
 
     /// Settings for reqwest, such as a proxy or root certificates. So that the key can't stray,
-    /// no redirect is ever followed, and a loopback endpoint is never proxied.
+    /// no redirect is ever followed, and a loopback endpoint is never proxied. So that no chat
+    /// stalls or is cut off, it always speaks HTTP/1.1, with no `tcp_user_timeout`.
     ///
     /// With them, it is reqwest that reads the proxy variables, and not [`Egress`].
     #[cfg(feature = "reqwest")]
@@ -114,26 +118,23 @@ fn transport(
     own: Option<reqwest::ClientBuilder>,
 ) -> Result<HttpService, Error> {
     let cannot_start = |cause| Error::caused_by(ErrorKind::Setup, "reqwest can't start", cause);
-    let build = |http: reqwest::ClientBuilder| {
-        let http = http.redirect(reqwest::redirect::Policy::none());
-        http.build().map(Transport).map_err(cannot_start)
-    };
-    let http = match own {
+    let build = |http: reqwest::ClientBuilder| http.build().map(Transport).map_err(cannot_start);
+    let own = match own.map(with_fixed_settings) {
         // They may name a proxy, and we can't see it.
         Some(own) if !endpoint.is_loopback() => return Ok(HttpService::new(build(own)?)),
-        own => own.unwrap_or_default(),
+        own => own,
     };
     let egress = Egress::from_env(endpoint)
         .map_err(|cause| Error::caused_by(ErrorKind::Setup, "a setting is wrong", cause))?;
-    let mut http = http.no_proxy();
-    if !egress.uses_tls() {
-        http = http.tls_certs_only([]);
-    }
-    let Some(url) = egress.expose_proxy_url() else {
-        return Ok(HttpService::new(build(http)?));
+    let http = match own {
+        Some(own) => egress.route(own),
+        None => egress.client_builder(),
     };
-    let http = http.proxy(reqwest::Proxy::all(url).map_err(cannot_start)?);
-    Ok(HttpService::new(build(http)?.map_err(move |error| {
+    let transport = build(http.map_err(cannot_start)?)?;
+    if egress.expose_proxy_url().is_none() {
+        return Ok(HttpService::new(transport));
+    }
+    Ok(HttpService::new(transport.map_err(move |error| {
         if error.is_connect() {
             BoxError::from(Unreached(egress, error.without_url()))
         } else {

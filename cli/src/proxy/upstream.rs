@@ -16,12 +16,6 @@ use http_body_util::Full;
 use tokio::time::timeout;
 use tower::{Service, util::MapRequestLayer};
 
-/// For TCP, a proxy's handshake and TLS together.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// The rest of a burst's connections are closed, which gives their memory and files back.
-const MAX_IDLE_CONNECTIONS: usize = 256;
-
 /// A kept connection that fails this soon most likely died while it was idle. After that, the
 /// provider may have begun work that it will bill.
 const RESEND_WITHIN: Duration = Duration::from_secs(1);
@@ -51,9 +45,13 @@ pub(crate) struct Upstream {
 impl Upstream {
     pub(crate) fn new(endpoint: &Endpoint) -> anyhow::Result<Self> {
         let egress = Egress::from_env(endpoint)?;
+        let builder = || {
+            let builder = egress.client_builder();
+            builder.with_context(|| format!("can't connect {egress}"))
+        };
         Ok(Self {
-            pooled: client(&egress, MAX_IDLE_CONNECTIONS)?,
-            unpooled: client(&egress, 0)?,
+            pooled: build(builder()?)?,
+            unpooled: build(builder()?.pool_max_idle_per_host(0))?,
             egress: Arc::new(egress),
             timeout: None,
         })
@@ -142,26 +140,11 @@ impl Service<Request<Bytes>> for Upstream {
     }
 }
 
-fn client(egress: &Egress, max_idle_connections: usize) -> anyhow::Result<reqwest::Client> {
-    let mut builder = reqwest::Client::builder()
-        // On a shared HTTP/2 connection, slow callers could hold up the others.
-        .http1_only()
-        // The key goes to the upstream and nowhere else.
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .pool_max_idle_per_host(max_idle_connections)
-        .connector_layer(MapRequestLayer::new(|target| {
-            let _ = HAS_CONNECTED.try_with(|flag| flag.set(true));
-            target
-        }))
-        .no_proxy();
-    if let Some(url) = egress.expose_proxy_url() {
-        let proxy = reqwest::Proxy::all(url).with_context(|| format!("can't connect {egress}"))?;
-        builder = builder.proxy(proxy);
-    }
-    if !egress.uses_tls() {
-        builder = builder.tls_certs_only([]);
-    }
+fn build(builder: reqwest::ClientBuilder) -> anyhow::Result<reqwest::Client> {
+    let builder = builder.connector_layer(MapRequestLayer::new(|target| {
+        let _ = HAS_CONNECTED.try_with(|flag| flag.set(true));
+        target
+    }));
     builder.build().context(crate::NO_TLS)
 }
 

@@ -10,6 +10,7 @@ mod peers;
 mod pool;
 mod proxies;
 mod replies;
+mod sharing;
 
 use std::time::Duration;
 

@@ -26,6 +26,19 @@ const KEY: &[u8] = include_bytes!("../../../../tests/fixtures/tls/key.pem");
 pub(super) const CHUNKED: &str =
     "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n";
 
+/// `protocols` are the ones that it offers, by their ALPN names.
+pub(super) fn tls_acceptor(protocols: &[&str]) -> TlsAcceptor {
+    let chain = vec![CertificateDer::from_pem_slice(CERTIFICATE).unwrap()];
+    let mut config = ServerConfig::builder_with_provider(default_provider().into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(chain, PrivateKeyDer::from_pem_slice(KEY).unwrap())
+        .unwrap();
+    config.alpn_protocols = protocols.iter().map(|&name| name.into()).collect();
+    TlsAcceptor::from(Arc::new(config))
+}
+
 trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 
@@ -109,13 +122,7 @@ impl Socket {
     }
 
     pub(super) async fn tls(self) -> io::Result<Self> {
-        let chain = vec![CertificateDer::from_pem_slice(CERTIFICATE).unwrap()];
-        let config = ServerConfig::builder_with_provider(default_provider().into())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(chain, PrivateKeyDer::from_pem_slice(KEY).unwrap());
-        let tls = TlsAcceptor::from(Arc::new(config.unwrap())).accept(self.io);
+        let tls = tls_acceptor(&[]).accept(self.io);
         Ok(Self {
             io: BufReader::new(Box::new(tls.await?)),
             heard: self.heard,

@@ -1,5 +1,7 @@
 //! The way to an endpoint: direct, or through the proxy that the environment names.
 
+pub(crate) mod connections;
+
 use std::fmt;
 
 use http::{Uri, uri::Authority};
