@@ -65,6 +65,9 @@ fn api_error(status: Option<u16>, said: ApiError) -> Error {
     if said.labels.iter().any(|label| label == Failure::DEAD_REPLY) {
         return Error::new(ErrorKind::EmptyReply, said.message).with_can_pass(false);
     }
+    if said.is_balance_held() {
+        return Error::new(ErrorKind::RateLimit, said.message).with_can_pass(true);
+    }
     let tells = |fault: Fault| fault.is_told_by(&said.labels, &said.message);
     let stated = said.class.as_deref().and_then(stated_kind);
     let kind = stated.unwrap_or_else(|| match status {

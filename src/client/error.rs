@@ -23,7 +23,8 @@ pub enum ErrorKind {
     /// A person must allow the model's region in the provider's settings. OpenCode Go says so with
     /// a 403 or a 400.
     RegionOptIn,
-    /// Too many requests: a 429. It is retried.
+    /// Too many requests: a 429, or OpenRouter's 402 for a balance that requests in flight hold. It
+    /// is retried.
     RateLimit,
     /// The history and the output limit together exceed the model's window: a 413, or a 400 about
     /// the context length.

@@ -65,7 +65,7 @@ pub(super) enum Models {
 /// An error has this form if it has one of the labels, or its message one of the phrases.
 pub(super) struct ErrorForm {
     pub(super) fault: Fault,
-    /// Values of the error's `type` or `code`.
+    /// Values of the error's `type`, `code` or `metadata.reason`.
     pub(super) labels: &'static [&'static str],
     /// In lower case.
     pub(super) phrases: &'static [&'static str],
@@ -75,6 +75,8 @@ pub(super) struct ErrorForm {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fault {
     NoBalance,
+    /// The balance is held for requests in flight, and comes back as they end.
+    BalanceHeld,
     UnknownModel,
     RegionOptIn,
     ContextTooLong,

@@ -106,11 +106,18 @@ table! {
         ],
         key_variable: Some("OPENROUTER_API_KEY"),
         effort_field: EffortField::Object,
-        error_forms: &[ErrorForm {
-            fault: Fault::Filtered,
-            labels: &["content_filter", "content_policy_violation"],
-            phrases: &["requires moderation"],
-        }],
+        error_forms: &[
+            ErrorForm {
+                fault: Fault::Filtered,
+                labels: &["content_filter", "content_policy_violation"],
+                phrases: &["requires moderation"],
+            },
+            ErrorForm {
+                fault: Fault::BalanceHeld,
+                labels: &["in_flight_budget_exhausted"],
+                phrases: &[],
+            },
+        ],
         ..Facts::NONE
     },
     Custom, "custom" => Facts {

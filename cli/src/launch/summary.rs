@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dsh_mimic::{Decision, Host, Reason};
+use dsh_mimic::{Decision, Host, Provider, Reason};
 
 use super::Model;
 use crate::{exactness, proxy::Counts};
@@ -167,6 +167,9 @@ impl Summary {
             let cause = match (failure.as_str(), &self.model.key_variable) {
                 ("401", Some(variable)) => format!(": the provider refused the key in {variable}"),
                 ("401", None) => ": no key was sent; name its variable with --key-variable".into(),
+                ("402", _) if self.model.provider == Provider::OpenRouter => {
+                    ": the account's balance is empty, or was held for requests in flight".into()
+                }
                 ("402", _) => ": the account's balance is empty".into(),
                 _ => String::new(),
             };

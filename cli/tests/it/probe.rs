@@ -192,6 +192,20 @@ async fn a_bad_key_or_an_empty_balance_stops_it_and_keeps_the_results() {
     }
 }
 
+#[tokio::test]
+async fn a_402_for_requests_in_flight_does_not_stop_it() {
+    let metadata = json!({"reason": "in_flight_budget_exhausted"});
+    let body = json!({"error": {"code": 402, "message": "Wait.", "metadata": metadata}});
+    let script = [
+        MockReply::raw(402, "application/json", body.to_string()),
+        thinking("We go.").times(3),
+    ];
+    let mock = MockProvider::start(script).await.unwrap();
+    let line = format!("probe --upstream {} --trials 2 --yes --json", mock.url());
+    Home::new().run(&line, "").await;
+    assert_eq!(mock.requests().len(), 4);
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn ctrl_c_keeps_the_results() {

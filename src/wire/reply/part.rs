@@ -134,7 +134,7 @@ impl Finish {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ApiError {
     pub(crate) message: String,
-    /// Its `type` and `code`, where they are words.
+    /// Its `type` and `code`, where they are words, and OpenRouter's `metadata.reason`.
     pub(crate) labels: Vec<String>,
     /// Its `code`, where that is an HTTP status.
     pub(crate) status: Option<u16>,
@@ -176,6 +176,9 @@ impl ApiError {
             return error;
         };
         error.class = metadata.text("error_type").map(Cow::into_owned);
+        error
+            .labels
+            .extend(metadata.text("reason").map(Cow::into_owned));
         if let Some(host) = metadata.text("provider_name") {
             error.message += &format!(" ({host})");
         }

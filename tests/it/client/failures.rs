@@ -151,6 +151,22 @@ async fn what_can_pass_is_retried_as_request_1() {
 }
 
 #[tokio::test]
+async fn a_402_for_requests_in_flight_is_a_rate_limit() {
+    let metadata =
+        json!({"reason": "in_flight_budget_exhausted", "error_type": "payment_required"});
+    let body = json!({"error": {"code": 402, "message": "Wait.", "metadata": metadata}});
+    for reply in [
+        MockReply::raw(402, "application/json", body.to_string()),
+        events(format!("data: {body}\n\n")),
+    ] {
+        let (mock, client) = start([reply.times(2), MockReply::text("Done.")]).await;
+        assert_eq!(ask(&client).await.unwrap_err().kind(), RateLimit);
+        let client = builder(&mock).with_retry(quick_retry()).build().unwrap();
+        assert_eq!(ask(&client).await.unwrap().text(), "Done.");
+    }
+}
+
+#[tokio::test]
 async fn nothing_else_is_retried() {
     let delivered = MockReply::text("one two")
         .with_fault(2, Fault::Reset)
