@@ -1,7 +1,11 @@
 //! Spans, with the names of OpenTelemetry's conventions for generative AI. None holds a prompt, a reply,
 //! a call's arguments or an error's message.
 
-use tracing::{Span, field::Empty, info_span};
+use tracing::{
+    Span,
+    field::{self, Empty},
+    info_span,
+};
 
 use crate::{
     Provider, ToolCall,
@@ -16,13 +20,15 @@ pub(super) fn task(provider: Provider, model: &str, chat: &Chat) -> Span {
         gen_ai.request.model = model,
         gen_ai.conversation.id = chat.conversation().id(),
         gen_ai.usage.input_tokens = Empty,
+        gen_ai.usage.cache_read.input_tokens = Empty,
         gen_ai.usage.output_tokens = Empty,
+        gen_ai.usage.reasoning.output_tokens = Empty,
         otel.status_code = Empty,
         "error.type" = Empty,
     )
 }
 
-/// It covers a request's retries and second tries.
+/// It covers a request's retries and second tries. An agent always asks for a stream.
 pub(super) fn request(provider: Provider, model: &str, chat: &Chat) -> Span {
     info_span!(
         "chat",
@@ -32,11 +38,14 @@ pub(super) fn request(provider: Provider, model: &str, chat: &Chat) -> Span {
         gen_ai.provider.name = provider.as_str(),
         gen_ai.request.model = model,
         gen_ai.conversation.id = chat.conversation().id(),
+        gen_ai.request.stream = true,
         gen_ai.response.id = Empty,
         gen_ai.response.model = Empty,
         gen_ai.response.finish_reasons = Empty,
         gen_ai.usage.input_tokens = Empty,
+        gen_ai.usage.cache_read.input_tokens = Empty,
         gen_ai.usage.output_tokens = Empty,
+        gen_ai.usage.reasoning.output_tokens = Empty,
         otel.status_code = Empty,
         "error.type" = Empty,
     )
@@ -63,9 +72,11 @@ pub(super) fn record_reply(span: &Span, reply: &Result<Reply, client::Error>) {
                 FinishReason::ToolCalls => "tool_calls",
                 FinishReason::Length => "length",
             };
+            // `tracing` has no lists, and OpenTelemetry's form for one as text is JSON.
+            let finish_reasons = field::display(serde_json::json!([finish]));
             span.record("gen_ai.response.id", reply.id())
                 .record("gen_ai.response.model", reply.model())
-                .record("gen_ai.response.finish_reasons", finish);
+                .record("gen_ai.response.finish_reasons", finish_reasons);
             record_usage(span, reply.billed());
         }
         Err(error) => {
@@ -76,13 +87,21 @@ pub(super) fn record_reply(span: &Span, reply: &Result<Reply, client::Error>) {
 }
 
 pub(super) fn record_usage(span: &Span, usage: Usage) {
-    // OpenTelemetry's integers are signed, and any other becomes text.
-    let signed = |count: Option<u64>| count.and_then(|count| i64::try_from(count).ok());
-    span.record("gen_ai.usage.input_tokens", signed(usage.prompt_tokens()))
-        .record(
-            "gen_ai.usage.output_tokens",
-            signed(usage.completion_tokens()),
-        );
+    for (name, count) in [
+        ("gen_ai.usage.input_tokens", usage.prompt_tokens()),
+        (
+            "gen_ai.usage.cache_read.input_tokens",
+            usage.cache_hit_tokens(),
+        ),
+        ("gen_ai.usage.output_tokens", usage.completion_tokens()),
+        (
+            "gen_ai.usage.reasoning.output_tokens",
+            usage.reasoning_tokens(),
+        ),
+    ] {
+        // OpenTelemetry's integers are signed, and any other becomes text.
+        span.record(name, count.and_then(|count| i64::try_from(count).ok()));
+    }
 }
 
 pub(super) fn record_error(span: &Span, kind: &str) {

@@ -64,7 +64,7 @@ async fn spans_nest_by_task_request_and_call_and_hold_no_text() {
     let _guard = tracing::subscriber::set_default(subscriber.finish());
 
     let script = [
-        calling(&["secret"]).with_usage(10, 0, 2),
+        calling(&["secret"]).with_usage(10, 4, 2),
         MockReply::error(402, "secret"),
     ];
     let mock = MockProvider::start(script).await.unwrap();
@@ -81,7 +81,10 @@ async fn spans_nest_by_task_request_and_call_and_hold_no_text() {
             ":chat{",
             "otel.name=\"chat deepseek-v4-pro\"",
             "gen_ai.usage.output_tokens=2",
-            "\"tool_calls\"",
+            "gen_ai.usage.cache_read.input_tokens=4",
+            "gen_ai.usage.reasoning.output_tokens=",
+            "gen_ai.request.stream=true",
+            r#"gen_ai.response.finish_reasons=["tool_calls"]"#,
         ][..],
         &[
             ":execute_tool{",
@@ -92,6 +95,7 @@ async fn spans_nest_by_task_request_and_call_and_hold_no_text() {
         &[
             "gen_ai.provider.name=\"deepseek\"",
             "gen_ai.usage.input_tokens=10",
+            "gen_ai.usage.cache_read.input_tokens=4",
         ],
     ];
     assert_eq!(closed.len(), expected.len(), "{logs}");
