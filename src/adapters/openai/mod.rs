@@ -1,5 +1,6 @@
 //! The adapter under async-openai, whose typed API loses reasoning and trips on some frames.
 
+mod failure;
 mod memory;
 mod reply;
 
@@ -34,7 +35,8 @@ impl Adapter {
     /// [`ReasoningMemory`] beside the handle.
     ///
     /// A leading BOM and OpenCode Go's cost frames are removed from replies, because they break
-    /// async-openai's reader.
+    /// async-openai's reader. A failure that it can't parse becomes an `ApiError` with the provider's
+    /// cause, so a chat stream opens only at the model's first output.
     pub fn attach<C: Config>(&self, client: Client<C>, conversation: &Conversation) -> Client<C> {
         let (adapter, conversation) = (self.clone(), conversation.clone());
         let service = service_fn(move |factory: HttpRequestFactory| {
@@ -42,7 +44,13 @@ impl Adapter {
             async move {
                 let request = factory.build().await?;
                 let memory = ReasoningMemory::of(&conversation);
-                let send = |request| adapter.send_remembering(request, memory);
+                let send = |request| async {
+                    let response = adapter.send_remembering(request, memory).await?;
+                    if response.status().is_client_error() {
+                        return failure::mend_refusal(response).await;
+                    }
+                    Ok(response)
+                };
                 let response = adapter.execute_with(request, &conversation, send).await;
                 // The retry knows reqwest's errors only in this variant.
                 response.map_err(OpenAIError::Reqwest)
@@ -77,10 +85,9 @@ impl Adapter {
         }
         outgoing::ask_uncompressed(&mut request);
         let mut response = self.send(request).await?;
-        Ok(if tap::is_readable(&mut response) {
-            tap::attach(response, ReplyFilter::new(format, place)).map(reqwest::Body::wrap)
-        } else {
-            response
-        })
+        if !tap::is_readable(&mut response) {
+            return Ok(response);
+        }
+        ReplyFilter::new(format, place).apply(response).await
     }
 }

@@ -1,10 +1,15 @@
 //! Notes a reply's reasoning, and keeps from async-openai what breaks its reader.
 
-use bytes::Bytes;
+use std::{future::poll_fn, pin::Pin};
 
-use super::memory::Place;
+use bytes::Bytes;
+use http::Response;
+use http_body::Body as _;
+use reqwest::Body;
+
+use super::{failure::Failure, memory::Place};
 use crate::{
-    layer::tap::Tap,
+    layer::tap::{self, Tap},
     wire::{
         Format,
         json::Object,
@@ -13,60 +18,128 @@ use crate::{
 };
 
 pub(super) struct ReplyFilter {
-    notes: Option<(ReplyReader, Transcript, Place)>,
     splitter: Splitter,
+    events: EventFilter,
+}
+
+struct EventFilter {
+    /// Responses has typed events for its failures, so only chat's need another form.
+    is_chat: bool,
+    reader: ReplyReader,
+    notes: Option<(Transcript, Place)>,
     has_begun: bool,
+    has_output: bool,
+    failure: Option<Failure>,
+    /// What the caller gets next.
+    kept: Vec<u8>,
 }
 
 impl ReplyFilter {
     pub(super) fn new(format: Format, place: Option<Place>) -> Self {
         Self {
-            notes: place.map(|place| (ReplyReader::new(format), Transcript::default(), place)),
             splitter: Splitter::default(),
-            has_begun: false,
+            events: EventFilter {
+                is_chat: matches!(format, Format::Chat),
+                reader: ReplyReader::new(format),
+                notes: place.map(|place| (Transcript::default(), place)),
+                has_begun: false,
+                has_output: false,
+                failure: None,
+                kept: Vec::new(),
+            },
         }
+    }
+
+    /// Waits for a chat reply's first output, since a failure can have a status only until then.
+    pub(super) async fn apply(
+        mut self,
+        response: Response<Body>,
+    ) -> reqwest::Result<Response<Body>> {
+        let (head, mut body) = response.into_parts();
+        while self.events.is_chat && !self.events.has_output && !self.events.reader.is_over() {
+            let Some(frame) = poll_fn(|cx| Pin::new(&mut body).poll_frame(cx)).await else {
+                body = Body::default();
+                break;
+            };
+            if let Some(data) = frame?.data_ref() {
+                self.read(data);
+            }
+        }
+        if let Some(failure) = self.events.failure {
+            return Ok(failure.into_response(head));
+        }
+        Ok(tap::attach(Response::from_parts(head, body), self).map(Body::wrap))
+    }
+
+    fn read(&mut self, frame: &[u8]) {
+        self.splitter.split(frame, |piece| self.events.read(&piece));
+    }
+
+    fn take_kept(&mut self) -> Bytes {
+        std::mem::take(&mut self.events.kept).into()
     }
 }
 
 impl Tap for ReplyFilter {
     fn frame(&mut self, frame: Bytes) -> Bytes {
-        let ended = self.notes.take_if(|(reader, transcript, _)| {
-            reader.read(&frame, |part| transcript.add(&part));
-            reader.is_over()
-        });
-        if let Some((_, transcript, place)) = ended {
-            place.remember(transcript);
-        }
-        let mut kept = Vec::with_capacity(frame.len());
-        self.splitter
-            .split(&frame, |piece| keep(&piece, &mut self.has_begun, &mut kept));
-        kept.into()
+        self.read(&frame);
+        self.take_kept()
     }
 
     fn may_alter(&self) -> bool {
         true
     }
 
+    fn idle(&mut self) -> Option<Bytes> {
+        Some(self.take_kept()).filter(|kept| !kept.is_empty())
+    }
+
     fn flush(&mut self) -> Bytes {
-        let mut kept = Vec::new();
-        self.splitter
-            .stop(|piece| keep(&piece, &mut self.has_begun, &mut kept));
-        kept.into()
+        self.splitter.stop(|piece| self.events.read(&piece));
+        self.take_kept()
     }
 }
 
-fn keep(piece: &Piece<'_>, has_begun: &mut bool, kept: &mut Vec<u8>) {
-    let bytes = match piece {
-        Piece::Event(_, payload) if is_cost_frame(payload) => return,
-        Piece::Event(bytes, _) | Piece::Filler(bytes) | Piece::Unread(bytes) => *bytes,
-    };
-    let is_first = !std::mem::replace(has_begun, true);
-    kept.extend_from_slice(
-        bytes
-            .strip_prefix(BOM)
-            .filter(|_| is_first)
-            .unwrap_or(bytes),
-    );
+impl EventFilter {
+    fn read(&mut self, piece: &Piece<'_>) {
+        let (Piece::Event(bytes, _) | Piece::Filler(bytes) | Piece::Unread(bytes)) = piece;
+        let failure = self.judge(bytes);
+        match (piece, failure) {
+            (Piece::Event(_, payload), Some(failure)) => {
+                self.keep(&payload.with_data(&failure.to_json()));
+                self.failure = Some(failure);
+            }
+            (Piece::Event(_, payload), None) if is_cost_frame(payload) => {}
+            _ => self.keep(bytes),
+        }
+    }
+
+    /// Returns the failure in which these bytes end the reply.
+    fn judge(&mut self, bytes: &[u8]) -> Option<Failure> {
+        if self.reader.is_over() {
+            return None;
+        }
+        self.reader.read(bytes, |part| {
+            self.has_output |= part.is_output();
+            if let Some((transcript, _)) = &mut self.notes {
+                transcript.add(&part);
+            }
+        });
+        if let Some((transcript, place)) = self.notes.take_if(|_| self.reader.is_over()) {
+            place.remember(transcript);
+        }
+        match self.reader.verdict() {
+            Some(Err(flaw)) if self.is_chat => Failure::of_flaw(flaw),
+            _ => None,
+        }
+    }
+
+    fn keep(&mut self, mut bytes: &[u8]) {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);
+        }
+        self.kept.extend_from_slice(bytes);
+    }
 }
 
 /// OpenCode Go's note of what a reply cost. It lacks the fields that the typed chunk requires.

@@ -1,4 +1,6 @@
 #[cfg(feature = "async-openai")]
+mod errors;
+#[cfg(feature = "async-openai")]
 mod memory;
 #[cfg(feature = "reqwest-middleware")]
 mod middleware;
@@ -112,4 +114,16 @@ fn the_manuals_ignored_snippets_are_files_that_compile() {
         include_str!("../../genai/examples/snippet.rs"),
     ];
     assert_eq!(shown, compiled);
+}
+
+/// With narrower ranges than the adapter's, a newer compiler gets two versions of `rig-http`.
+#[test]
+fn the_manual_takes_the_same_versions_of_rig_as_the_adapter() {
+    let manifest = include_str!("../../../integrations/rig/Cargo.toml");
+    let manifest: toml::Table = manifest.parse().unwrap();
+    let versions = &manifest["dependencies"]["rig-http"];
+    let manual = include_str!("../../../docs/adapters.md");
+    for name in ["rig-agent", "rig-core", "rig-reqwest"] {
+        assert!(manual.contains(&format!("{name} = {versions}\n")), "{name}");
+    }
 }
