@@ -10,6 +10,9 @@ use crate::settings::Settings;
 /// An agent has its proxy's token in the key's variable. This tells a token from a key.
 pub(super) const TOKEN_PREFIX: &str = "dsh-mimic-token-";
 
+/// What DeepSeek's harness asks for. DeepSeek takes 393,216, but the prompt loses all that is asked for.
+const OUTPUT_LIMIT: u32 = 256_000;
+
 #[derive(clap::Args)]
 pub(crate) struct ModelFlags {
     /// The model, as the provider names it [default: DeepSeek V4 Pro]
@@ -86,5 +89,18 @@ impl Model {
     /// Its context window in tokens, if that is known.
     pub(super) fn window(&self) -> Option<u32> {
         KnownModel::window_of(&self.name)
+    }
+
+    /// The output limit to ask for, if it is known. Other hosts have limits of their own.
+    pub(super) fn output_limit(&self) -> Option<u32> {
+        (self.provider == Provider::DeepSeek && self.window().is_some()).then_some(OUTPUT_LIMIT)
+    }
+
+    /// The window less the output limit, for an agent that would compact too late for both to fit.
+    pub(super) fn prompt_limit(&self) -> Option<u32> {
+        Some(
+            self.window()?
+                .saturating_sub(self.output_limit().unwrap_or(0)),
+        )
     }
 }

@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{Home, Launcher, Link, ModelKeys},
+    launcher::{Home, Launcher, Link, ModelKeys, set_limit, users_limit},
 };
 use crate::proxy::{MESSAGES_PATH, only_for};
 
@@ -19,6 +19,9 @@ pub(super) const LAUNCHER: Launcher = Launcher {
 
 const USER_AGENT: &str = "claude-cli";
 const WINDOW: &str = "CLAUDE_CODE_MAX_CONTEXT_TOKENS";
+const OUTPUT: &str = "CLAUDE_CODE_MAX_OUTPUT_TOKENS";
+/// It asks for no more, whatever it is told.
+const MAX_OUTPUT: u32 = 128_000;
 
 /// What suits DeepSeek, unless the user has set it.
 const DEFAULTS: [(&str, &str); 2] = [
@@ -54,12 +57,10 @@ const CLEARED: [&str; 11] = [
 ];
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
-    let window = link.model.window().map(|tokens| tokens.to_string());
-    let window = window.as_deref().map(|tokens| (WINDOW, tokens));
+    set_limits(link, command);
     command.envs(
-        window
+        DEFAULTS
             .into_iter()
-            .chain(DEFAULTS)
             .filter(|(name, _)| env::var_os(name).is_none()),
     );
     // It would answer our Opus tier by saving the user's `opus` as `opus[1m]`. The variable that
@@ -81,6 +82,19 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         .env("ANTHROPIC_AUTH_TOKEN", link.token)
         .envs(MODELS.map(|name| (name, &link.model.name)));
     Ok(())
+}
+
+/// It compacts near its window's end whatever its output limit, so the two share the model's window.
+fn set_limits(link: &Link<'_>, command: &mut Command) {
+    let Some(window) = link.model.window() else {
+        return;
+    };
+    let room = window.saturating_sub(users_limit(WINDOW).unwrap_or(0));
+    let output = link.model.output_limit().map(|it| it.min(MAX_OUTPUT));
+    let output = output.filter(|&tokens| tokens <= room);
+    set_limit(command, OUTPUT, output);
+    let reserved = users_limit(OUTPUT).or(output).unwrap_or(0).min(MAX_OUTPUT);
+    set_limit(command, WINDOW, Some(window.saturating_sub(reserved)));
 }
 
 fn has_chosen_opus(link: &Link<'_>) -> bool {

@@ -1,11 +1,11 @@
 //! GitHub Copilot CLI. With a provider in its variables, it needs no GitHub login.
 
-use std::{env, ffi::OsString};
+use std::ffi::OsString;
 
 use anyhow::Result;
 use tokio::process::Command;
 
-use super::launcher::{Home, Launcher, Link, MAX_OUTPUT, ModelKeys};
+use super::launcher::{Home, Launcher, Link, ModelKeys, USUAL_OUTPUT, set_limit, users_limit};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
     model_keys,
@@ -13,6 +13,7 @@ pub(super) const LAUNCHER: Launcher = Launcher {
 };
 
 const MAX_PROMPT: &str = "COPILOT_PROVIDER_MAX_PROMPT_TOKENS";
+const MAX_OUTPUT: &str = "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS";
 
 /// Each was meant for another provider.
 const CLEARED: [&str; 8] = [
@@ -30,10 +31,12 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     for name in CLEARED {
         command.env_remove(name);
     }
-    if let Some(tokens) = link.model.window()
-        && env::var_os(MAX_PROMPT).is_none()
-    {
-        command.env(MAX_PROMPT, tokens.saturating_sub(MAX_OUTPUT).to_string());
+    if let Some(window) = link.model.window() {
+        let room = window.saturating_sub(users_limit(MAX_PROMPT).unwrap_or(0));
+        let output = link.model.output_limit().filter(|&tokens| tokens <= room);
+        let reserved = users_limit(MAX_OUTPUT).or(output).unwrap_or(USUAL_OUTPUT);
+        set_limit(command, MAX_OUTPUT, output);
+        set_limit(command, MAX_PROMPT, Some(window.saturating_sub(reserved)));
     }
     command
         .args(arguments)

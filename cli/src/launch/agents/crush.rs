@@ -9,7 +9,7 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{EFFORTS, Home, Launcher, Link, MAX_OUTPUT, OWN_PROVIDER, USUAL_WINDOW},
+    launcher::{EFFORTS, Home, Launcher, Link, OWN_PROVIDER, USUAL_OUTPUT, USUAL_WINDOW},
     options::Options,
 };
 use crate::launch::user_file;
@@ -37,8 +37,8 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
             "models": [{
                 "id": name,
                 "name": name,
-                "context_window": link.model.window().unwrap_or(USUAL_WINDOW),
-                "default_max_tokens": MAX_OUTPUT,
+                "context_window": link.model.prompt_limit().unwrap_or(USUAL_WINDOW),
+                "default_max_tokens": link.model.output_limit().unwrap_or(USUAL_OUTPUT),
                 "can_reason": true,
                 "reasoning_levels": EFFORTS,
             }],

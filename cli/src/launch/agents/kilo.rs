@@ -6,7 +6,7 @@ use anyhow::Result;
 use tokio::process::Command;
 
 use super::{
-    launcher::{Home, Launcher, Link, ModelKeys},
+    launcher::{Home, Launcher, Link, ModelKeys, set_limit},
     opencode,
 };
 
@@ -15,8 +15,11 @@ pub(super) const LAUNCHER: Launcher = Launcher {
     ..Launcher::new("kilo", point)
 };
 
+const MAX_OUTPUT: &str = "KILO_EXPERIMENTAL_OUTPUT_TOKEN_MAX";
+
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     opencode::refuse_other_server(arguments)?;
+    set_limit(command, MAX_OUTPUT, link.model.output_limit());
     // A daemon would keep the settings that it started with.
     command.args(arguments).env("KILO_NO_DAEMON", "1");
     let agents = ["code", "plan", "ask", "debug"];

@@ -1,6 +1,6 @@
 //! What every known agent's file gives.
 
-use std::ffi::OsString;
+use std::{env, ffi::OsString};
 
 use anyhow::Result;
 use tokio::process::Command;
@@ -14,8 +14,8 @@ pub(in crate::launch) const TOKEN_VARIABLE: &str = "MIMIC_PROXY_TOKEN";
 
 /// For an agent that must be told a window, where the model's is not known.
 pub(super) const USUAL_WINDOW: u32 = 128_000;
-/// For an agent that must be told a limit. It is DeepSeek's own, where a request sets none.
-pub(super) const MAX_OUTPUT: u32 = 64_000;
+/// For an agent that must be told an output limit, where the model's is not known.
+pub(super) const USUAL_OUTPUT: u32 = 64_000;
 /// The efforts that DeepSeek tells apart.
 pub(super) const EFFORTS: [&str; 3] = ["low", "high", "max"];
 
@@ -45,4 +45,18 @@ impl Launcher {
             keep_changes: |_| Ok(()),
         }
     }
+}
+
+/// Sets `variable` to a limit that is known, unless the user has set it.
+pub(super) fn set_limit(command: &mut Command, variable: &str, tokens: Option<u32>) {
+    if let Some(tokens) = tokens
+        && env::var_os(variable).is_none()
+    {
+        command.env(variable, tokens.to_string());
+    }
+}
+
+/// The limit that the user has set in `variable`.
+pub(super) fn users_limit(variable: &str) -> Option<u32> {
+    env::var(variable).ok()?.trim().parse().ok()
 }

@@ -8,7 +8,7 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{Home, Launcher, Link, MAX_OUTPUT, ModelKeys, OWN_PROVIDER},
+    launcher::{Home, Launcher, Link, ModelKeys, OWN_PROVIDER, USUAL_OUTPUT, set_limit},
     options::Options,
 };
 
@@ -18,8 +18,12 @@ pub(super) const LAUNCHER: Launcher = Launcher {
     ..Launcher::new("opencode", point)
 };
 
+/// Without it, it asks for 32,000 at most. It compacts in time to leave that much room.
+const MAX_OUTPUT: &str = "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX";
+
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     refuse_other_server(arguments)?;
+    set_limit(command, MAX_OUTPUT, link.model.output_limit());
     set_settings(
         "OPENCODE_CONFIG_CONTENT",
         &["build", "plan"],
@@ -52,7 +56,7 @@ pub(super) fn set_settings(
         *model = json!({"reasoning": true, "interleaved": {"field": "reasoning_content"}});
         // With no limit, it never compacts.
         if let Some(tokens) = link.model.window() {
-            model["limit"] = json!({"context": tokens, "output": MAX_OUTPUT});
+            model["limit"] = json!({"context": tokens, "output": USUAL_OUTPUT});
         }
     }
     let id = link.built_in_provider().unwrap_or(OWN_PROVIDER);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::{
-    launcher::{Home, Launcher, Link, MAX_OUTPUT, ModelKeys, OWN_PROVIDER, USUAL_WINDOW},
+    launcher::{Home, Launcher, Link, ModelKeys, OWN_PROVIDER, USUAL_OUTPUT, USUAL_WINDOW},
     options::Options,
 };
 
@@ -86,8 +86,8 @@ pub(super) fn new_provider(link: &Link<'_>) -> Value {
             "reasoning": true,
             "input": ["text"],
             "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
-            "contextWindow": link.model.window().unwrap_or(USUAL_WINDOW),
-            "maxTokens": MAX_OUTPUT,
+            "contextWindow": link.model.prompt_limit().unwrap_or(USUAL_WINDOW),
+            "maxTokens": link.model.output_limit().unwrap_or(USUAL_OUTPUT),
             "compat": {
                 "supportsStore": false,
                 "supportsDeveloperRole": false,

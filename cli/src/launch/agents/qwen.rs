@@ -9,7 +9,7 @@ use tokio::process::Command;
 
 use super::{
     json,
-    launcher::{EFFORTS, Home, Launcher, Link, ModelKeys, TOKEN_VARIABLE},
+    launcher::{EFFORTS, Home, Launcher, Link, ModelKeys, TOKEN_VARIABLE, set_limit},
     options::Options,
 };
 use crate::proxy::only_for;
@@ -23,6 +23,8 @@ pub(super) const LAUNCHER: Launcher = Launcher {
 const USER_AGENT: &str = "QwenCode";
 const SETTINGS_PATH: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 const DEFAULTS_PATH: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
+/// It asks for less by itself as the window fills.
+const MAX_OUTPUT: &str = "QWEN_CODE_MAX_OUTPUT_TOKENS";
 
 const USUAL_SETTINGS: &str = if cfg!(windows) {
     r"C:\ProgramData\qwen-code\settings.json"
@@ -62,6 +64,7 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
         "fastModel": "",
     });
     json::merge(&mut settings, ours);
+    set_limit(command, MAX_OUTPUT, link.model.output_limit());
     command
         .args(arguments)
         .env(SETTINGS_PATH, link.write("qwen.json", settings)?)

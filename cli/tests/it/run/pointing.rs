@@ -145,3 +145,48 @@ async fn env_sets_only_what_was_asked_for_and_without_it_the_variables_are_named
         assert!(ran.code == Some(2) && ran.stderr.contains(said), "{ran:?}");
     }
 }
+
+#[tokio::test]
+async fn an_agent_is_told_an_output_limit_that_fits_the_window_beside_its_prompt() {
+    // The user's variables, our flags, the agent, and the limits that it gets.
+    let claude = "CLAUDE_CODE_MAX_CONTEXT_TOKENS=872000 CLAUDE_CODE_MAX_OUTPUT_TOKENS=128000";
+    let unchanged = "CLAUDE_CODE_MAX_CONTEXT_TOKENS=1000000";
+    let copilot =
+        "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS=256000 COPILOT_PROVIDER_MAX_PROMPT_TOKENS=744000";
+    let long_prompt = "COPILOT_PROVIDER_MAX_PROMPT_TOKENS=900000";
+    let own = "QWEN_CODE_MAX_OUTPUT_TOKENS=9";
+    for (variables, flags, name, expected) in [
+        ("", "", "claude", claude),
+        (unchanged, "", "claude", unchanged),
+        ("", "--provider openrouter", "claude", unchanged),
+        ("", "", "copilot", copilot),
+        (long_prompt, "", "copilot", long_prompt),
+        ("", "", "kilo", "KILO_EXPERIMENTAL_OUTPUT_TOKEN_MAX=256000"),
+        (
+            "",
+            "",
+            "opencode",
+            "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX=256000",
+        ),
+        ("", "--model unknown", "opencode", ""),
+        ("", "", "qwen", "QWEN_CODE_MAX_OUTPUT_TOKENS=256000"),
+        (own, "", "qwen", own),
+    ] {
+        let provider = if flags.contains("--provider") {
+            ""
+        } else {
+            "--provider deepseek"
+        };
+        let line =
+            format!("{variables} {RUN} --upstream http://127.0.0.1:1 {provider} {flags} {name}");
+        let running = Running::recorder(name, &line).await;
+        let all = running.read("variables");
+        let mut limits: Vec<_> = all
+            .lines()
+            .filter(|line| line.contains("_TOKENS=") || line.contains("_TOKEN_MAX="))
+            .collect();
+        limits.sort();
+        assert_eq!(limits.join(" "), expected, "{line}");
+        running.finish().await;
+    }
+}
