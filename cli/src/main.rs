@@ -32,7 +32,10 @@ use std::{
 };
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{
+    CommandFactory, Parser, Subcommand,
+    error::{ContextKind, ContextValue},
+};
 use exit::Exit;
 use settings::{Overrides, Settings};
 
@@ -84,7 +87,7 @@ enum Command {
 }
 
 fn main() {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| suggest_run(error).exit());
     // While an agent runs, the screen is its own.
     let log = match cli.command {
         Command::Run(_) => log::Log::held(),
@@ -103,6 +106,21 @@ fn main() {
     });
     drop(log);
     std::process::exit(code)
+}
+
+/// Answers an agent's name, given in place of a subcommand, with the command that starts it.
+fn suggest_run(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+        && launch::LAUNCHERS.iter().any(|agent| agent.program == word)
+    {
+        let tip = format!("to start {word} on DeepSeek, use 'dsh-mimic run -- {word}'");
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(
+            ContextKind::Suggested,
+            ContextValue::StyledStrs(vec![tip.into()]),
+        );
+    }
+    error
 }
 
 #[tokio::main]

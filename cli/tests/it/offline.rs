@@ -201,6 +201,20 @@ async fn an_unknown_variable_is_refused_unless_it_is_the_guards_or_from_kubernet
 }
 
 #[tokio::test]
+async fn an_agents_name_alone_suggests_run() {
+    let home = Home::new();
+    for (words, tip) in [
+        ("claude", "'dsh-mimic run -- claude'"),
+        ("codex --search", "'dsh-mimic run -- codex'"),
+        ("serv", "'serve'"),
+    ] {
+        let ran = home.run(words, "").await;
+        assert!(ran.code == Some(2) && ran.stderr.contains(tip), "{ran:?}");
+        assert_eq!(ran.stderr.matches("tip:").count(), 1, "{ran:?}");
+    }
+}
+
+#[tokio::test]
 async fn help_lists_every_provider() {
     for line in ["serve --help", "probe --help"] {
         let help = Home::new().run(line, "").await.stdout;
