@@ -42,6 +42,7 @@
 //! ```
 //!
 #![doc = include_str!("streams.md")]
+#![doc = include_str!("scripting.md")]
 
 // Each group imports from those above it, and never from those below.
 

@@ -27,6 +27,9 @@
 //! assert_eq!(conversation.stage(), Stage::Execute);
 //! # Ok(()) }
 //! ```
+//!
+#![cfg_attr(feature = "reqwest-middleware", doc = include_str!("middleware.md"))]
+#![cfg_attr(feature = "async-openai", doc = include_str!("async_openai.md"))]
 
 mod adapter;
 mod buffered;

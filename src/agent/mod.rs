@@ -25,6 +25,8 @@
 //! assert!(!outcome.text().is_empty());
 //! # Ok(()) }
 //! ```
+//!
+#![doc = include_str!("tasks.md")]
 
 #[expect(
     clippy::module_inception,

@@ -47,6 +47,8 @@
 //! OpenRouter's `reasoning_details` and DeepSeek's `server_tool_calls` stay on the reply's message,
 //! so they are saved with a chat and sent in later requests. The streamed pieces of a reasoning
 //! block are joined with its signature. Values are kept, but not the order of their keys.
+//!
+#![doc = include_str!("retries.md")]
 
 mod attempt;
 mod builder;

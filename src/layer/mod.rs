@@ -51,6 +51,8 @@
 //! assert!(str::from_utf8(&reply)?.contains("Bonjour."));
 //! # Ok(()) }
 //! ```
+//!
+#![doc = include_str!("replies.md")]
 
 // `prepare` turns the caller's request into one try, and `watch` reads that try's reply. Where the
 // policy may discard the reply, `future` hands it to `second_try`, which prepares any further tries.

@@ -32,6 +32,8 @@
 //! # Ok(()) }
 //! # #[cfg(not(all(feature = "editor", feature = "shell")))] fn main() {}
 //! ```
+//!
+#![doc = include_str!("toolbox.md")]
 
 mod approval;
 #[cfg(feature = "editor")]

@@ -32,6 +32,8 @@
 //! assert!(std::fs::read_to_string(&path)?.contains("We need it."));
 //! # Ok(()) }
 //! ```
+//!
+#![doc = include_str!("observing.md")]
 
 mod journal;
 mod observer;
