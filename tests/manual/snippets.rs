@@ -12,9 +12,7 @@ pages! {
     readme: "README.md",
     readme_zh_cn: "README.zh-CN.md",
     mock_readme: "mocks/README.md",
-    agent: "docs/agent.md",
-    bots: "docs/bots.md",
-    adapters: "docs/adapters.md",
-    journal: "docs/journal.md",
-    mock: "docs/mock.md",
+    your_rust_client: "docs/guide/3-your-rust-client.md",
+    agents_and_bots: "docs/guide/4-agents-and-bots.md",
+    testing: "docs/guide/5-testing.md",
 }

@@ -1,4 +1,4 @@
-//! Real agents, started by `run` alone, and Pi by `eval` too. They are opt-in: docs/run.md has the
+//! Real agents, started by `run` alone, and Pi by `eval` too. They are opt-in: docs/architecture.md has the
 //! command.
 //!
 //! Each agent is found on `PATH`. It runs twice, from an empty home folder and from one whose
@@ -203,7 +203,7 @@ fn assert_only_loopback() {
         .filter(|line| !line.trim().starts_with("lo:"));
     assert!(
         routes.lines().count() <= 1 && others.all(is_unused),
-        "run this in a network namespace with only loopback, as docs/run.md shows"
+        "run this in a network namespace with only loopback, as docs/architecture.md shows"
     );
 }
 

@@ -103,16 +103,15 @@ fn a_key_in_the_clients_headers_is_not_shown() {
     assert!(!format!("{:?}", Adapter::new(mimic_layer(), http)).contains("sk-secret"));
 }
 
-/// The workspace can't depend on rig or genai, so their snippets compile as files of other crates.
+/// The workspace can't depend on rig, so its snippet compiles as a file of another crate.
 #[test]
 fn the_manuals_ignored_snippets_are_files_that_compile() {
-    let manual = include_str!("../../../docs/adapters.md");
+    let manual = include_str!("../../../docs/guide/3-your-rust-client.md");
     let fenced = manual.split("```rust,ignore\n").skip(1);
     let shown: Vec<_> = fenced.filter_map(|rest| rest.split("```").next()).collect();
-    let compiled = [
-        include_str!("../../../integrations/rig/examples/deepseek.rs"),
-        include_str!("../../genai/examples/snippet.rs"),
-    ];
+    let compiled = [include_str!(
+        "../../../integrations/rig/examples/deepseek.rs"
+    )];
     assert_eq!(shown, compiled);
 }
 
@@ -122,7 +121,7 @@ fn the_manual_takes_the_same_versions_of_rig_as_the_adapter() {
     let manifest = include_str!("../../../integrations/rig/Cargo.toml");
     let manifest: toml::Table = manifest.parse().unwrap();
     let versions = &manifest["dependencies"]["rig-http"];
-    let manual = include_str!("../../../docs/adapters.md");
+    let manual = include_str!("../../../docs/guide/3-your-rust-client.md");
     for name in ["rig-agent", "rig-core", "rig-reqwest"] {
         assert!(manual.contains(&format!("{name} = {versions}\n")), "{name}");
     }

@@ -63,7 +63,7 @@ async fn responses_verdicts_agree() {
 
 #[tokio::test]
 async fn each_listed_difference_is_real_and_documented() {
-    let page = include_str!("../../../docs/mock-refusals.md");
+    let page = include_str!("../../../docs/reference/mock-refusals.md");
     let measured = Mock::start(ReasoningRule::Measured).await;
     let stated = Mock::start(ReasoningRule::Stated).await;
     for (rule, difference) in differences::all(&measured).await {
@@ -88,7 +88,7 @@ async fn each_listed_difference_is_real_and_documented() {
             .any(|row| row.contains(name) && row.contains(source));
         assert!(
             documented,
-            "docs/mock-refusals.md has no row for {name}, from {source}"
+            "docs/reference/mock-refusals.md has no row for {name}, from {source}"
         );
     }
 }

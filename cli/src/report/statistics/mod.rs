@@ -1,4 +1,5 @@
-//! The statistics of a comparison, in which the unit is the task. docs/report.md has the method.
+//! The statistics of a comparison, in which the unit is the task. docs/reference/eval.md has the
+//! method.
 
 pub(crate) mod power;
 pub(super) mod random;

@@ -9,7 +9,7 @@ use crate::verdicts::{Mock, PRO};
 const STRICT_RECORDING: &str = "https://github.com/pydantic/pydantic-ai/blob/4fda38988f2939fa6ea9cdefcf120693e10ef491/tests/models/cassettes/test_deepseek/test_deepseek_deferred_capability_with_thinking.yaml";
 
 pub struct Difference {
-    /// As in docs/mock-refusals.md, whose row must hold the source too.
+    /// As in docs/reference/mock-refusals.md, whose row must hold the source too.
     pub name: &'static str,
     pub source: &'static str,
     pub format: Format,

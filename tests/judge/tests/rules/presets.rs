@@ -60,7 +60,7 @@ fn own_prompt(request: &Request, format: Format) -> String {
     parts.join("\n\n")
 }
 
-/// A later request with its preset's change, as docs/presets.md gives it.
+/// A later request with its preset's change, as docs/reference/presets.md gives it.
 pub fn changed_by(preset: Preset, format: Format, request: &Request) -> Request {
     let mut request = as_written(request, format);
     let own = own_prompt(&request, format);
