@@ -7,7 +7,7 @@ use http::{HeaderMap, header, response::Parts};
 use super::{Error, ErrorKind};
 use crate::{
     route::facts::Fault,
-    wire::reply::{ApiError, BOM, Failure, Flaw},
+    wire::reply::{ApiError, BOM, Flaw, ReplyFailure},
 };
 
 /// An error status. The body is read as JSON whatever its content type says.
@@ -62,7 +62,11 @@ pub(super) fn flaw(flaw: Flaw, start_of_body: &[u8]) -> Error {
 
 /// With no stated class the status decides first: DeepSeek's `code` is the same for most, and its 429 says "balance".
 fn api_error(status: Option<u16>, said: ApiError) -> Error {
-    if said.labels.iter().any(|label| label == Failure::DEAD_REPLY) {
+    if said
+        .labels
+        .iter()
+        .any(|label| label == ReplyFailure::DEAD_REPLY)
+    {
         return Error::new(ErrorKind::EmptyReply, said.message).with_can_pass(false);
     }
     if said.is_balance_held() {

@@ -18,7 +18,7 @@ pub(super) struct Exchange {
     shown: Shown,
     handling: Handling,
     schedule: Schedule,
-    state: State,
+    state: ExchangeState,
     /// Read, and not yet handed on. They go before the state's own outcome.
     events: VecDeque<Event>,
     /// Whether the caller has seen reasoning or text, which a retry can't take back.
@@ -31,14 +31,16 @@ pub(super) struct Exchange {
     tries: TryRecord,
 }
 
-enum State {
+enum ExchangeState {
     /// The next attempt is still to start.
     Unsent,
+    /// An attempt is under way, and its reply is being read.
     Reading(Box<Attempt>),
     /// The delay before a retry. It runs while the caller handles the event.
     Waiting(Pin<Box<Sleep>>),
     /// No attempt is left, and the caller has not been told.
     Failed(Error),
+    /// The caller has had the whole reply, or the error.
     Over,
 }
 
@@ -55,7 +57,7 @@ impl Exchange {
             request,
             shown,
             handling,
-            state: State::Unsent,
+            state: ExchangeState::Unsent,
             events: VecDeque::new(),
             has_delivered: false,
             retries: 0,
@@ -78,21 +80,21 @@ impl Exchange {
                 self.has_delivered |= matches!(event, Event::Reasoning(_) | Event::Text(_));
                 return Some(Ok(event));
             }
-            let step = match mem::replace(&mut self.state, State::Over) {
-                State::Unsent => Box::pin(self.start()).await,
-                State::Reading(attempt) => Box::pin(self.read(attempt)).await,
-                State::Waiting(delay) => {
+            let step = match mem::replace(&mut self.state, ExchangeState::Over) {
+                ExchangeState::Unsent => Box::pin(self.start()).await,
+                ExchangeState::Reading(attempt) => Box::pin(self.read(attempt)).await,
+                ExchangeState::Waiting(delay) => {
                     delay.await;
-                    Ok(State::Unsent)
+                    Ok(ExchangeState::Unsent)
                 }
-                State::Failed(error) => return Some(Err(error)),
-                State::Over => return None,
+                ExchangeState::Failed(error) => return Some(Err(error)),
+                ExchangeState::Over => return None,
             };
             self.state = step.unwrap_or_else(|error| self.recover(error));
         }
     }
 
-    async fn start(&mut self) -> Result<State, Error> {
+    async fn start(&mut self) -> Result<ExchangeState, Error> {
         self.tries.lock().budget = self.handling.budget.clone();
         let (request, tries) = (self.request.clone(), self.tries.clone());
         tries.lock().request = request.body().clone();
@@ -100,7 +102,7 @@ impl Exchange {
         if attempt.as_ref().is_err_and(may_have_been_read) {
             self.count_unreported(Usage::default(), 0);
         }
-        Ok(State::Reading(Box::new(attempt?)))
+        Ok(ExchangeState::Reading(Box::new(attempt?)))
     }
 
     fn count_unreported(&self, usage: Usage, output_bytes: usize) {
@@ -110,9 +112,9 @@ impl Exchange {
         }
     }
 
-    async fn read(&mut self, mut attempt: Box<Attempt>) -> Result<State, Error> {
+    async fn read(&mut self, mut attempt: Box<Attempt>) -> Result<ExchangeState, Error> {
         let Some(ended) = attempt.read(&mut self.events).await.transpose() else {
-            return Ok(State::Reading(attempt));
+            return Ok(ExchangeState::Reading(attempt));
         };
         let usage = ended.as_ref().map_or_else(Error::billed, Reply::usage);
         self.count_unreported(usage, attempt.output_bytes);
@@ -131,12 +133,12 @@ impl Exchange {
         let tries = self.tries.lock();
         let reply = reply.after_tries(self.wasted + tries.wasted, tries.decision.clone());
         self.events.push_back(Event::Done(Box::new(reply)));
-        Ok(State::Over)
+        Ok(ExchangeState::Over)
     }
 
     /// Plans another attempt, unless the caller has already seen some of this one's prose for good,
     /// the budget is spent, or it has had second tries, which retries must not multiply.
-    fn recover(&mut self, error: Error) -> State {
+    fn recover(&mut self, error: Error) -> ExchangeState {
         let tries = mem::take(&mut *self.tries.lock());
         self.handling.budget.add(error.billed());
         self.wasted += error.billed() + tries.wasted;
@@ -145,10 +147,10 @@ impl Exchange {
             .for_caller(&self.client.endpoint);
         let is_shown = self.has_delivered && self.handling.delivery != Delivery::Retractable;
         if is_shown || tries.discarded > 0 || !self.handling.budget.has_room() {
-            return State::Failed(error);
+            return ExchangeState::Failed(error);
         }
         let Some(delay) = self.schedule.delay_after(&error) else {
-            return State::Failed(error);
+            return ExchangeState::Failed(error);
         };
         tracing::warn!(kind = ?error.kind(), status = error.status(), ?delay, "retrying");
         self.events.clear();
@@ -158,7 +160,7 @@ impl Exchange {
             delay,
             error: Arc::new(error),
         });
-        State::Waiting(Box::pin(sleep(delay)))
+        ExchangeState::Waiting(Box::pin(sleep(delay)))
     }
 }
 

@@ -1,4 +1,7 @@
 //! The handle that ties requests to one conversation.
+//!
+//! `stage` has the stages and their transitions, and `saved` the stored form. `shell_record` is
+//! what a chat saves about its shell.
 
 pub(crate) mod saved;
 #[cfg_attr(not(feature = "shell"), allow(dead_code))]
@@ -10,8 +13,8 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-pub(crate) use stage::Event;
 pub use stage::Stage;
+pub(crate) use stage::StageEvent;
 
 /// One conversation's id and stage. Put a clone in the extensions of each of its requests.
 ///
@@ -28,17 +31,17 @@ pub use stage::Stage;
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Conversation(Arc<Shared>);
+pub struct Conversation(Arc<SharedConversation>);
 
-struct Shared {
+struct SharedConversation {
     id: String,
-    state: Mutex<State>,
+    state: Mutex<ConversationState>,
     /// What other parts keep for as long as the conversation lives. It is never saved.
     attachments: Mutex<http::Extensions>,
 }
 
 #[derive(Clone)]
-struct State {
+struct ConversationState {
     stage: Stage,
     route: Option<String>,
     /// Counts resets, so that a reply to a request from before one promotes nothing.
@@ -62,11 +65,11 @@ impl Conversation {
     }
 
     fn starting(id: Option<String>, stage: Stage, route: Option<String>) -> Self {
-        Self(Arc::new(Shared {
+        Self(Arc::new(SharedConversation {
             id: id
                 .filter(|id| !id.is_empty())
                 .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
-            state: Mutex::new(State {
+            state: Mutex::new(ConversationState {
                 stage,
                 route,
                 epoch: 0,
@@ -91,12 +94,12 @@ impl Conversation {
     /// conversation native.
     pub fn reset(&self) {
         let mut state = self.state();
-        state.stage = state.stage.after(Event::Reset);
+        state.stage = state.stage.after(StageEvent::Reset);
         state.route = None;
         state.epoch += 1;
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, ConversationState> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -115,7 +118,7 @@ impl Conversation {
         (self.ticket(&state), outcome)
     }
 
-    fn ticket(&self, state: &State) -> Ticket {
+    fn ticket(&self, state: &ConversationState) -> Ticket {
         Ticket {
             conversation: self.clone(),
             epoch: state.epoch,
@@ -178,7 +181,7 @@ pub(crate) struct Ticket {
 impl Ticket {
     pub(crate) fn promote(self) {
         let mut state = self.conversation.state();
-        let next = state.stage.after(Event::PromotingReply);
+        let next = state.stage.after(StageEvent::PromotingReply);
         if state.epoch == self.epoch && next != state.stage {
             state.stage = next;
             drop(state);
@@ -189,7 +192,7 @@ impl Ticket {
     /// Takes on the stage that a fork has reached.
     #[cfg_attr(not(feature = "client"), allow(dead_code))]
     pub(crate) fn adopt(self, fork: &Conversation) {
-        let State { stage, route, .. } = fork.state().clone();
+        let ConversationState { stage, route, .. } = fork.state().clone();
         let mut state = self.conversation.state();
         if state.epoch == self.epoch {
             state.stage = stage;

@@ -7,7 +7,7 @@ use serde::{
     de::{DeserializeOwned, Error as _},
 };
 
-use super::{Conversation, Stage, State};
+use super::{Conversation, ConversationState, Stage};
 
 /// The `schema` of a saved file. Reading it fails at once on a version that this release lacks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,7 +47,7 @@ struct Snapshot {
 
 impl Serialize for Conversation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let State { stage, route, .. } = self.state().clone();
+        let ConversationState { stage, route, .. } = self.state().clone();
         let snapshot = Snapshot {
             schema: Schema,
             id: Some(self.0.id.clone()),

@@ -24,7 +24,7 @@ named!(Stage, "stage", {
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Event {
+pub(crate) enum StageEvent {
     /// A request in which the model has not spoken.
     FirstRequest,
     /// A request with history, none of which meets the promotion rule.
@@ -37,14 +37,18 @@ pub(crate) enum Event {
 }
 
 impl Stage {
-    pub(crate) fn after(self, event: Event) -> Self {
+    pub(crate) fn after(self, event: StageEvent) -> Self {
         match (self, event) {
-            (_, Event::Reset) => Self::Fresh,
-            (Self::Fresh, Event::FirstRequest) => Self::Bootstrap,
-            (Self::Fresh, Event::UnpromotedHistory | Event::PromotedHistory) => Self::Native,
-            (Self::Bootstrap, Event::PromotedHistory | Event::PromotingReply) => Self::Execute,
-            (Self::Fresh, Event::PromotingReply)
-            | (Self::Bootstrap, Event::FirstRequest | Event::UnpromotedHistory)
+            (_, StageEvent::Reset) => Self::Fresh,
+            (Self::Fresh, StageEvent::FirstRequest) => Self::Bootstrap,
+            (Self::Fresh, StageEvent::UnpromotedHistory | StageEvent::PromotedHistory) => {
+                Self::Native
+            }
+            (Self::Bootstrap, StageEvent::PromotedHistory | StageEvent::PromotingReply) => {
+                Self::Execute
+            }
+            (Self::Fresh, StageEvent::PromotingReply)
+            | (Self::Bootstrap, StageEvent::FirstRequest | StageEvent::UnpromotedHistory)
             | (Self::Execute | Self::Native, _) => self,
         }
     }

@@ -3,26 +3,27 @@
 //! Such a history may have no call left, and would pass for a first request or for small talk.
 
 use super::{
-    context::Injected,
+    context::ContextMarkers,
     known::KNOWN,
     words::{self, all_among, any_among},
 };
-use crate::wire::request::{Item, Kind, Request};
+use crate::wire::request::{Item, ItemKind, Request};
 
 /// A longer line is a sentence of the user's, and no label.
 const MAX_LABEL: usize = 120;
 
-/// It reads only what comes before the first call, since a call shows that work has begun anyway.
-pub(crate) fn is_compacted(request: &Request<'_>, injected: &Injected) -> bool {
-    let is_talk = |item: &&Item<'_>| !matches!(item.kind, Kind::Call | Kind::Result);
+/// Whether the history holds a summary. Only items before the first call are read, since a call
+/// shows that work has begun anyway.
+pub(crate) fn is_compacted(request: &Request<'_>, context_markers: &ContextMarkers) -> bool {
+    let is_talk = |item: &&Item<'_>| !matches!(item.kind, ItemKind::Call | ItemKind::Result);
     let talk = request.items.iter().take_while(is_talk);
     talk.flat_map(Item::texts).any(|text| {
         let mut blocks = Vec::new();
-        let words = injected.strip(&text, &mut blocks);
+        let words = context_markers.strip(&text, &mut blocks);
         is_summary(words)
             || blocks
                 .iter()
-                .any(|block| is_summary(injected.inside(block)))
+                .any(|block| is_summary(context_markers.inside(block)))
     })
 }
 

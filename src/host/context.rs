@@ -1,9 +1,9 @@
-//! What hosts put beside the task.
+//! Finds the context blocks, such as reminders, that hosts inject around the user's task.
 
 use std::collections::HashMap;
 
 use super::{known::KNOWN, marker::Marker};
-use crate::wire::request::{Item, Kind, Shortened};
+use crate::wire::request::{Item, ItemKind, Shortened};
 
 /// Agents wrap the user's own words, skills and files in these, so they are part of the task.
 const TASK_TAGS: [&str; 12] = [
@@ -43,14 +43,15 @@ const DEFAULT_TAGS: [&str; 14] = [
     "turn_context",
 ];
 
+/// The opening and closing texts by which injected blocks are recognized.
 #[derive(Clone, Debug)]
-pub(crate) struct Injected {
+pub(crate) struct ContextMarkers {
     pub(crate) markers: Vec<(String, String)>,
-    /// Names of elements that count beside the markers.
+    /// Names of further elements to withhold, from the setting `context_tags`.
     pub(crate) tags: Vec<String>,
 }
 
-impl Default for Injected {
+impl Default for ContextMarkers {
     fn default() -> Self {
         Self {
             markers: DEFAULT_TAGS
@@ -63,18 +64,19 @@ impl Default for Injected {
 
 /// The blocks that a bootstrap request withholds.
 #[derive(Debug, Default)]
-pub(crate) struct Context {
+pub(crate) struct InjectedContext {
     pub(crate) blocks: Vec<String>,
-    /// By a user text's position, what is left of it.
+    /// What remains of each user message that had blocks removed, by its position.
     pub(crate) shortened: HashMap<usize, Shortened>,
     /// The tags of blocks that stay beside the task, though they may be the host's too.
     pub(crate) unknown_tags: Vec<String>,
 }
 
-impl Injected {
-    /// `items` are the first of a request's. Each of the user's turns in them is taken on its own.
-    pub(crate) fn find(&self, items: &[Item<'_>]) -> Context {
-        let mut context = Context::default();
+impl ContextMarkers {
+    /// Finds the injected blocks in `items`, which must start at the request's first item. Each of
+    /// the user's turns is handled separately.
+    pub(crate) fn find(&self, items: &[Item<'_>]) -> InjectedContext {
+        let mut context = InjectedContext::default();
         let mut start = 0;
         for turn in items.split(|item| item.kind.is_models()) {
             let found = self.find_in_turn(turn, start);
@@ -89,11 +91,11 @@ impl Injected {
         context
     }
 
-    fn find_in_turn(&self, turn: &[Item<'_>], start: usize) -> Context {
-        let mut context = Context::default();
+    fn find_in_turn(&self, turn: &[Item<'_>], start: usize) -> InjectedContext {
+        let mut context = InjectedContext::default();
         let (mut has_task, mut has_untagged_task) = (false, false);
         for (at, item) in (start..).zip(turn) {
-            if item.kind != Kind::UserText {
+            if item.kind != ItemKind::UserText {
                 continue;
             }
             let known = context.blocks.len();
@@ -125,18 +127,20 @@ impl Injected {
         if has_task {
             context
         } else {
-            Context::default()
+            InjectedContext::default()
         }
     }
 
-    /// `words` with the blocks around them that the user attached, which leave `blocks`.
+    /// Joins `words` with the blocks that the user attached, and removes those from `blocks`.
     fn with_attachments<'t>(
         &self,
         text: &'t str,
         words: &'t str,
         blocks: &mut Vec<&'t str>,
     ) -> String {
-        let mut kept: Vec<_> = blocks.extract_if(.., |it| self.is_attachment(it)).collect();
+        let mut kept: Vec<_> = blocks
+            .extract_if(.., |block| self.is_attachment(block))
+            .collect();
         if blocks.is_empty() {
             return text.to_owned();
         }
@@ -153,7 +157,9 @@ impl Injected {
 
     /// A block without its opening marker.
     pub(super) fn inside<'t>(&self, block: &'t str) -> &'t str {
-        let inside = self.markers().find_map(|it| it.after_opening(block));
+        let inside = self
+            .markers()
+            .find_map(|marker| marker.after_opening(block));
         inside.unwrap_or(block).trim_start()
     }
 
@@ -172,7 +178,10 @@ impl Injected {
             text = rest;
         }
         let first_trailing = blocks.len();
-        while let Some((block, rest)) = self.markers().find_map(|it| it.trailing_block(text)) {
+        while let Some((block, rest)) = self
+            .markers()
+            .find_map(|marker| marker.trailing_block(text))
+        {
             blocks.push(block);
             text = rest;
         }
@@ -185,7 +194,7 @@ impl Injected {
         let known = known.filter_map(|(open, close)| Marker::new(open, close));
         self.markers()
             .chain(known)
-            .find_map(|it| it.leading_block(text))
+            .find_map(|marker| marker.leading_block(text))
     }
 
     fn markers(&self) -> impl Iterator<Item = Marker<'_>> {
@@ -197,7 +206,7 @@ impl Injected {
     }
 }
 
-/// The text without the elements that stand before and after it, whose names join `tags`.
+/// Strips any elements before and after the text, and adds their names to `tags`.
 fn without_any_tags<'t>(mut text: &'t str, tags: &mut Vec<String>) -> &'t str {
     for _ in 0..MAX_UNKNOWN_TAGS {
         let found = Marker::at_edges(text).find_map(|marker| {

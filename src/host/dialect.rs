@@ -4,7 +4,7 @@ use super::{
     profile::Profile,
     words::{self, any_among, is_among},
 };
-use crate::wire::request::{Item, Kind, Request};
+use crate::wire::request::{Item, ItemKind, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -30,12 +30,12 @@ impl Dialect {
     }
 
     /// What the host says outside its tools: `<shell>` in its environment's block, or a line of its
-    /// prompt such as `Shell: PowerShell`.
+    /// prompt such as `ShellTool: PowerShell`.
     pub(super) fn stated(request: &Request<'_>, profile: &Profile) -> Option<Self> {
         let users = request
             .opening()
             .iter()
-            .filter(|item| item.kind == Kind::UserText);
+            .filter(|item| item.kind == ItemKind::UserText);
         let texts: Vec<_> = users.flat_map(Item::texts).collect();
         let system = texts
             .iter()
@@ -45,7 +45,7 @@ impl Dialect {
         }
         let mut environments = texts
             .iter()
-            .filter(|it| it.trim_start().starts_with("<environment"));
+            .filter(|text| text.trim_start().starts_with("<environment"));
         let tagged =
             environments.find_map(|text| text.split_once("<shell>")?.1.split_once("</shell>"));
         if let Some((shell, _)) = tagged {
@@ -123,7 +123,7 @@ fn affirms(text: &str, names: &str) -> bool {
         let words = words::of_text(clause);
         let opens_with_shell = words
             .first()
-            .is_some_and(|it| is_among(it, "powershell pwsh cmdexe"));
+            .is_some_and(|word| is_among(word, "powershell pwsh cmdexe"));
         if opens_with_shell && words::says(clause, &FAILURES) {
             return false;
         }

@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{
     files::{Files, Offered, name, usable},
-    script::Script,
-    shell::Shell,
+    script::StandInScript,
+    shell::ShellTool,
     words,
 };
 use crate::{
@@ -19,16 +19,17 @@ use crate::{
 };
 
 #[derive(Debug)]
-pub(super) struct Editor {
-    pub(super) shell: Shell,
+pub(super) struct EditorTranslator {
+    pub(super) shell: ShellTool,
     pub(super) files: Files,
-    /// In plan mode, a shell command that writes would pass unseen.
+    /// Whether plan mode is on. The host would not notice a shell command that writes, so none is
+    /// made.
     pub(super) is_planning: bool,
     /// The files that the caller's write tool may count as read, and so would overwrite.
     pub(super) seen: Mutex<Vec<String>>,
 }
 
-impl Editor {
+impl EditorTranslator {
     pub(super) fn translate(&self, arguments: &str) -> Renamed {
         let translated = Call::parse(arguments).and_then(|Call { path, command }| {
             if path.starts_with('~') {
@@ -48,19 +49,19 @@ impl Editor {
         });
         translated.unwrap_or_else(|cause| {
             let advice = self.advice(arguments);
-            self.run(Script::refusal(&format!(
+            self.run(StandInScript::refusal(&format!(
                 "Nothing was changed. {cause} {advice}"
             )))
         })
     }
 
-    fn run(&self, script: Script) -> Renamed {
+    fn run(&self, script: StandInScript) -> Renamed {
         let command = quote(&script.command);
         self.shell.call(command, script.summary, &Object::default())
     }
 
-    /// Notes a path, and says whether it may be a known one. A path has many spellings, so only the
-    /// file's name counts.
+    /// Records a path, and returns whether it may have been seen before. Only file names are
+    /// compared, since one path has many spellings.
     fn see(&self, path: &str) -> bool {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         let was_seen = seen.iter().any(|old| file_name(old) == file_name(path));
@@ -76,10 +77,10 @@ impl Editor {
             }) if is_file || read.lists_folders => Ok(read.call(path, lines)),
             // The read tool may guard files that the shell would show.
             Some(_) if is_file => Err(unsupported("view")),
-            Some(_) => Ok(self.run(Script::list(path))),
-            None if is_file => Ok(self.run(Script::show(path, lines))),
-            None if path.ends_with(['/', '\\', '.']) => Ok(self.run(Script::list(path))),
-            None => Ok(self.run(Script::show_or_list(path))),
+            Some(_) => Ok(self.run(StandInScript::list(path))),
+            None if is_file => Ok(self.run(StandInScript::show(path, lines))),
+            None if path.ends_with(['/', '\\', '.']) => Ok(self.run(StandInScript::list(path))),
+            None => Ok(self.run(StandInScript::show_or_list(path))),
         }
     }
 
@@ -92,11 +93,12 @@ impl Editor {
         if was_seen {
             return Err("The file may exist, and `create` never overwrites.".into());
         }
-        // The user's rules and hooks for files guard those tools, and not the shell.
+        // The user's permission rules and hooks cover the file tools, and a shell command would
+        // bypass them.
         if self.files.has_any() || self.is_planning {
             return Err(unsupported("create"));
         }
-        let script = Script::create(path, text);
+        let script = StandInScript::create(path, text);
         if script.is_too_long() {
             return Err("The text is too long for one shell command.".into());
         }

@@ -13,18 +13,18 @@ const RISKS: &str =
     "none safe minimal low unknown medium moderate high dangerous destructive critical";
 
 #[derive(Clone, Debug)]
-pub(super) enum Filler {
+pub(super) enum ArgumentFiller {
     /// It is left out.
     None,
-    /// JSON, unless the model gave a value.
+    /// This JSON value, unless the model gave one.
     Value(String),
-    /// JSON, whatever the model gave.
+    /// This JSON value, whatever the model gave.
     Fixed(String),
     /// A few words on the call, unless the model gave some.
     Summary,
 }
 
-impl Filler {
+impl ArgumentFiller {
     /// `None` if no value is safe.
     pub(super) fn of(argument: &Argument<'_>) -> Option<Self> {
         if let Some(value) = &argument.fixed {
@@ -65,7 +65,7 @@ fn only_describes(argument: &Argument<'_>, name: &[String]) -> bool {
     let described = words::of_text(&argument.description());
     let is_named_so = matches!(named[..], [only] if is_among(only, SUMMARIES));
     let subject = described.iter().find(is_content);
-    argument.takes_text() && (is_named_so || subject.is_some_and(|it| is_among(it, SUMMARIES)))
+    argument.takes_text() && (is_named_so || subject.is_some_and(|word| is_among(word, SUMMARIES)))
 }
 
 /// For an argument that rates the call's risk, the JSON value that asks for approval soonest.
@@ -76,7 +76,7 @@ fn most_cautious<'a>(argument: &Argument<'a>, name: &[String]) -> Option<&'a str
         any_among(name, one_of)
             && name
                 .iter()
-                .all(|it| is_among(it, one_of) || is_among(it, beside))
+                .all(|word| is_among(word, one_of) || is_among(word, beside))
     };
     if argument.takes("boolean") {
         let asks = is_named("requires require needs need", "user approval confirmation")
@@ -96,7 +96,12 @@ fn most_cautious<'a>(argument: &Argument<'a>, name: &[String]) -> Option<&'a str
         ratings.position(|known| rating.eq_ignore_ascii_case(known))
     };
     // With one rating that is not known, none is known to be the highest.
-    let choices = argument.choices().into_iter().filter(|it| !it.is_null());
-    let ranked: Option<Vec<_>> = choices.map(|it| Some((rank(&it.text()?)?, it.0))).collect();
+    let choices = argument
+        .choices()
+        .into_iter()
+        .filter(|choice| !choice.is_null());
+    let ranked: Option<Vec<_>> = choices
+        .map(|choice| Some((rank(&choice.text()?)?, choice.0)))
+        .collect();
     Some(ranked?.into_iter().max()?.1)
 }

@@ -1,8 +1,17 @@
 //! What the caller's agent is: its shell, its file tools, its context and its subagents.
 //!
-//! A known agent has a profile. Every other is fitted by rules over its catalog.
+//! [`Caller`] is the entry point, built once for each request. A known agent has a `profile` in
+//! `known`. Any other is fitted by rules over its tool catalog, and `names` holds the user's
+//! overrides.
+//!
+//! - Finding tools: `shell` (with `shell_signs` and `dialect`) and `files`. Both read a tool's
+//!   `schema`, and match `words` in its name and description. `report` shows users the result.
+//! - Translating calls: `translation` maps Minimal's calls to those tools. `editor` handles
+//!   `str_replace_editor`, and falls back on a shell `script`. `template` and `filler` write the
+//!   arguments.
+//! - Reading the conversation: `context` and `marker` find injected blocks, `compaction` finds
+//!   summaries, and `plan` finds plan mode.
 
-mod callee;
 mod compaction;
 mod context;
 mod dialect;
@@ -19,22 +28,23 @@ mod schema;
 mod script;
 mod shell;
 mod shell_signs;
+mod template;
 mod translation;
 mod words;
 
 pub(crate) use compaction::is_compacted;
-pub(crate) use context::{Context, Injected};
-use editor::Editor;
+pub(crate) use context::{ContextMarkers, InjectedContext};
+use editor::EditorTranslator;
 use files::{Files, Offered};
 use http::{HeaderMap, HeaderValue};
 use known::KNOWN;
-use names::Names;
+use names::ToolNames;
 pub(crate) use plan::PlanPhrases;
 use profile::{Mark, Profile};
 pub use report::Host;
-use schema::Schema;
+use schema::ToolSchema;
 pub(crate) use shell::NoShell;
-use shell::Shell;
+use shell::ShellTool;
 use translation::{PastCalls, Translation};
 
 use crate::{
@@ -49,27 +59,27 @@ use crate::{
 /// The agent that sent one request.
 pub(crate) struct Caller<'r, 'a> {
     pub(crate) catalog: &'r [CatalogEntry<'a>],
-    pub(crate) shell: Result<Shell, NoShell>,
-    /// The agent whose subagent or helper it says that it is.
+    pub(crate) shell: Result<ShellTool, NoShell>,
+    /// The agent's name, if the request is marked as coming from one of its subagents or helpers.
     pub(crate) subagent_of: Option<&'static str>,
     profile: Option<&'static Profile>,
     files: Files,
 }
 
 impl<'r, 'a> Caller<'r, 'a> {
-    pub(crate) fn of(request: &'r Request<'a>, headers: &HeaderMap, names: &Names) -> Self {
+    pub(crate) fn of(request: &'r Request<'a>, headers: &HeaderMap, names: &ToolNames) -> Self {
         let instructions = request.written_instructions();
-        let has_any = |marks: &[Mark]| marks.iter().any(|it| it.is_on(headers, &instructions));
+        let has_any = |marks: &[Mark]| marks.iter().any(|mark| mark.is_on(headers, &instructions));
         let parent = KNOWN.iter().find(|known| has_any(known.subagent_marks));
         let profile = KNOWN.iter().find(|known| has_any(known.marks)).or(parent);
         let facts = profile.unwrap_or(&Profile::NONE);
 
         let catalog = &request.catalog;
-        let tools: Vec<_> = catalog.iter().map(Tool::new).collect();
+        let tools: Vec<_> = catalog.iter().map(CatalogTool::new).collect();
         Self {
             shell: match &names.shell {
-                Some(named) => Shell::named(&tools, named),
-                None => Shell::find(&tools, request, facts),
+                Some(named) => ShellTool::named(&tools, named),
+                None => ShellTool::find(&tools, request, facts),
             },
             files: Files::find(&tools, names, facts),
             // A fork has the subagent marks of the agent that it came from.
@@ -111,7 +121,8 @@ impl<'r, 'a> Caller<'r, 'a> {
         let shell = self.shell.as_ref().ok()?;
         // With PowerShell, the model is never offered the editor.
         let lacks_editor = self.entry(EDITOR).is_none() && !shell.is_powershell();
-        // Once the caller's catalog is back, a `bash` in it means what the caller says.
+        // Once the model sees the caller's catalog, a call to a `bash` in it is meant for that
+        // tool.
         let minimal = shell.minimal_name();
         let is_other_tool =
             knowledge.shows_catalog && shell.name() != minimal && self.entry(minimal).is_some();
@@ -121,7 +132,7 @@ impl<'r, 'a> Caller<'r, 'a> {
         Some(Box::new(Translation {
             shell: shell.clone(),
             maps_shell: !is_other_tool,
-            editor: lacks_editor.then(|| Editor {
+            editor: lacks_editor.then(|| EditorTranslator {
                 shell: shell.clone(),
                 files: self.files.clone(),
                 is_planning: knowledge.is_planning,
@@ -145,7 +156,11 @@ impl<'r, 'a> Caller<'r, 'a> {
 
     /// How the history's calls must change to match the surface, if at all.
     pub(crate) fn past_calls(&self) -> Option<Box<dyn CallMap>> {
-        let shell = self.shell.as_ref().ok().filter(|it| !it.is_minimal())?;
+        let shell = self
+            .shell
+            .as_ref()
+            .ok()
+            .filter(|shell| !shell.is_minimal())?;
         Some(Box::new(PastCalls(shell.clone())))
     }
 }
@@ -157,9 +172,11 @@ pub(crate) struct ModelKnowledge {
     pub(crate) is_planning: bool,
 }
 
-/// Whether it is one of a known agent's own quick questions, which it expects no thinking for.
+/// Whether this is a known agent's short side request, such as a safety check, which times out if
+/// the model thinks.
 pub(crate) fn is_quick_question(request: &Request<'_>, headers: &HeaderMap) -> bool {
-    /// Its checks of a call's safety allow a few thousand tokens, and its conversations 32,000 or more.
+    /// Claude Code's safety checks allow a few thousand output tokens, and its conversations 32,000
+    /// or more.
     const MAX_OUTPUT: u32 = 8192;
     if request.has_tools() || !request.limits_above(MAX_OUTPUT).is_empty() {
         return false;
@@ -174,17 +191,17 @@ pub(crate) fn is_quick_question(request: &Request<'_>, headers: &HeaderMap) -> b
 pub(crate) fn session(headers: &HeaderMap) -> Option<&HeaderValue> {
     let mut ids = KNOWN
         .iter()
-        .filter_map(|it| headers.get(it.session_header?));
+        .filter_map(|known| headers.get(known.session_header?));
     ids.find(|id| !id.is_empty())
 }
 
 /// An entry of the catalog, with the words of its name.
-struct Tool<'c, 'a> {
+struct CatalogTool<'c, 'a> {
     entry: &'c CatalogEntry<'a>,
     words: Vec<String>,
 }
 
-impl<'c, 'a> Tool<'c, 'a> {
+impl<'c, 'a> CatalogTool<'c, 'a> {
     fn new(entry: &'c CatalogEntry<'a>) -> Self {
         let words = words::of_name(&entry.name);
         Self { entry, words }
@@ -198,7 +215,7 @@ impl<'c, 'a> Tool<'c, 'a> {
         &self.entry.name
     }
 
-    fn schema(&self) -> Schema<'a> {
-        Schema::read(self.entry.schema)
+    fn schema(&self) -> ToolSchema<'a> {
+        ToolSchema::read(self.entry.schema)
     }
 }

@@ -1,4 +1,4 @@
-//! The user's word on which of a host's tools does what.
+//! The settings with which a user names the host's shell and file tools.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::names::named;
 pub(crate) type Fixed = BTreeMap<String, serde_json::Value>;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names {
+pub(crate) struct ToolNames {
     pub(crate) shell: Option<ShellName>,
     pub(crate) read: Option<ReadName>,
     pub(crate) write: Option<WriteName>,

@@ -4,9 +4,9 @@ use std::iter::successors;
 
 use memchr::memmem::Finder;
 
-use super::{context::Injected, known::KNOWN, words};
+use super::{context::ContextMarkers, known::KNOWN, words};
 use crate::wire::{
-    request::{Item, Kind, Request},
+    request::{Item, ItemKind, Request},
     splice::span,
 };
 
@@ -56,8 +56,8 @@ fn plain(text: &str) -> String {
     String::from_utf8(bytes).unwrap_or_default()
 }
 
-/// Any white space may stand between the phrase's words. A prompt is long and comes with every
-/// request, so it is compared only around the longest of them.
+/// Whether `text` contains `phrase`, with any white space between its words. For speed on long
+/// prompts, it searches for the longest word and compares only around that.
 fn holds(text: &str, phrase: &str) -> bool {
     let Some(word) = phrase.split_whitespace().max_by_key(|word| word.len()) else {
         return false;
@@ -103,7 +103,7 @@ impl PlanPhrases {
         Self(
             phrases
                 .into_iter()
-                .map(|it| as_phrase(&it.into()))
+                .map(|phrase| as_phrase(&phrase.into()))
                 .collect(),
         )
     }
@@ -112,8 +112,9 @@ impl PlanPhrases {
         says(text, &self.0)
     }
 
-    /// No ending outweighs this, since a host may have rewritten the prompt after it. Only a note
-    /// on the mode that a later note has replaced does not count.
+    /// Whether the system prompt says that plan mode is on. A later "plan mode has ended" doesn't
+    /// override that, since the host may have rewritten the prompt since. Only a mode note that a
+    /// later note replaces is ignored.
     pub(crate) fn are_in_prompt(&self, request: &Request<'_>) -> bool {
         let prompt = request.prompt();
         let mut saying = prompt.iter().filter(|text| self.are_in(text));
@@ -122,29 +123,37 @@ impl PlanPhrases {
 
     /// Whether the host said so after the prompt, in an instruction or a reminder, and has not ended
     /// it since.
-    pub(crate) fn has_begun_plan<'a>(&self, request: &Request<'a>, injected: &Injected) -> bool {
+    pub(crate) fn has_begun_plan<'a>(
+        &self,
+        request: &Request<'a>,
+        context_markers: &ContextMarkers,
+    ) -> bool {
         let begins_plan = |item: &Item<'a>| {
-            (item.kind == Kind::Instruction && self.are_in(&item.text()))
-                || any_reminder(request, item, injected, |block| self.are_in(block))
+            (item.kind == ItemKind::Instruction && self.are_in(&item.text()))
+                || any_reminder(request, item, context_markers, |block| self.are_in(block))
         };
         let items = request.after_prompt();
         let Some(at) = items.iter().rposition(begins_plan) else {
             return false;
         };
-        !has_ending(request, &items[at + 1..], injected)
+        !has_ending(request, &items[at + 1..], context_markers)
     }
 }
 
 /// Only the host's own words count, and never a file or a page that the model has read.
-fn has_ending<'a>(request: &Request<'a>, items: &[Item<'a>], injected: &Injected) -> bool {
+fn has_ending<'a>(
+    request: &Request<'a>,
+    items: &[Item<'a>],
+    context_markers: &ContextMarkers,
+) -> bool {
     let is_ending = |block: &str| {
-        !injected.is_attachment(block) && says(lead(injected.inside(block)), &ENDINGS)
+        !context_markers.is_attachment(block) && says(lead(context_markers.inside(block)), &ENDINGS)
     };
     let mode_calls = request.ids_of_calls(is_mode_tool);
     items.iter().any(|item| {
         let mut results = request.results(item).into_iter();
-        (item.kind == Kind::Instruction && says(&item.text(), &ENDINGS))
-            || any_reminder(request, item, injected, is_ending)
+        (item.kind == ItemKind::Instruction && says(&item.text(), &ENDINGS))
+            || any_reminder(request, item, context_markers, is_ending)
             || results.any(|(id, result)| mode_calls.contains(&id) && says(result, &ENDINGS))
     })
 }
@@ -152,12 +161,12 @@ fn has_ending<'a>(request: &Request<'a>, items: &[Item<'a>], injected: &Injected
 fn any_reminder<'a>(
     request: &Request<'a>,
     item: &Item<'a>,
-    injected: &Injected,
+    context_markers: &ContextMarkers,
     test: impl Fn(&str) -> bool,
 ) -> bool {
     request.user_texts(item).iter().any(|text| {
         let mut blocks = Vec::new();
-        injected.strip(text, &mut blocks);
+        context_markers.strip(text, &mut blocks);
         blocks.into_iter().any(&test)
     })
 }
@@ -182,7 +191,7 @@ fn without_replaced_note(text: &str, request: &Request<'_>) -> String {
     let later = request
         .after_prompt()
         .iter()
-        .filter(|it| it.kind == Kind::Instruction);
+        .filter(|item| item.kind == ItemKind::Instruction);
     let later: Vec<_> = later.flat_map(Item::texts).collect();
     for (open, close) in KNOWN.iter().filter_map(|known| known.mode_note) {
         if later.iter().any(|text| text.trim_start().starts_with(open))

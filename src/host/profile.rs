@@ -7,15 +7,16 @@ use http::{HeaderMap, header};
 #[derive(Debug)]
 pub(super) struct Profile {
     pub(super) name: &'static str,
-    /// Any one of them says that a request is this agent's. Only its tools depend on that.
+    /// Signs that a request comes from this agent. One match is enough.
     pub(super) marks: &'static [Mark],
     /// A shell that is POSIX on every system, whatever its description mentions.
     pub(super) posix_shell: Option<&'static str>,
-    /// The tag after which its task names the system, if its shell is cmd.exe on Windows and says nothing.
+    /// For an agent that uses cmd.exe on Windows without saying so: the tag after which its task
+    /// names the system.
     pub(super) cmd_system_tag: Option<&'static str>,
     /// What its user can do when its shell is cmd.exe.
     pub(super) cmd_advice: &'static str,
-    pub(super) read: Option<Reads>,
+    pub(super) read: Option<KnownReadTool>,
     /// A tool that was seen to need one exact, unique match.
     pub(super) edit: Option<&'static str>,
     /// A tool that says it is exact, and was seen to apply a near miss.
@@ -61,14 +62,14 @@ impl Profile {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Reads {
+pub(super) struct KnownReadTool {
     pub(super) name: &'static str,
     /// The number that its range gives a file's first line.
     pub(super) first_line: u64,
     pub(super) lists_folders: bool,
 }
 
-impl Reads {
+impl KnownReadTool {
     pub(super) const fn files(name: &'static str) -> Self {
         Self {
             name,

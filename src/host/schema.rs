@@ -10,7 +10,8 @@ pub(super) struct Argument<'a> {
     pub(super) name: String,
     pub(super) is_required: bool,
     schema: Object<'a>,
-    /// The JSON value that every call gives it: the user's, or one that picks a job of several.
+    /// A JSON value that every call must pass: one from the settings, or the `command` of a
+    /// multi-purpose editor.
     pub(super) fixed: Option<String>,
 }
 
@@ -36,7 +37,11 @@ impl<'a> Argument<'a> {
     }
 
     pub(super) fn may_be_null(&self) -> bool {
-        self.takes("null") || self.schema.get("nullable").is_some_and(|it| it.0 == "true")
+        self.takes("null")
+            || self
+                .schema
+                .get("nullable")
+                .is_some_and(|flag| flag.0 == "true")
     }
 
     pub(super) fn must_be_given(&self) -> bool {
@@ -55,7 +60,9 @@ impl<'a> Argument<'a> {
 
     /// The only values that it takes, or none if it lists none.
     pub(super) fn choices(&self) -> Vec<Raw<'a>> {
-        self.branches().flat_map(|it| it.items("enum")).collect()
+        self.branches()
+            .flat_map(|branch| branch.items("enum"))
+            .collect()
     }
 
     /// Whether it takes any text, and not only certain words.
@@ -74,7 +81,9 @@ impl<'a> Argument<'a> {
     }
 
     pub(super) fn description(&self) -> String {
-        let texts = self.branches().filter_map(|it| it.text("description"));
+        let texts = self
+            .branches()
+            .filter_map(|branch| branch.text("description"));
         texts.collect::<Vec<_>>().join(" ")
     }
 }
@@ -87,9 +96,9 @@ fn has_type(schema: &Object<'_>, kind: &str) -> bool {
 }
 
 #[derive(Debug)]
-pub(super) struct Schema<'a>(Vec<Argument<'a>>);
+pub(super) struct ToolSchema<'a>(Vec<Argument<'a>>);
 
-impl<'a> Schema<'a> {
+impl<'a> ToolSchema<'a> {
     pub(super) fn read(schema: Option<Raw<'a>>) -> Self {
         let schema = schema.and_then(Raw::object).unwrap_or_default();
         let required = schema.items("required").into_iter();
@@ -102,7 +111,10 @@ impl<'a> Schema<'a> {
             Some(Argument::new(&name, is_required, Some(member.value)))
         });
         let mut arguments: Vec<_> = declared.collect();
-        let names: HashSet<_> = arguments.iter().map(|it| it.name.clone()).collect();
+        let names: HashSet<_> = arguments
+            .iter()
+            .map(|argument| argument.name.clone())
+            .collect();
         let undeclared = required
             .iter()
             .filter(|name| !names.contains(name.as_ref()));
@@ -113,20 +125,23 @@ impl<'a> Schema<'a> {
     /// Whether it is an editor with several jobs, and this is one of them.
     pub(super) fn offers(&self, job: &str) -> bool {
         let jobs = self.named("command").map(Argument::choices);
-        jobs.into_iter().flatten().any(|it| it.is_text(job))
+        jobs.into_iter().flatten().any(|choice| choice.is_text(job))
     }
 
-    /// The schema of that one job, if it is offered.
+    /// Fixes the `command` argument to `job`, if the tool offers that job.
     pub(super) fn choosing(mut self, job: &str) -> Self {
         if self.offers(job)
-            && let Some(command) = self.0.iter_mut().find(|it| it.name == "command")
+            && let Some(command) = self
+                .0
+                .iter_mut()
+                .find(|argument| argument.name == "command")
         {
             command.fixed = Some(quote(job));
         }
         self
     }
 
-    /// With the user's values for the arguments that it has.
+    /// Fixes arguments to the values from the user's settings.
     pub(super) fn fixing(mut self, fixed: Option<&Fixed>) -> Self {
         for argument in &mut self.0 {
             if let Some(value) = fixed.and_then(|fixed| fixed.get(&argument.name)) {
@@ -147,7 +162,9 @@ impl<'a> Schema<'a> {
     /// The argument with one of these names, whatever its capitals and underscores.
     pub(super) fn like(&self, names: &str) -> Option<&Argument<'a>> {
         let plain = |argument: &Argument<'_>| words::of_text(&argument.name).concat();
-        self.0.iter().find(|it| words::is_among(&plain(it), names))
+        self.0
+            .iter()
+            .find(|argument| words::is_among(&plain(argument), names))
     }
 
     /// The name of the string argument that the user named, or else of one like `usual`.

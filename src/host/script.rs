@@ -6,12 +6,12 @@ use crate::minimal::editor::Lines;
 /// there, and Windows 32,767 characters.
 const MAX_COMMAND: usize = if cfg!(windows) { 28_000 } else { 120_000 };
 
-pub(super) struct Script {
+pub(super) struct StandInScript {
     pub(super) command: String,
     pub(super) summary: &'static str,
 }
 
-impl Script {
+impl StandInScript {
     pub(super) fn refusal(message: &str) -> Self {
         Self {
             command: fail(message),
@@ -74,7 +74,8 @@ impl Script {
         }
     }
 
-    /// The test also spares devices and dangling links, and `set -C` a file that appears meanwhile.
+    /// Creates a file, and never overwrites. The test also protects devices and dangling links, and
+    /// `set -C` protects a file that appears after the test.
     pub(super) fn create(path: &str, text: &str) -> Self {
         let exists = fail(&format!(
             "{path} already exists, and `create` never overwrites."

@@ -1,13 +1,13 @@
 //! The caller's shell tool.
 
 use super::{
-    Tool,
-    callee::Callee,
+    CatalogTool,
     dialect::{Dialect, mentions_windows_shell},
     names::{ShellKind, ShellName},
     profile::Profile,
-    schema::{Argument, Schema},
-    shell_signs::Name,
+    schema::{Argument, ToolSchema},
+    shell_signs::NameHint,
+    template::CallTemplate,
 };
 use crate::{
     minimal::{COMMAND, POWERSHELL, SHELL},
@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Clone, Debug)]
 pub(crate) enum NoShell {
-    /// With what the user named, if anything.
+    /// No shell tool was found. If the user named one, this says what was looked for.
     Missing(Option<String>),
     /// Why the one that is there can't be used, and what the user can do.
     Unusable { cause: String, advice: String },
@@ -28,7 +28,7 @@ pub(crate) enum NoShell {
 
 /// How a tool takes its command.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Form {
+enum CommandForm {
     Text,
     /// As one of a list of commands.
     List,
@@ -36,7 +36,7 @@ enum Form {
     Words,
 }
 
-impl Form {
+impl CommandForm {
     fn of(argument: &Argument<'_>, description: &str) -> Option<Self> {
         if argument.takes_text() {
             return Some(Self::Text);
@@ -53,40 +53,42 @@ impl Form {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Shell {
-    callee: Callee,
+pub(crate) struct ShellTool {
+    template: CallTemplate,
     argument: String,
-    form: Form,
+    form: CommandForm,
     kind: ShellKind,
 }
 
-impl Shell {
+impl ShellTool {
     /// The shell that the user named.
-    pub(super) fn named(tools: &[Tool<'_, '_>], named: &ShellName) -> Result<Self, NoShell> {
+    pub(super) fn named(tools: &[CatalogTool<'_, '_>], named: &ShellName) -> Result<Self, NoShell> {
         let ShellName { name, argument, .. } = named;
         let missing = || NoShell::Missing(Some(format!("no `{name}` takes a string `{argument}`")));
-        let tool = Tool::named(tools, name).ok_or_else(missing)?;
+        let tool = CatalogTool::named(tools, name).ok_or_else(missing)?;
         let schema = tool.schema().fixing(Some(&named.fixed));
         let argument = schema.named(argument).ok_or_else(missing)?;
-        let form = Form::of(argument, &tool.entry.description());
-        let form = form.or(argument.takes_texts().then_some(Form::List));
+        let form = CommandForm::of(argument, &tool.entry.description());
+        let form = form.or(argument.takes_texts().then_some(CommandForm::List));
         let kind = named.kind.unwrap_or(ShellKind::Posix);
         Self::new(tool, &schema, argument, form.ok_or_else(missing)?, kind)
     }
 
     /// The first usable shell, a POSIX one before PowerShell, or why there is none.
     pub(super) fn find(
-        tools: &[Tool<'_, '_>],
+        tools: &[CatalogTool<'_, '_>],
         request: &Request<'_>,
         profile: &Profile,
     ) -> Result<Self, NoShell> {
         let mut candidates: Vec<_> = tools
             .iter()
-            .filter_map(|tool| Some((Name::of(&tool.words)?, tool)))
+            .filter_map(|tool| Some((NameHint::of(&tool.words)?, tool)))
             .collect();
         candidates.sort_by_key(|(name, tool)| (*name, tool.name() != SHELL));
         // Where PowerShell has a tool of its own, what the host says of "the shell" is about that one.
-        let has_own_tool = candidates.iter().any(|(name, _)| *name == Name::PowerShell);
+        let has_own_tool = candidates
+            .iter()
+            .any(|(name, _)| *name == NameHint::PowerShell);
         let stated = || (!has_own_tool).then(|| Dialect::stated(request, profile))?;
 
         let (mut powershell, mut first_obstacle) = (None, None);
@@ -102,8 +104,8 @@ impl Shell {
     }
 
     fn try_tool(
-        tool: &Tool<'_, '_>,
-        name: Name,
+        tool: &CatalogTool<'_, '_>,
+        name: NameHint,
         profile: &Profile,
         stated: impl Fn() -> Option<Dialect>,
     ) -> Result<Self, NoShell> {
@@ -112,7 +114,7 @@ impl Shell {
             .like("command cmd commands cmds commandline shellcommand")
             .or_else(|| schema.like("script").filter(|_| name.says_shell()))
             .ok_or(NoShell::Missing(None))?;
-        let form = Form::of(argument, &description).ok_or(NoShell::Missing(None))?;
+        let form = CommandForm::of(argument, &description).ok_or(NoShell::Missing(None))?;
         let texts = [description, argument.description()];
         let dialect = if profile.posix_shell == Some(tool.name()) {
             Some(Dialect::Posix)
@@ -132,19 +134,19 @@ impl Shell {
     }
 
     fn new(
-        tool: &Tool<'_, '_>,
-        schema: &Schema<'_>,
+        tool: &CatalogTool<'_, '_>,
+        schema: &ToolSchema<'_>,
         argument: &Argument<'_>,
-        form: Form,
+        form: CommandForm,
         kind: ShellKind,
     ) -> Result<Self, NoShell> {
         let mut setting = vec![("argument", argument.name.as_str())];
         if kind == ShellKind::PowerShell {
             setting.push(("kind", kind.as_str()));
         }
-        let callee = Callee::new(tool.name(), schema, &[&argument.name]);
+        let template = CallTemplate::new(tool.name(), schema, &[&argument.name]);
         Ok(Self {
-            callee: callee.map_err(|unfilled| NoShell::Unusable {
+            template: template.map_err(|unfilled| NoShell::Unusable {
                 cause: unfilled.cause(),
                 advice: unfilled.advice("shell_tool", &setting),
             })?,
@@ -168,7 +170,7 @@ impl Shell {
     }
 
     pub(super) fn name(&self) -> &str {
-        &self.callee.name
+        &self.template.name
     }
 
     /// Whether it takes a call to Minimal's shell as it is.
@@ -181,13 +183,14 @@ impl Shell {
         let has_command = arguments
             .get(&self.argument)
             .is_some_and(|command| match self.form {
-                Form::Text => command.escaped().is_some(),
-                Form::List | Form::Words => command.is_list(),
+                CommandForm::Text => command.escaped().is_some(),
+                CommandForm::List | CommandForm::Words => command.is_list(),
             });
-        name == self.name() && has_command && !self.callee.needs_filling(arguments)
+        name == self.name() && has_command && !self.template.needs_filling(arguments)
     }
 
-    /// The JSON string that a call to Minimal's shell, or to this one, means to run.
+    /// The command in a call's arguments, as a JSON string. The call may be to Minimal's shell or
+    /// to this one.
     pub(super) fn command_in(&self, arguments: &Object<'_>) -> Option<String> {
         let command = arguments.get(COMMAND).or(arguments.get(&self.argument))?;
         if command.escaped().is_some() {
@@ -195,9 +198,13 @@ impl Shell {
         }
         let items = command.items();
         let commands = match (self.form, &items[..]) {
-            (Form::List, [_, ..]) => &items[..],
-            (Form::Words, [_, flag, _]) if flag.is_text("-c") || flag.is_text("-lc") => &items[2..],
-            (Form::Words, [.., flag, _]) if flag.is_text("-Command") => &items[items.len() - 1..],
+            (CommandForm::List, [_, ..]) => &items[..],
+            (CommandForm::Words, [_, flag, _]) if flag.is_text("-c") || flag.is_text("-lc") => {
+                &items[2..]
+            }
+            (CommandForm::Words, [.., flag, _]) if flag.is_text("-Command") => {
+                &items[items.len() - 1..]
+            }
             _ => return None,
         };
         let lines: Option<Vec<_>> = commands.iter().copied().map(Raw::escaped).collect();
@@ -207,25 +214,26 @@ impl Shell {
     /// A call that runs `command`, a JSON string, with those of `own` that the tool declares.
     pub(super) fn call(&self, command: String, summary: &str, own: &Object<'_>) -> Renamed {
         let value = match self.form {
-            Form::Text => command,
-            Form::List => format!("[{command}]"),
-            Form::Words if self.is_powershell() => {
+            CommandForm::Text => command,
+            CommandForm::List => format!("[{command}]"),
+            CommandForm::Words if self.is_powershell() => {
                 format!(r#"["powershell.exe","-Command",{command}]"#)
             }
-            Form::Words => format!(r#"["bash","-c",{command}]"#),
+            CommandForm::Words => format!(r#"["bash","-c",{command}]"#),
         };
-        self.callee
+        self.template
             .call_keeping(&[(&self.argument, value)], summary, own)
     }
 }
 
-/// `texts` describe the tool and its argument. `None` where they only say what it may be.
+/// The shell's language, or `None` if it is unclear. `texts` are the descriptions of the tool and
+/// its argument.
 fn dialect_of(
-    name: Name,
+    name: NameHint,
     texts: &[String; 2],
     stated: impl Fn() -> Option<Dialect>,
 ) -> Option<Dialect> {
-    if name == Name::PowerShell {
+    if name == NameHint::PowerShell {
         return Some(Dialect::PowerShell);
     }
     let has_doubt = texts.iter().any(|text| mentions_windows_shell(text));
@@ -236,14 +244,14 @@ fn dialect_of(
     }
 }
 
-fn cmd(tool: &Tool<'_, '_>, profile: &Profile) -> NoShell {
+fn cmd(tool: &CatalogTool<'_, '_>, profile: &Profile) -> NoShell {
     NoShell::Unusable {
         cause: format!("`{}` is cmd.exe", tool.name()),
         advice: format!("Minimal has no cmd.exe, so {}", profile.cmd_advice),
     }
 }
 
-fn unclear(tool: &Tool<'_, '_>, argument: &Argument<'_>, profile: &Profile) -> NoShell {
+fn unclear(tool: &CatalogTool<'_, '_>, argument: &Argument<'_>, profile: &Profile) -> NoShell {
     let (name, argument) = (quote(tool.name()), quote(&argument.name));
     NoShell::Unusable {
         cause: format!("`{}` may be PowerShell or cmd.exe", tool.name()),

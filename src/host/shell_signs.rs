@@ -17,9 +17,9 @@ const PLAIN_WORDS: &str = "a an the any one more this that of single given speci
 const PLACES: &str = "workspace directory folder project repository system machine computer sandbox \
                       environment host background session subprocess process user";
 
-/// How much a name says, the surest first.
+/// What a tool's name suggests that it runs, from the surest sign of a shell to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Name {
+pub(super) enum NameHint {
     Bash,
     PowerShell,
     Shell,
@@ -29,7 +29,7 @@ pub(super) enum Name {
     Run,
 }
 
-impl Name {
+impl NameHint {
     pub(super) fn of(words: &[String]) -> Option<Self> {
         if !all_among(words, NAME_WORDS) {
             return None;

@@ -1,6 +1,6 @@
 //! Calls to the Minimal tools as calls to the caller's, and back.
 
-use super::{editor::Editor, script::Script, shell::Shell};
+use super::{editor::EditorTranslator, script::StandInScript, shell::ShellTool};
 use crate::{
     minimal::{COMMAND, EDITOR, arguments::unwrapped},
     wire::{
@@ -11,10 +11,10 @@ use crate::{
 
 #[derive(Debug)]
 pub(super) struct Translation {
-    pub(super) shell: Shell,
+    pub(super) shell: ShellTool,
     pub(super) maps_shell: bool,
     /// `None` where the caller has the editor itself.
-    pub(super) editor: Option<Editor>,
+    pub(super) editor: Option<EditorTranslator>,
 }
 
 impl CallMap for Translation {
@@ -38,7 +38,7 @@ impl CallMap for Translation {
         let meant = unwrapped(arguments);
         let meant = Object::parse(&meant).unwrap_or_default();
         if let Some(command) = self.shell.command_in(&meant) {
-            // A host may show only this when it asks for approval, so it claims nothing.
+            // A host may show only this summary when it asks for approval, so keep it neutral.
             return Some(self.shell.call(command, "Run a shell command", &meant));
         }
         // The caller's own `bash` reports a bad call as well as a script could.
@@ -47,9 +47,9 @@ impl CallMap for Translation {
         }
         let message = "Nothing was run: give a JSON object with the string `command`.";
         let script = if self.shell.is_powershell() {
-            Script::powershell_refusal(message)
+            StandInScript::powershell_refusal(message)
         } else {
-            Script::refusal(message)
+            StandInScript::refusal(message)
         };
         let command = quote(&script.command);
         Some(self.shell.call(command, script.summary, &Object::default()))
@@ -58,7 +58,7 @@ impl CallMap for Translation {
 
 /// Shows the model its earlier calls to the caller's shell under the name that it knows.
 #[derive(Debug)]
-pub(super) struct PastCalls(pub(super) Shell);
+pub(super) struct PastCalls(pub(super) ShellTool);
 
 impl CallMap for PastCalls {
     fn applies_to(&self, name: &str) -> bool {

@@ -17,14 +17,16 @@ pin_project! {
     /// what sends a second try.
     pub struct ResponseBody<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> {
         #[pin]
-        kind: Kind<S, B>,
+        kind: BodyKind<S, B>,
     }
 }
 
 pin_project! {
-    #[project = KindProjection]
-    enum Kind<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> {
+    #[project = BodyKindProjection]
+    enum BodyKind<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> {
+        // A reply that gets no second try.
         Single { #[pin] body: Watched<B> },
+        // A reply that may be discarded, together with the tries that follow it.
         Joined { tries: Box<Tries<S, B>> },
     }
 }
@@ -32,13 +34,13 @@ pin_project! {
 impl<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> ResponseBody<S, B> {
     pub(super) fn single(body: Watched<B>) -> Self {
         Self {
-            kind: Kind::Single { body },
+            kind: BodyKind::Single { body },
         }
     }
 
     pub(super) fn joined(tries: Box<Tries<S, B>>) -> Self {
         Self {
-            kind: Kind::Joined { tries },
+            kind: BodyKind::Joined { tries },
         }
     }
 }
@@ -50,17 +52,18 @@ where
     S::Error: Into<Box<dyn Error + Send + Sync>>,
     B: Body<Data = Bytes>,
 {
-    /// The same reply, in a body that can outlive the service. It names `T`, but never sends.
+    /// Converts this body into one that no longer owns the service, so it can't send a second try.
+    /// `T` only fills the type parameter.
     ///
-    /// A bootstrap reply is read ahead and held until it is known to stand, or has been replaced. A
-    /// dead reply after that ends in an error.
+    /// A bootstrap reply is first read ahead and buffered, until it is accepted or has been
+    /// replaced. A dead reply after that ends in an error.
     pub(crate) async fn detach<T>(self) -> Result<ResponseBody<T, B>, B::Error>
     where
         T: Service<http::Request<Bytes>>,
     {
         Ok(match self.kind {
-            Kind::Single { body } => ResponseBody::single(body),
-            Kind::Joined { tries } => ResponseBody::joined(Box::new(tries.detach().await?)),
+            BodyKind::Single { body } => ResponseBody::single(body),
+            BodyKind::Joined { tries } => ResponseBody::joined(Box::new(tries.detach().await?)),
         })
     }
 }
@@ -79,19 +82,19 @@ where
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, B::Error>>> {
         match self.project().kind.project() {
-            KindProjection::Single { body } => body.poll_frame(cx),
-            KindProjection::Joined { tries } => tries.poll_frame(cx),
+            BodyKindProjection::Single { body } => body.poll_frame(cx),
+            BodyKindProjection::Joined { tries } => tries.poll_frame(cx),
         }
     }
 
     fn is_end_stream(&self) -> bool {
-        matches!(&self.kind, Kind::Single { body } if body.is_end_stream())
+        matches!(&self.kind, BodyKind::Single { body } if body.is_end_stream())
     }
 
     fn size_hint(&self) -> SizeHint {
         match &self.kind {
-            Kind::Single { body } => body.size_hint(),
-            Kind::Joined { .. } => SizeHint::default(),
+            BodyKind::Single { body } => body.size_hint(),
+            BodyKind::Joined { .. } => SizeHint::default(),
         }
     }
 }

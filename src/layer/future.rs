@@ -19,13 +19,16 @@ use super::{
 pin_project! {
     /// The response future of [`Mimic`](super::Mimic).
     ///
-    /// Where a second try may follow, it waits for the first bytes that the caller is to get. So a
-    /// reply that is not streamed comes with the head of the try that gave it.
+    /// If a second try may follow, it resolves only once the first bytes for the caller are ready.
+    /// So a reply that is not streamed has the status and headers of the try that produced it.
     pub struct ResponseFuture<S: Service<http::Request<Bytes>>, B: Body<Data = Bytes>> {
+        // Polled first. Its reply is returned at once, unless it may be discarded.
         #[pin]
         first_try: S::Future,
         awaited: AwaitedReply,
+        // Set if the reply may be discarded. It moves into `tries` when the response arrives.
         resend: Option<Box<Resend<S>>>,
+        // Set from then on, while the first bytes for the caller are awaited.
         tries: Option<Box<Tries<S, B>>>,
     }
 }
@@ -58,11 +61,11 @@ where
         let mut tries = match this.tries.take() {
             Some(tries) => tries,
             None => {
-                let (response, terms) = this.awaited.receive(ready!(this.first_try.poll(cx))?);
-                let unread_format = this.awaited.must_be_judged();
-                match (this.resend.take(), terms, unread_format) {
-                    (Some(resend), Some(terms), _) => {
-                        Box::new(Tries::new(*resend, response, terms))
+                let (response, retry_plan) = this.awaited.receive(ready!(this.first_try.poll(cx))?);
+                let unread_format = this.awaited.guarded_format();
+                match (this.resend.take(), retry_plan, unread_format) {
+                    (Some(resend), Some(retry_plan), _) => {
+                        Box::new(Tries::new(*resend, response, retry_plan))
                     }
                     (Some(resend), None, Some(format)) if response.status().is_success() => {
                         Box::new(Tries::after_unread_reply(*resend, format))

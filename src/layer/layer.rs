@@ -3,7 +3,7 @@ use std::{fmt, sync::Arc};
 use super::Mimic;
 use crate::{Decision, Policy};
 
-type Observer = Arc<dyn Fn(&Decision) + Send + Sync>;
+type DecisionObserver = Arc<dyn Fn(&Decision) + Send + Sync>;
 
 /// Bootstraps each conversation, asks again after a reply that it discards, and repairs requests for
 /// the provider. See the [module docs](crate::layer).
@@ -12,7 +12,7 @@ pub struct MimicLayer {
     pub(crate) policy: Arc<Policy>,
     /// Whether tools get aliases at every provider, and not only where DeepSeek needs them.
     pub(crate) renames_everywhere: bool,
-    pub(super) observer: Option<Observer>,
+    pub(super) observer: Option<DecisionObserver>,
 }
 
 impl Default for MimicLayer {

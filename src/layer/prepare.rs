@@ -4,18 +4,18 @@ use bytes::Bytes;
 
 use super::{
     MimicLayer, outgoing, session,
-    watch::{AwaitedReply, Promotion, Terms, Watch},
+    watch::{AwaitedReply, Promotion, RetryPlan, Watch},
 };
 use crate::{
     Action, Conversation, Decision, Provider, Reason, host,
-    policy::{Added, DecisionParts, Obstacle, Plan, Try},
+    policy::{Added, DecisionParts, PassCause, Plan, Try},
     route::Route,
     wire::{
         Format,
         aliases::Aliases,
         request::{
             Request, Rewrite, Unreadable,
-            repair::{Circumstances, Fitted},
+            repair::{RepairContext, RepairCounts},
         },
         splice::Splice,
     },
@@ -23,12 +23,12 @@ use crate::{
 
 /// What to send, and what to do with the reply.
 struct Prepared {
-    /// `None` if it is the caller's own.
+    /// The rewritten body, or `None` to send the caller's unchanged.
     body: Option<String>,
     decision: DecisionParts,
-    fitted: Fitted,
+    repair_counts: RepairCounts,
     watch: Watch,
-    terms: Option<Terms>,
+    retry_plan: Option<RetryPlan>,
     /// The task as the caller wrote it, if the provider's session id may need it.
     task: Option<String>,
 }
@@ -38,16 +38,17 @@ impl From<DecisionParts> for Prepared {
         Self {
             body: None,
             decision,
-            fitted: Fitted::default(),
+            repair_counts: RepairCounts::default(),
             watch: Watch::default(),
-            terms: None,
+            retry_plan: None,
             task: None,
         }
     }
 }
 
 impl MimicLayer {
-    /// Changes `request` into what goes out as `this_try`.
+    /// Rewrites `request` in place for `this_try`, reports the decision, and returns what to do
+    /// with the reply.
     pub(super) fn prepare(
         &self,
         request: &mut http::Request<Bytes>,
@@ -58,7 +59,7 @@ impl MimicLayer {
             Some(format) => {
                 self.prepare_chat(request, format, this_try)
                     .unwrap_or_else(|Unreadable(cause)| {
-                        DecisionParts::from(Obstacle::new(Reason::Unreadable).with_detail(cause))
+                        DecisionParts::from(PassCause::new(Reason::Unreadable).with_detail(cause))
                             .into()
                     })
             }
@@ -66,12 +67,12 @@ impl MimicLayer {
         if let Some(body) = prepared.body {
             outgoing::replace_body(request, body);
         }
-        if prepared.terms.is_some() || prepared.watch.reads_reply() {
+        if prepared.retry_plan.is_some() || prepared.watch.reads_reply() {
             outgoing::ask_uncompressed(request);
         }
         if let Some(header) = Provider::of(request).session_header() {
             session::identify(request, header, prepared.task.as_deref());
-            prepared.fitted.0.insert("session", 1);
+            prepared.repair_counts.0.insert("session", 1);
         }
         if let Some(conversation) = request.extensions().get::<Conversation>() {
             let decision = &mut prepared.decision;
@@ -81,12 +82,14 @@ impl MimicLayer {
         let decision = prepared.decision.into_decision();
         self.report(&decision);
         request.extensions_mut().insert(decision.clone());
-        request.extensions_mut().insert(prepared.fitted);
-        AwaitedReply::new(decision, prepared.watch, prepared.terms)
+        request.extensions_mut().insert(prepared.repair_counts);
+        AwaitedReply::new(decision, prepared.watch, prepared.retry_plan)
     }
 
-    /// The body is scanned once, and again only after a change that later steps must see. An
-    /// ordinary later request has none: its new prompt and its repairs are made in one copy.
+    /// Sets the effort, applies the policy's rewrite, renames tools and makes the repairs.
+    ///
+    /// The body is parsed again only after a change that later steps must see. An ordinary later
+    /// request is parsed once, and its new prompt and repairs are applied in a single copy.
     fn prepare_chat(
         &self,
         request: &http::Request<Bytes>,
@@ -128,23 +131,26 @@ impl MimicLayer {
             && let Some(aliases) = Aliases::of(&read)
         {
             read.change_to(Some(aliases.apply(&read)), &mut renamed)?;
-            prepared.fitted.0.insert("tool-name", aliases.count());
+            prepared
+                .repair_counts
+                .0
+                .insert("tool-name", aliases.count());
             prepared.watch.restore(aliases);
         }
         if has_quirks {
-            read.change_to(read.reordered(&mut prepared.fitted), &mut reordered)?;
+            read.change_to(read.reordered(&mut prepared.repair_counts), &mut reordered)?;
             read.change_to(
-                read.without_repeated_tools(&mut prepared.fitted),
+                read.without_repeated_tools(&mut prepared.repair_counts),
                 &mut deduplicated,
             )?;
         }
-        if let Some(mut screening) = plan.screening {
+        if let Some(mut discard_rules) = plan.discard_rules {
             let offered = read.catalog.iter().map(|entry| entry.name.clone());
-            screening.tools.extend(offered);
-            prepared.watch.inspect(format, &screening);
-            prepared.terms = Some(Terms {
+            discard_rules.tools.extend(offered);
+            prepared.watch.inspect(format, &discard_rules);
+            prepared.retry_plan = Some(RetryPlan {
                 format,
-                screening,
+                discard_rules,
                 is_bootstrap: action == Action::Bootstrap,
                 promotion,
             });
@@ -156,12 +162,12 @@ impl MimicLayer {
             Some(Rewrite::First(_)) | None => Splice::new(read.source),
         };
         let edited = if has_quirks {
-            let circumstances = Circumstances {
+            let context = RepairContext {
                 keeps_key_order: action == Action::Bootstrap,
                 has_new_prompt: matches!(plan.rewrite, Some(Rewrite::Later(_))),
                 is_quick_question: host::is_quick_question(&read, request.headers()),
             };
-            read.repaired(splice, circumstances, &mut prepared.fitted)
+            read.repaired(splice, context, &mut prepared.repair_counts)
         } else {
             splice.finish()
         };

@@ -10,11 +10,12 @@ use http::header;
 use http_body::{Body, Frame, SizeHint};
 use pin_project_lite::pin_project;
 
+/// A reader of a body's data, driven by [`Tapped`].
 pub(crate) trait Tap {
-    /// Sees a frame, and returns the bytes to hand on now.
+    /// Takes one data frame, and returns the bytes to pass on now.
     fn frame(&mut self, frame: Bytes) -> Bytes;
 
-    /// Whether what is handed on may differ from what came.
+    /// Whether the bytes passed on may differ from the bytes received.
     fn may_alter(&self) -> bool {
         false
     }
@@ -24,7 +25,8 @@ pub(crate) trait Tap {
         false
     }
 
-    /// The body has no more for now. Returns bytes to hand on meanwhile.
+    /// Called when the inner body is pending. Returns bytes to send meanwhile, such as a
+    /// keep-alive.
     fn idle(&mut self) -> Option<Bytes> {
         None
     }
@@ -35,9 +37,9 @@ pub(crate) trait Tap {
     }
 }
 
-/// Whether a response holds a model's reply in bytes that we can read.
+/// Whether a response is successful and uncompressed, so that its reply can be parsed.
 ///
-/// Ask only if the request asked for it uncompressed: one that isn't gets a warning, once.
+/// A compressed one is warned about once, so call this only if the request asked for `identity`.
 pub(crate) fn is_readable<B>(response: &mut http::Response<B>) -> bool {
     #[derive(Clone)]
     struct Warned;
@@ -62,6 +64,7 @@ pub(crate) fn is_readable<B>(response: &mut http::Response<B>) -> bool {
     false
 }
 
+/// Wraps a response's body in `tap`. Removes `Content-Length` if the tap may change the bytes.
 pub(crate) fn attach<B: Body, T: Tap>(
     mut response: http::Response<B>,
     mut tap: T,
@@ -94,7 +97,8 @@ fn known_length(response: &http::Response<impl Body>) -> Option<u64> {
     response.body().size_hint().exact().or_else(stated)
 }
 
-type Polled<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
+/// What one poll of a body gives: a frame, an error, or `None` at its end.
+pub(super) type Polled<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
 
 pin_project! {
     pub(crate) struct Tapped<B: Body, T> {

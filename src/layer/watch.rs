@@ -12,7 +12,7 @@ use crate::{
     wire::{
         CallMap, Format,
         aliases::Aliases,
-        reply::{Answer, CallInspector, ReplyReader, Restorer, Screening, Translator},
+        reply::{Answer, CallInspector, DiscardRules, NameRestorer, ReplyReader, Translator},
     },
 };
 
@@ -24,54 +24,59 @@ pub(super) type Watched<B> = Tapped<B, Watch>;
 pub(super) struct AwaitedReply {
     pub(super) decision: Decision,
     watch: Watch,
-    terms: Option<Box<Terms>>,
+    retry_plan: Option<Box<RetryPlan>>,
 }
 
 impl AwaitedReply {
-    pub(super) fn new(decision: Decision, watch: Watch, terms: Option<Terms>) -> Self {
+    pub(super) fn new(decision: Decision, watch: Watch, retry_plan: Option<RetryPlan>) -> Self {
         Self {
             decision,
             watch,
-            terms: terms.map(Box::new),
+            retry_plan: retry_plan.map(Box::new),
         }
     }
 
     pub(super) fn may_be_discarded(&self) -> bool {
-        self.terms.is_some()
+        self.retry_plan.is_some()
     }
 
-    /// The reply's format, if it is written without the caller's rules and must not pass unjudged.
-    pub(super) fn must_be_judged(&self) -> Option<Format> {
-        let terms = self.terms.as_ref()?;
-        terms.screening.is_look.map(|_| terms.format)
+    /// The reply's format, if this is a bootstrap reply that may only look and so must not pass
+    /// unread. Otherwise `None`.
+    pub(super) fn guarded_format(&self) -> Option<Format> {
+        let retry_plan = self.retry_plan.as_ref()?;
+        retry_plan.discard_rules.is_look.map(|_| retry_plan.format)
     }
 
-    /// Starts watching the reply. The terms come back only with one that can be read.
+    /// Wraps the response's body in the watch. Also returns the retry plan, if there is one and the
+    /// reply can be read.
     pub(super) fn receive<B: Body>(
         &mut self,
         mut response: http::Response<B>,
-    ) -> (http::Response<Watched<B>>, Option<Terms>) {
+    ) -> (http::Response<Watched<B>>, Option<RetryPlan>) {
         response.extensions_mut().insert(self.decision.clone());
         let reads_reply = self.may_be_discarded() || self.watch.reads_reply();
         if !(reads_reply && tap::is_readable(&mut response)) {
             return (tap::attach(response, Watch::default()), None);
         }
-        let terms = self.terms.take().map(|terms| *terms);
-        (tap::attach(response, mem::take(&mut self.watch)), terms)
+        let retry_plan = self.retry_plan.take().map(|retry_plan| *retry_plan);
+        (
+            tap::attach(response, mem::take(&mut self.watch)),
+            retry_plan,
+        )
     }
 }
 
-/// How to judge a reply that may be discarded.
+/// When to discard a try's reply and send the request again, and what to do if it is accepted.
 #[derive(Debug)]
-pub(super) struct Terms {
+pub(super) struct RetryPlan {
     pub(super) format: Format,
-    pub(super) screening: Screening,
+    pub(super) discard_rules: DiscardRules,
     pub(super) is_bootstrap: bool,
-    /// Only the reply that the caller gets may promote, so the judge decides this too.
+    /// It is here and not in the [`Watch`], since a discarded reply must not promote.
     pub(super) promotion: Option<Promotion>,
 }
 
-/// A conversation that waits for a reply's verdict.
+/// A pending promotion: the conversation is promoted if the reply meets `rule`.
 #[derive(Debug)]
 pub(super) struct Promotion {
     pub(super) rule: PromoteOn,
@@ -86,13 +91,14 @@ impl Promotion {
     }
 }
 
-/// Boxed, so that a future or a body with nothing to watch stays small.
+/// The readers that a try's reply passes through, in the order of these fields. Each is boxed, so
+/// that a future or a body with nothing to watch stays small.
 #[derive(Debug, Default)]
 pub(super) struct Watch {
-    /// Taken at the verdict, so that it is reported once and nothing is parsed after it.
+    /// Taken once the reply has a verdict, so that it promotes once and no more is parsed for it.
     promotion: Option<Box<(ReplyReader, Promotion)>>,
     inspector: Option<Box<CallInspector>>,
-    restorer: Option<Box<Restorer>>,
+    restorer: Option<Box<NameRestorer>>,
     translator: Option<Box<Translator>>,
 }
 
@@ -101,9 +107,10 @@ impl Watch {
         self.promotion = Some(Box::new((ReplyReader::new(format), promotion)));
     }
 
-    pub(super) fn inspect(&mut self, format: Format, screening: &Screening) {
-        let inspector = |is_look| CallInspector::new(format, is_look, screening.finding.clone());
-        self.inspector = screening.is_look.map(inspector).map(Box::new);
+    pub(super) fn inspect(&mut self, format: Format, discard_rules: &DiscardRules) {
+        let inspector =
+            |is_look| CallInspector::new(format, is_look, discard_rules.finding.clone());
+        self.inspector = discard_rules.is_look.map(inspector).map(Box::new);
     }
 
     pub(super) fn translate(&mut self, format: Format, map: Box<dyn CallMap>) {
@@ -111,7 +118,7 @@ impl Watch {
     }
 
     pub(super) fn restore(&mut self, aliases: Aliases) {
-        self.restorer = Some(Box::new(Restorer::new(aliases)));
+        self.restorer = Some(Box::new(NameRestorer::new(aliases)));
     }
 
     pub(super) fn reads_reply(&self) -> bool {

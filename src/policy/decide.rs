@@ -3,7 +3,7 @@
 use http::HeaderMap;
 
 use super::{
-    Added, DecisionParts, LaterPrompt, Obstacle, Persona, Policy, Preset, PromoteOn, Reason,
+    Added, DecisionParts, LaterPrompt, PassCause, Persona, Policy, Preset, PromoteOn, Reason,
     Subagents, Withheld,
     first::Opening,
     look,
@@ -12,21 +12,21 @@ use super::{
 };
 use crate::{
     Action, Effort, Stage,
-    conversation::Event,
-    host::{self, Caller, Injected, ModelKnowledge},
+    conversation::StageEvent,
+    host::{self, Caller, ContextMarkers, ModelKnowledge},
     route::Route,
     wire::{
         CallMap,
         reply::Answer,
-        request::{BETWEEN_TEXTS, Kind, Later, Request, Rewrite, Turn},
+        request::{BETWEEN_TEXTS, ItemKind, LaterRewrite, Request, Rewrite, Turn},
     },
 };
 
 impl Policy {
-    /// The effort to give a request, which must have it before it is planned.
+    /// The effort to set on a request, if any. The layer sets it before it calls `decide`.
     pub(crate) fn effort_for(&self, request: &Request<'_>, route: Route<'_>) -> Option<Effort> {
         self.effort
-            .filter(|_| self.is_of_conversation(request, route))
+            .filter(|_| self.is_targeted_main_request(request, route))
     }
 
     /// Plans a request of a conversation in `stage`, or from its history alone.
@@ -39,13 +39,13 @@ impl Policy {
         this_try: Try,
     ) -> Plan<'a> {
         let mut plan = match self.exemption(request, route) {
-            Some(obstacle) => obstacle.into(),
+            Some(cause) => cause.into(),
             None => self.plan_for_host(request, headers, stage, this_try),
         };
-        if self.is_of_conversation(request, route) && !request.asks_for_several_replies() {
-            plan.screening = self.screening(request, plan.is_look, this_try);
+        if self.is_targeted_main_request(request, route) && !request.asks_for_several_replies() {
+            plan.discard_rules = self.discard_rules(request, plan.is_look, this_try);
         }
-        if self.is_switched_off && self.is_of_conversation(request, route) {
+        if self.is_switched_off && self.is_targeted_main_request(request, route) {
             plan.translation = self.translation_after_switch(request, headers);
         }
         plan.decision.has_unseen_image = route.is_blind() && request.brings_image();
@@ -68,10 +68,11 @@ impl Policy {
             .unwrap_or_else(Plan::from);
         let reason = plan.decision.reason;
         if request.constrains_reply() {
-            plan = Obstacle::new(Reason::SideRequest).into();
+            plan = PassCause::new(Reason::SideRequest).into();
         }
 
-        // A model that once saw the Minimal tools may call them, even where its request passes.
+        // A model that has seen Minimal's tools may still call them, even in a request that passes
+        // unchanged.
         let has_past = stage == Some(Stage::Execute) || !request.history().is_empty();
         let is_bootstrap = plan.decision.reason.action() == Action::Bootstrap;
         let may_call_minimal = is_bootstrap
@@ -94,7 +95,9 @@ impl Policy {
         ModelKnowledge {
             shows_catalog,
             is_planning: has_plan_prompt
-                || self.plan_phrases.has_begun_plan(request, &self.injected),
+                || self
+                    .plan_phrases
+                    .has_begun_plan(request, &self.context_markers),
         }
     }
 
@@ -112,15 +115,15 @@ impl Policy {
     }
 
     /// Why the policy does not apply to a request, whoever sent it.
-    fn exemption(&self, request: &Request<'_>, route: Route<'_>) -> Option<Obstacle> {
+    fn exemption(&self, request: &Request<'_>, route: Route<'_>) -> Option<PassCause> {
         if self.preset == Preset::Native {
             Some(self.disabled(request))
         } else if !self.targets.contains(route) {
-            Some(Obstacle::new(Reason::NotTargeted))
+            Some(PassCause::new(Reason::NotTargeted))
         } else if let Some(key) = request.stored_history() {
-            Some(Obstacle::new(Reason::StoredHistory).with_detail(format!("`{key}`")))
+            Some(PassCause::new(Reason::StoredHistory).with_detail(format!("`{key}`")))
         } else if self.lacks_catalog(request) {
-            Some(Obstacle::new(Reason::SideRequest))
+            Some(PassCause::new(Reason::SideRequest))
         } else {
             None
         }
@@ -134,18 +137,20 @@ impl Policy {
         self.lacks_catalog(request) || request.constrains_reply()
     }
 
-    /// Whether the effort and second tries apply, which they do under every preset.
-    fn is_of_conversation(&self, request: &Request<'_>, route: Route<'_>) -> bool {
+    /// Whether the request is for a targeted model and is no side request. Only those get the
+    /// effort and second tries, under any preset.
+    fn is_targeted_main_request(&self, request: &Request<'_>, route: Route<'_>) -> bool {
         self.targets.contains(route) && !self.is_side_request(request)
     }
 
-    /// It still tells a side request, so that a journal shows the same conversation under every preset.
-    fn disabled(&self, request: &Request<'_>) -> Obstacle {
-        let obstacle = Obstacle::new(Reason::Disabled);
+    /// The cause under `native`. Its detail marks a side request, so that a journal shows the same
+    /// conversation under every preset.
+    fn disabled(&self, request: &Request<'_>) -> PassCause {
+        let cause = PassCause::new(Reason::Disabled);
         if self.is_side_request(request) {
-            return obstacle.with_detail(Reason::SideRequest.as_str().into());
+            return cause.with_detail(Reason::SideRequest.as_str().into());
         }
-        obstacle
+        cause
     }
 
     fn plan<'a>(
@@ -155,26 +160,29 @@ impl Policy {
         stage: Option<Stage>,
         this_try: Try,
         has_plan_prompt: bool,
-    ) -> Result<Plan<'a>, Obstacle> {
+    ) -> Result<Plan<'a>, PassCause> {
         if stage == Some(Stage::Native) {
-            return Err(Obstacle::new(Reason::NativeConversation));
+            return Err(PassCause::new(Reason::NativeConversation));
         }
         if let (Some(agent), Subagents::Pass) = (caller.subagent_of, self.subagents) {
-            return Err(Obstacle::new(Reason::Subagent).with_detail(agent.into()));
+            return Err(PassCause::new(Reason::Subagent).with_detail(agent.into()));
         }
         let rule = self.promotion_rule();
-        // With no handle, every history is taken to have begun with a bootstrap.
-        let next = stage
-            .unwrap_or(Stage::Bootstrap)
-            .after(event(request, rule, &self.injected));
+        // Without a `Conversation`, assume that the history began with a bootstrap.
+        let next =
+            stage
+                .unwrap_or(Stage::Bootstrap)
+                .after(event(request, rule, &self.context_markers));
         let plan = match (next, stage) {
-            (Stage::Native, _) => Obstacle::new(Reason::AlreadyUnderWay).into(),
-            // A handle remembers its bootstrap, so only a rule that is hidden right now can stop it.
+            (Stage::Native, _) => PassCause::new(Reason::AlreadyUnderWay).into(),
+            // The `Conversation` records that the bootstrap happened, so only check whether this
+            // request would hide plan mode.
             (Stage::Execute, Some(_)) => {
                 self.check_plan_mode(has_plan_prompt, None)?;
                 self.later(request, Reason::Promoted)
             }
-            // With no handle, whatever stops a bootstrap must stop its later rewrites too.
+            // Without a `Conversation`, a request whose bootstrap would have been refused never had
+            // one, so it must pass too.
             (Stage::Execute, None) => {
                 self.check_plan_mode(has_plan_prompt, Some(&self.opening(request, caller, rule)?))?;
                 self.later(request, Reason::Promoted)
@@ -187,7 +195,7 @@ impl Policy {
                 } else if self.guards_first_reply(request) {
                     // Only one reply can be judged and redone.
                     if request.asks_for_several_replies() {
-                        return Err(Obstacle::new(Reason::SideRequest));
+                        return Err(PassCause::new(Reason::SideRequest));
                     }
                     Plan {
                         is_look: Some(look::test_for(caller)),
@@ -208,12 +216,12 @@ impl Policy {
         })
     }
 
-    /// Refuses to withhold a text that says plan mode is on, from request 1 or from later ones.
+    /// Fails if this request would withhold a text that says plan mode is on.
     fn check_plan_mode(
         &self,
         has_plan_prompt: bool,
         opening: Option<&Opening<'_>>,
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), PassCause> {
         let is_hidden_first = opening.is_some_and(|opening| {
             opening
                 .hidden_texts()
@@ -221,7 +229,7 @@ impl Policy {
         });
         let is_hidden_later = has_plan_prompt && self.later_prompt() == LaterPrompt::Withheld;
         if is_hidden_first || is_hidden_later {
-            return Err(Obstacle::new(Reason::PlanMode));
+            return Err(PassCause::new(Reason::PlanMode));
         }
         Ok(())
     }
@@ -232,7 +240,7 @@ impl Policy {
         let has_own = own.iter().any(|text| !text.trim().is_empty());
         let with_persona = |replay| {
             let prompt = self.persona().to_owned();
-            Some(Later { prompt, replay })
+            Some(LaterRewrite { prompt, replay })
         };
         let later = match self.later_prompt() {
             _ if !has_own => with_persona(None),
@@ -244,7 +252,7 @@ impl Policy {
                 with_persona(None)
             }
         };
-        if let Some(Later { prompt, replay }) = &later {
+        if let Some(LaterRewrite { prompt, replay }) = &later {
             let added = &mut decision.added;
             added.push(Added::Persona(Persona(prompt.clone())));
             added.extend(replay.as_ref().map(|_| Added::Replay));
@@ -256,30 +264,30 @@ impl Policy {
     }
 }
 
-/// What a request is to the stage table.
-fn event(request: &Request<'_>, rule: PromoteOn, injected: &Injected) -> Event {
+/// The event that this request's history stands for, in the table of `Stage::after`.
+fn event(request: &Request<'_>, rule: PromoteOn, context_markers: &ContextMarkers) -> StageEvent {
     let first = request.history().first();
     // A history that opens with a result has lost its call to compaction.
-    let has_lost_call = first.is_some_and(|item| item.kind == Kind::Result);
+    let has_lost_call = first.is_some_and(|item| item.kind == ItemKind::Result);
     let lost = has_lost_call.then_some(Answer::ToolCall);
     let mut answers = lost
         .into_iter()
         .chain(request.turns().filter_map(Turn::answer));
     let has_waited_enough = rule == PromoteOn::Work && second_tries::turns_left(request) == 0;
     if has_waited_enough || answers.any(|answer| rule.is_met_by(answer)) {
-        return Event::PromotedHistory;
+        return StageEvent::PromotedHistory;
     }
-    let is_compacted = host::is_compacted(request, injected);
+    let is_compacted = host::is_compacted(request, context_markers);
     if is_compacted && rule != PromoteOn::Never {
-        Event::PromotedHistory
+        StageEvent::PromotedHistory
     } else if is_compacted || first.is_some() {
-        Event::UnpromotedHistory
+        StageEvent::UnpromotedHistory
     } else {
-        Event::FirstRequest
+        StageEvent::FirstRequest
     }
 }
 
-/// Which reply to a request that is not promoted yet would promote.
+/// The rule by which the reply to a bootstrap request promotes, or `None` if it never does.
 fn rule_for_reply(request: &Request<'_>, rule: PromoteOn) -> Option<PromoteOn> {
     match rule {
         PromoteOn::Never => None,

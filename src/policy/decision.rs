@@ -92,14 +92,14 @@ impl DecisionParts {
     }
 }
 
-/// Why a request passes and moves no stage.
+/// Why a request passes without a rewrite. It leaves its conversation's stage as it is.
 #[derive(Clone, Debug)]
-pub(crate) struct Obstacle {
+pub(crate) struct PassCause {
     reason: Reason,
     detail: Option<String>,
 }
 
-impl Obstacle {
+impl PassCause {
     pub(crate) fn new(reason: Reason) -> Self {
         Self {
             reason,
@@ -113,11 +113,11 @@ impl Obstacle {
     }
 }
 
-impl From<Obstacle> for DecisionParts {
-    fn from(obstacle: Obstacle) -> Self {
+impl From<PassCause> for DecisionParts {
+    fn from(cause: PassCause) -> Self {
         Self {
-            detail: obstacle.detail,
-            ..Self::new(obstacle.reason)
+            detail: cause.detail,
+            ..Self::new(cause.reason)
         }
     }
 }

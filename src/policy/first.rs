@@ -1,27 +1,28 @@
-//! The plan for a request in request 1's shape.
+//! Plans a bootstrap request: its prompt, its tools, and what it withholds.
 
 use std::borrow::Cow;
 
 use super::{
-    Added, DecisionParts, FirstPrompt, Obstacle, Persona, Policy, PromoteOn, Reason, Surface,
+    Added, DecisionParts, FirstPrompt, PassCause, Persona, Policy, PromoteOn, Reason, Surface,
     Withheld, plan::Plan, second_tries, surface,
 };
 use crate::{
-    host::{self, Caller, Context},
+    host::{self, Caller, InjectedContext},
     minimal,
-    wire::request::{BETWEEN_TEXTS, DROPPED_KEYS, First, Kind, Request, Rewrite, Tools},
+    wire::request::{BETWEEN_TEXTS, DROPPED_KEYS, FirstRewrite, ItemKind, Request, Rewrite, Tools},
 };
 
-/// What a bootstrap makes of everything before the model first spoke, or before it began to work.
+/// What a bootstrap sends and withholds of a request's opening. That is the items before the
+/// model's first reply or, under `PromoteOn::Work`, those of the turns before its first call.
 pub(super) struct Opening<'a> {
     tools: Tools<'a>,
     prompt: Cow<'a, str>,
-    /// What it cuts from the caller's prompt.
+    /// The text that is removed from the caller's prompt.
     cut: Vec<String>,
-    /// The instructions that came with the turns during which it waited.
+    /// The instructions that came after the model's first reply, but still within the opening.
     waiting_instructions: Vec<String>,
-    context: Context,
-    /// Whether the request holds nothing else.
+    context: InjectedContext,
+    /// Whether the opening is all of the request.
     is_whole_request: bool,
 }
 
@@ -38,7 +39,7 @@ impl Policy {
         request: &Request<'_>,
         caller: &Caller<'_, 'a>,
         rule: PromoteOn,
-    ) -> Result<Opening<'a>, Obstacle> {
+    ) -> Result<Opening<'a>, PassCause> {
         let tools = self.surface_for(caller)?;
         let own = request.opening_instructions();
         let (kept, cut) = match self.first_prompt {
@@ -63,15 +64,15 @@ impl Policy {
             _ => request.opening(),
         };
         let waiting = items.iter().skip(request.opening().len());
-        let instructions = waiting.filter(|item| item.kind == Kind::Instruction);
+        let instructions = waiting.filter(|item| item.kind == ItemKind::Instruction);
         Ok(Opening {
             tools,
             prompt,
             cut,
             waiting_instructions: instructions.map(|item| item.text().into()).collect(),
-            context: self.injected.find(items),
+            context: self.context_markers.find(items),
             is_whole_request: items.len() == request.items.len()
-                && !host::is_compacted(request, &self.injected),
+                && !host::is_compacted(request, &self.context_markers),
         })
     }
 
@@ -92,7 +93,7 @@ impl Policy {
         let context = if is_whole_request {
             context
         } else {
-            Context::default()
+            InjectedContext::default()
         };
         let is_request_1 = is_whole_request && request.history().is_empty();
         let mut decision = DecisionParts::new(if is_request_1 {
@@ -129,7 +130,7 @@ impl Policy {
         added.extend(output_cap.map(Added::OutputCap));
 
         Plan {
-            rewrite: Some(Rewrite::First(First {
+            rewrite: Some(Rewrite::First(FirstRewrite {
                 prompt,
                 tools,
                 kept_instructions,
@@ -141,7 +142,8 @@ impl Policy {
         }
     }
 
-    /// The positions of the history's instructions that stay. The others join `withheld`.
+    /// The positions of the instructions in the history that are kept. The others are added to
+    /// `withheld`.
     fn later_instructions(
         &self,
         request: &Request<'_>,
@@ -151,7 +153,7 @@ impl Policy {
         let mut is_shown = self.plan_phrases.are_in(sent_prompt);
         let mut kept = Vec::new();
         for (at, item) in (request.opening().len()..).zip(request.history()) {
-            if item.kind != Kind::Instruction {
+            if item.kind != ItemKind::Instruction {
                 continue;
             }
             // Plan mode may begin at any turn, and the model must see that and its end.

@@ -1,6 +1,12 @@
 //! Presets, surfaces and targets, and the pure decision for one request.
 //!
-//! Nothing here knows which API format a request is in.
+//! Nothing here does I/O or knows which API format a request is in.
+//!
+//! This file holds [`Policy`] and its builder methods. `options` and `targets` are its values, and
+//! `settings` its serde form. `decide` is the entry point: it turns a request into a `plan` for the
+//! layer, with the `decision` and `reason` that users see. It uses `first` and `surface` for a
+//! bootstrap request, `second_tries` for which replies to discard, and `look` for which calls a
+//! bootstrap reply may make.
 
 mod decide;
 mod decision;
@@ -14,20 +20,20 @@ mod settings;
 mod surface;
 mod targets;
 
-pub(crate) use decision::{Added, DecisionParts, Obstacle};
+pub(crate) use decision::{Added, DecisionParts, PassCause};
 pub use decision::{Decision, Withheld};
 pub use options::{FirstPrompt, LaterPrompt, Preset, PromoteOn, Subagents, Surface};
 pub(crate) use plan::Plan;
 pub use reason::{Action, Reason};
 pub(crate) use second_tries::Try;
-use settings::Chosen;
+use settings::ExplicitOptions;
 use targets::Targets;
 
 use crate::{
     Effort, SettingError,
     host::{
-        Injected, PlanPhrases,
-        names::{EditName, Fixed, Names, ReadName, ShellKind, ShellName, WriteName},
+        ContextMarkers, PlanPhrases,
+        names::{EditName, Fixed, ReadName, ShellKind, ShellName, ToolNames, WriteName},
     },
     minimal,
 };
@@ -56,19 +62,19 @@ pub struct Policy {
     promote_on: Option<PromoteOn>,
     output_cap: u32,
     any_catalog: bool,
-    tool_names: Names,
+    tool_names: ToolNames,
     subagents: Subagents,
-    injected: Injected,
+    context_markers: ContextMarkers,
     plan_phrases: PlanPhrases,
     retry_dead: Option<bool>,
     redo_first_answer: Option<bool>,
     effort: Option<Effort>,
-    chosen: Chosen,
-    /// It is no setting, and is not saved.
+    explicit: ExplicitOptions,
+    /// Set by `switched_off`. It is run-time state, and is not serialized.
     is_switched_off: bool,
 }
 
-/// It is prompt text, so `Debug` gives only its size.
+/// The persona's text. `Debug` shows only its size, to keep prompts out of logs.
 #[derive(Clone)]
 pub(crate) struct Persona(pub(crate) String);
 
@@ -87,7 +93,7 @@ impl Policy {
     /// Changes the preset. Options that were overridden stay so.
     pub fn with_preset(mut self, preset: Preset) -> Self {
         self.preset = preset;
-        self.chosen.preset = true;
+        self.explicit.preset = true;
         self
     }
 
@@ -102,14 +108,14 @@ impl Policy {
         patterns: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self, SettingError> {
         self.targets = Targets::new(patterns)?;
-        self.chosen.targets = true;
+        self.explicit.targets = true;
         Ok(self)
     }
 
     /// The tools of request 1.
     pub fn with_surface(mut self, surface: Surface) -> Self {
         self.surface = surface;
-        self.chosen.surface = true;
+        self.explicit.surface = true;
         self
     }
 
@@ -122,7 +128,7 @@ impl Policy {
     /// The system prompt of request 1.
     pub fn with_first_prompt(mut self, prompt: FirstPrompt) -> Self {
         self.first_prompt = prompt;
-        self.chosen.first_prompt = true;
+        self.explicit.first_prompt = true;
         self
     }
 
@@ -141,7 +147,7 @@ impl Policy {
     /// Caps request 1's output tokens. It never raises the caller's limit. The default, 0, is no cap.
     pub fn with_output_cap(mut self, tokens: u32) -> Self {
         self.output_cap = tokens;
-        self.chosen.output_cap = true;
+        self.explicit.output_cap = true;
         self
     }
 
@@ -149,7 +155,7 @@ impl Policy {
     /// tools itself. No call is then translated.
     pub fn with_any_catalog(mut self, any_catalog: bool) -> Self {
         self.any_catalog = any_catalog;
-        self.chosen.any_catalog = true;
+        self.explicit.any_catalog = true;
         self
     }
 
@@ -227,7 +233,7 @@ impl Policy {
     /// What becomes of a request that marks itself as a subagent's or a helper's.
     pub fn with_subagents(mut self, subagents: Subagents) -> Self {
         self.subagents = subagents;
-        self.chosen.subagents = true;
+        self.explicit.subagents = true;
         self
     }
 
@@ -237,11 +243,11 @@ impl Policy {
         mut self,
         markers: impl IntoIterator<Item = (S, S)>,
     ) -> Self {
-        self.injected.markers = markers
+        self.context_markers.markers = markers
             .into_iter()
             .map(|(open, close)| (open.into(), close.into()))
             .collect();
-        self.chosen.context_markers = true;
+        self.explicit.context_markers = true;
         self
     }
 
@@ -249,14 +255,14 @@ impl Policy {
     /// [markers](Self::with_context_markers), which stay as they are.
     pub fn with_context_tags(mut self, tags: impl IntoIterator<Item: Into<String>>) -> Self {
         let name = |tag: String| tag.trim().trim_matches(['<', '>']).to_owned();
-        self.injected.tags = tags.into_iter().map(Into::into).map(name).collect();
+        self.context_markers.tags = tags.into_iter().map(Into::into).map(name).collect();
         self
     }
 
     /// Phrases, in any letter case, that stop a bootstrap when they are in what it would withhold.
     pub fn with_plan_phrases(mut self, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
         self.plan_phrases = PlanPhrases::new(phrases);
-        self.chosen.plan_phrases = true;
+        self.explicit.plan_phrases = true;
         self
     }
 
@@ -301,7 +307,7 @@ impl Policy {
         self.preset
     }
 
-    /// Whether a prompt that request 1 withholds stays so.
+    /// Whether the caller's prompt stays withheld for the whole conversation.
     #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub(crate) fn never_gives_prompt_back(&self) -> bool {
         self.later_prompt() == LaterPrompt::Withheld || self.promote_on() == PromoteOn::Never

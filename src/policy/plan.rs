@@ -2,26 +2,26 @@
 
 use super::{
     PromoteOn,
-    decision::{DecisionParts, Obstacle},
+    decision::{DecisionParts, PassCause},
 };
 use crate::{
     Stage, ToolCall,
-    wire::{CallMap, reply::Screening, request::Rewrite},
+    wire::{CallMap, reply::DiscardRules, request::Rewrite},
 };
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
     pub(crate) decision: DecisionParts,
-    /// The stage that the request puts its conversation in. One that passes moves none.
+    /// The conversation's stage after this request, or `None` to leave it as it is.
     pub(crate) next_stage: Option<Stage>,
     pub(crate) rewrite: Option<Rewrite<'a>>,
-    /// Set where the reply may promote.
+    /// The rule by which the reply promotes, if it may.
     pub(crate) promote_on: Option<PromoteOn>,
     pub(crate) translation: Option<Box<dyn CallMap>>,
-    /// Set where the reply may only look: whether a call does.
+    /// The test for a call that only looks, if the reply may make no other kind.
     pub(crate) is_look: Option<fn(&ToolCall) -> bool>,
-    /// Set where the policy wants a second try for some reply.
-    pub(crate) screening: Option<Screening>,
+    /// Which replies to discard, if any may get a second try.
+    pub(crate) discard_rules: Option<DiscardRules>,
 }
 
 impl From<DecisionParts> for Plan<'_> {
@@ -33,13 +33,13 @@ impl From<DecisionParts> for Plan<'_> {
             promote_on: None,
             translation: None,
             is_look: None,
-            screening: None,
+            discard_rules: None,
         }
     }
 }
 
-impl From<Obstacle> for Plan<'_> {
-    fn from(obstacle: Obstacle) -> Self {
-        DecisionParts::from(obstacle).into()
+impl From<PassCause> for Plan<'_> {
+    fn from(cause: PassCause) -> Self {
+        DecisionParts::from(cause).into()
     }
 }

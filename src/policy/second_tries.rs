@@ -4,12 +4,12 @@ use super::{Policy, Preset, PromoteOn};
 use crate::{
     ToolCall, minimal,
     wire::{
-        reply::{CallFinding, Screening, SecondTryCause},
-        request::{Item, Kind, Request},
+        reply::{CallFinding, DiscardRules, SecondTryCause},
+        request::{Item, ItemKind, Request},
     },
 };
 
-/// How many of the user's turns go out in request 1's shape while the model makes no call.
+/// How many of the user's turns are sent as bootstrap requests while the model makes no call.
 const MAX_WAITING_TURNS: usize = 3;
 
 /// Which try of a request this is. The default is the first.
@@ -17,7 +17,8 @@ const MAX_WAITING_TURNS: usize = 3;
 pub(crate) struct Try {
     /// Why the try before it was discarded, if there was one.
     pub(crate) cause: Option<SecondTryCause>,
-    /// Whether it must go as a later request, since its bootstrap reply did more than look.
+    /// Whether to send it with the caller's rules and tools, since the bootstrap reply did more
+    /// than look.
     pub(crate) is_redo: bool,
 }
 
@@ -47,15 +48,16 @@ impl Policy {
         self.redoes_first_answer() && !request.history().iter().any(is_work)
     }
 
-    /// Which replies to discard, if any may be. A redone request's is read in any case, to be joined.
-    pub(super) fn screening(
+    /// The rules for discarding the reply, or `None` if it needs no filter. A redo always gets
+    /// rules, since its reply must be joined to the first try's.
+    pub(super) fn discard_rules(
         &self,
         request: &Request<'_>,
         is_look: Option<fn(&ToolCall) -> bool>,
         this_try: Try,
-    ) -> Option<Screening> {
+    ) -> Option<DiscardRules> {
         let dead_reply = self.retries_dead();
-        (dead_reply || is_look.is_some() || this_try.is_redo).then(|| Screening {
+        (dead_reply || is_look.is_some() || this_try.is_redo).then(|| DiscardRules {
             dead_reply,
             may_stop_silently: request.may_stop_silently(),
             is_look,
@@ -66,17 +68,18 @@ impl Policy {
 }
 
 fn is_work(item: &Item<'_>) -> bool {
-    matches!(item.kind, Kind::Call | Kind::Result)
+    matches!(item.kind, ItemKind::Call | ItemKind::Result)
 }
 
-/// The first items of a request, as far as they are talk during which a bootstrap waits.
+/// The leading items that a bootstrap covers: up to the first call, or the reply to the last turn
+/// that may wait.
 pub(super) fn waiting_items<'r, 'a>(request: &'r Request<'a>) -> &'r [Item<'a>] {
     let last_reply = reply_starts(request).nth(MAX_WAITING_TURNS - 1);
     let items = &request.items[..last_reply.unwrap_or(request.items.len())];
     &items[..items.iter().position(is_work).unwrap_or(items.len())]
 }
 
-/// How many more of the user's turns may wait, counting the one that this request answers.
+/// How many more turns may be sent as bootstrap requests, counting this request.
 pub(super) fn turns_left(request: &Request<'_>) -> usize {
     MAX_WAITING_TURNS - reply_starts(request).take(MAX_WAITING_TURNS).count()
 }
@@ -86,7 +89,7 @@ fn reply_starts(request: &Request<'_>) -> impl Iterator<Item = usize> {
     let mut is_users_turn = true;
     let items = request.items.iter().enumerate();
     items.filter_map(move |(at, item)| {
-        is_users_turn |= item.kind == Kind::UserText;
+        is_users_turn |= item.kind == ItemKind::UserText;
         (item.kind.is_models() && std::mem::take(&mut is_users_turn)).then_some(at)
     })
 }

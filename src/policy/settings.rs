@@ -13,7 +13,7 @@ use crate::{
 /// Each field is named for its method of [`Policy`].
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a policy's settings")]
-struct Settings {
+struct PolicySettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     preset: Option<Preset>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,7 +59,7 @@ struct Settings {
 /// Which of the options that have a default the user has set. Only those are serialized, so that a
 /// saved policy gets the better defaults of a later release.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Chosen {
+pub(super) struct ExplicitOptions {
     pub(super) preset: bool,
     pub(super) targets: bool,
     pub(super) surface: bool,
@@ -71,28 +71,30 @@ pub(super) struct Chosen {
     pub(super) plan_phrases: bool,
 }
 
-impl Settings {
+impl PolicySettings {
     fn of(policy: &Policy) -> Self {
-        let (chosen, policy) = (policy.chosen, policy.clone());
+        let (explicit, policy) = (policy.explicit, policy.clone());
         let targets = policy.targets.patterns().map(String::from).collect();
         Self {
-            preset: chosen.preset.then_some(policy.preset),
-            targets: chosen.targets.then_some(targets),
-            surface: chosen.surface.then_some(SurfaceSetting(policy.surface)),
+            preset: explicit.preset.then_some(policy.preset),
+            targets: explicit.targets.then_some(targets),
+            surface: explicit.surface.then_some(SurfaceSetting(policy.surface)),
             persona: policy.persona.map(|persona| persona.0),
-            first_prompt: chosen.first_prompt.then_some(policy.first_prompt),
+            first_prompt: explicit.first_prompt.then_some(policy.first_prompt),
             later_prompt: policy.later_prompt,
             promote_on: policy.promote_on,
-            output_cap: chosen.output_cap.then_some(policy.output_cap),
-            any_catalog: chosen.any_catalog.then_some(policy.any_catalog),
+            output_cap: explicit.output_cap.then_some(policy.output_cap),
+            any_catalog: explicit.any_catalog.then_some(policy.any_catalog),
             shell_tool: policy.tool_names.shell,
             read_tool: policy.tool_names.read,
             write_tool: policy.tool_names.write,
             edit_tool: policy.tool_names.edit,
-            subagents: chosen.subagents.then_some(policy.subagents),
-            context_markers: chosen.context_markers.then_some(policy.injected.markers),
-            plan_phrases: chosen.plan_phrases.then_some(policy.plan_phrases.0),
-            context_tags: Some(policy.injected.tags).filter(|tags| !tags.is_empty()),
+            subagents: explicit.subagents.then_some(policy.subagents),
+            context_markers: explicit
+                .context_markers
+                .then_some(policy.context_markers.markers),
+            plan_phrases: explicit.plan_phrases.then_some(policy.plan_phrases.0),
+            context_tags: Some(policy.context_markers.tags).filter(|tags| !tags.is_empty()),
             retry_dead: policy.retry_dead,
             redo_first_answer: policy.redo_first_answer,
             effort: policy.effort,
@@ -130,7 +132,7 @@ impl Settings {
 
 impl<'de> Deserialize<'de> for Policy {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Settings::deserialize(deserializer)?
+        PolicySettings::deserialize(deserializer)?
             .apply_to(Self::default())
             .map_err(D::Error::custom)
     }
@@ -138,7 +140,7 @@ impl<'de> Deserialize<'de> for Policy {
 
 impl Serialize for Policy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Settings::of(self).serialize(serializer)
+        PolicySettings::of(self).serialize(serializer)
     }
 }
 
@@ -204,7 +206,7 @@ impl Policy {
     /// Takes this release's defaults as chosen, so that they are serialized too. Options that
     /// follow the preset stay unset.
     pub fn with_explicit_defaults(mut self) -> Self {
-        self.chosen = Chosen {
+        self.explicit = ExplicitOptions {
             preset: true,
             targets: true,
             surface: true,
@@ -236,8 +238,8 @@ mod tests {
         let defaults = json!(Policy::default().with_explicit_defaults());
         assert_eq!(defaults["surface"], "pair");
         for (key, value) in defaults.as_object().unwrap() {
-            let chosen = json!({key: value});
-            assert_eq!(json!(Policy::deserialize(&chosen).unwrap()), chosen);
+            let explicit = json!({key: value});
+            assert_eq!(json!(Policy::deserialize(&explicit).unwrap()), explicit);
         }
     }
 }

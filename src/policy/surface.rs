@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Obstacle, Policy, PromoteOn, Reason, Surface};
+use super::{PassCause, Policy, PromoteOn, Reason, Surface};
 use crate::{
     ToolDefinition,
     host::{Caller, NoShell},
@@ -25,32 +25,35 @@ impl Policy {
     pub(super) fn surface_for<'a>(
         &'a self,
         caller: &Caller<'_, 'a>,
-    ) -> Result<Tools<'a>, Obstacle> {
+    ) -> Result<Tools<'a>, PassCause> {
         if let Err(no_shell) = &caller.shell
             && self.translates()
         {
             return Err(match no_shell.clone() {
-                NoShell::Missing(None) => Obstacle::new(Reason::NoShell),
-                NoShell::Missing(Some(why)) => Obstacle::new(Reason::NoShell).with_detail(why),
+                NoShell::Missing(None) => PassCause::new(Reason::NoShell),
+                NoShell::Missing(Some(why)) => PassCause::new(Reason::NoShell).with_detail(why),
                 NoShell::Unusable { cause, .. } => {
-                    Obstacle::new(Reason::UnusableShell).with_detail(cause)
+                    PassCause::new(Reason::UnusableShell).with_detail(cause)
                 }
             });
         }
         let missing =
-            |name: &str| Obstacle::new(Reason::MissingTool).with_detail(format!("`{name}`"));
+            |name: &str| PassCause::new(Reason::MissingTool).with_detail(format!("`{name}`"));
         // With no promotion to come, the history would show the editor's calls as tools that the
         // model is never offered.
         let drops_editor = self.translates()
             && self.promote_on() == PromoteOn::Never
             && caller.entry(EDITOR).is_none();
-        let has_powershell =
-            self.translates() && caller.shell.as_ref().is_ok_and(|it| it.is_powershell());
+        let has_powershell = self.translates()
+            && caller
+                .shell
+                .as_ref()
+                .is_ok_and(|shell| shell.is_powershell());
         let tools: &[ToolDefinition] = match &self.surface {
             Surface::Pair | Surface::ShellOnly if has_powershell => &minimal::POWERSHELL_ONLY,
             Surface::Custom(_) if has_powershell => {
                 let cause = "the surface needs a POSIX shell, and this one is PowerShell";
-                return Err(Obstacle::new(Reason::UnusableShell).with_detail(cause.into()));
+                return Err(PassCause::new(Reason::UnusableShell).with_detail(cause.into()));
             }
             Surface::Pair if !drops_editor => &minimal::PAIR,
             Surface::Pair | Surface::ShellOnly => &minimal::SHELL_ONLY,

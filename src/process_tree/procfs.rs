@@ -4,17 +4,17 @@ use std::fs;
 
 use rustix::process::{Pid, child_subreaper, getpid, getppid};
 
-pub(crate) struct Status {
+pub(crate) struct ProcessStatus {
     pub(crate) is_zombie: bool,
     pub(super) parent: Option<Pid>,
     pub(super) session: Option<Pid>,
 }
 
-pub(crate) fn status(pid: Pid) -> Option<Status> {
+pub(crate) fn status(pid: Pid) -> Option<ProcessStatus> {
     let stat = fs::read(path(pid, "stat")).ok()?;
     let after_name = str::from_utf8(&stat[memchr::memrchr(b')', &stat)?..]).ok()?;
     let field = |index| after_name.split(' ').nth(index);
-    Some(Status {
+    Some(ProcessStatus {
         is_zombie: field(1)? == "Z",
         parent: parse_pid(field(2)?),
         session: parse_pid(field(4)?),

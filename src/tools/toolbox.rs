@@ -25,7 +25,7 @@ impl<T: Tool> BoxedTool for T {
 }
 
 #[derive(Clone)]
-struct Entry {
+struct ToolEntry {
     definition: ToolDefinition,
     tool: Arc<dyn BoxedTool>,
 }
@@ -38,7 +38,7 @@ const DEFAULT_MAX_OUTPUT: usize = 100_000;
 /// An agent's tools. Clones share them.
 #[derive(Clone, Default)]
 pub struct Toolbox {
-    entries: Vec<Entry>,
+    entries: Vec<ToolEntry>,
     reviews: Vec<Review>,
     max_output: Option<usize>,
 }
@@ -59,7 +59,7 @@ impl Toolbox {
         if self.find(definition.name()).is_some() {
             return Err(DuplicateTool(definition.name().to_owned()));
         }
-        self.entries.push(Entry {
+        self.entries.push(ToolEntry {
             definition,
             tool: Arc::new(tool),
         });
@@ -198,7 +198,7 @@ impl Toolbox {
         Approval::Change(call.arguments().to_owned())
     }
 
-    fn find(&self, name: &str) -> Option<&Entry> {
+    fn find(&self, name: &str) -> Option<&ToolEntry> {
         self.entries
             .iter()
             .find(|entry| entry.definition.name() == name)

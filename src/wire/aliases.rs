@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{
     json::{Raw, quote},
-    request::{Kind, Request},
+    request::{ItemKind, Request},
     splice::Splice,
 };
 
 const MAX_NAME: usize = 128;
-/// An underscore and six digits.
+/// The length of an alias's suffix: an underscore and six hex digits.
 const SUFFIX: usize = 7;
 
-/// By a tool's own name, its alias.
+/// Maps each refused tool name to its alias.
 #[derive(Debug)]
 pub(crate) struct Aliases(BTreeMap<String, String>);
 
@@ -25,7 +25,8 @@ impl Aliases {
         let (mut aliases, mut taken) = (BTreeMap::new(), HashSet::new());
         for name in refused {
             let mut candidates = (0..).map(|attempt| alias(name, attempt));
-            let free = candidates.find(|it| !names.contains(&**it) && !taken.contains(it))?;
+            let free = candidates
+                .find(|candidate| !names.contains(&**candidate) && !taken.contains(candidate))?;
             taken.insert(free.clone());
             aliases.insert(name.to_string(), free);
         }
@@ -36,7 +37,7 @@ impl Aliases {
         self.0.len()
     }
 
-    /// By an alias, the tool's own name.
+    /// The reverse map, from each alias to the tool's own name.
     pub(super) fn into_own_names(self) -> BTreeMap<String, String> {
         let pairs = self.0.into_iter();
         pairs.map(|(own, alias)| (alias, own)).collect()
@@ -45,16 +46,20 @@ impl Aliases {
     /// The body with the aliases in its tools, its history and its choice of a tool.
     pub(crate) fn apply(&self, request: &Request<'_>) -> String {
         let mut names = Vec::from_iter(declared_names(request));
-        for item in request.items.iter().filter(|item| item.kind == Kind::Call) {
-            let calls = request.format.shape().calls(item).into_iter();
+        for item in request
+            .items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Call)
+        {
+            let calls = request.format.api().calls(item).into_iter();
             names.extend(calls.filter_map(|call| call.name));
             names.extend(item.fields().get("namespace"));
         }
         if let Some(choice) = request.root.get("tool_choice") {
-            let allowed = choice.object().map(|it| it.items("tools"));
+            let allowed = choice.object().map(|choice| choice.items("tools"));
             for tool in allowed.into_iter().flatten().chain([choice]) {
-                let function = request.format.shape().function_of(tool);
-                names.extend(function.and_then(|it| it.get("name")));
+                let function = request.format.api().function_of(tool);
+                names.extend(function.and_then(|function| function.get("name")));
             }
         }
         let mut splice = Splice::new(request.source);
@@ -94,7 +99,7 @@ fn alias(name: &str, attempt: u32) -> String {
     let letters = name.chars().take(MAX_NAME - SUFFIX);
     let is_kept = |letter| u8::try_from(letter).is_ok_and(is_of_name);
     let stem: String = letters
-        .map(|it| if is_kept(it) { it } else { '_' })
+        .map(|letter| if is_kept(letter) { letter } else { '_' })
         .collect();
     format!("{stem}_{:06x}", hash & 0xff_ffff)
 }

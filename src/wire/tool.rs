@@ -95,12 +95,12 @@ impl<'a> CatalogEntry<'a> {
     }
 
     fn read(format: Format, raw: Raw<'a>) -> Option<Self> {
-        let function = format.shape().function_of(raw)?;
+        let function = format.api().function_of(raw)?;
         let name = function.text("name").or_else(|| function.text("type"))?;
         Some(Self {
             name: name.into(),
             raw,
-            schema: function.get(format.words().schema),
+            schema: function.get(format.keys().schema),
             function,
         })
     }

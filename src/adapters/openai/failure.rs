@@ -73,7 +73,7 @@ fn status_inside_reply(error: &ApiError) -> StatusCode {
     let is_dead = error
         .labels
         .iter()
-        .any(|label| label == reply::Failure::DEAD_REPLY);
+        .any(|label| label == reply::ReplyFailure::DEAD_REPLY);
     if is_dead || error.blames_account(None) {
         stated.unwrap_or(StatusCode::BAD_REQUEST)
     } else {

@@ -1,8 +1,8 @@
 //! A tool that replaces the one match of a text in a file.
 
-use super::{Fitting, PATH, exactness};
+use super::{PATH, ToolFit, exactness};
 use crate::{
-    host::{Tool, callee::Callee, names::EditName, schema::Schema},
+    host::{CatalogTool, names::EditName, schema::ToolSchema, template::CallTemplate},
     wire::{Renamed, json::quote},
 };
 
@@ -10,28 +10,28 @@ const SUMMARY: &str = "Replace text in a file";
 const REPLACE_ALL: &str = "replaceall allowmultiple";
 
 #[derive(Clone, Debug)]
-pub(in crate::host) struct Editing {
+pub(in crate::host) struct EditTool {
     pub(super) path: String,
     replacement: Replacement,
     /// The tool and its argument, where replacements go in a list.
-    list: Option<(Callee, String)>,
+    list: Option<(CallTemplate, String)>,
 }
 
 /// The object that takes the two texts.
 #[derive(Clone, Debug)]
 struct Replacement {
-    callee: Callee,
+    template: CallTemplate,
     old: String,
     new: String,
     /// A flag for replacing every match, where it can't be left out or is on by default.
     replace_all: Option<String>,
 }
 
-impl Editing {
-    pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&EditName>) -> Fitting<Self> {
-        let (name, fixed) = (tool.name(), named.map(|it| &it.fixed));
+impl EditTool {
+    pub(super) fn new(tool: &CatalogTool<'_, '_>, named: Option<&EditName>) -> ToolFit<Self> {
+        let (name, fixed) = (tool.name(), named.map(|named| &named.fixed));
         let schema = tool.schema().choosing("str_replace").fixing(fixed);
-        let path = schema.text(named.map(|it| &it.path), PATH)?;
+        let path = schema.text(named.map(|named| &named.path), PATH)?;
         if let Some(replacement) = Replacement::find(name, &schema, named, &path) {
             return Some(replacement.map(|replacement| Self {
                 path,
@@ -40,18 +40,18 @@ impl Editing {
             }));
         }
         schema.arguments().iter().find_map(|list| {
-            let callee = Callee::new(name, &schema, &[&path, &list.name]).ok()?;
-            let item = Schema::read(list.item()).fixing(fixed);
+            let template = CallTemplate::new(name, &schema, &[&path, &list.name]).ok()?;
+            let item = ToolSchema::read(list.item()).fixing(fixed);
             Some(Ok(Self {
                 replacement: Replacement::find(name, &item, named, "")?.ok()?,
-                list: Some((callee, list.name.clone())),
+                list: Some((template, list.name.clone())),
                 path: path.clone(),
             }))
         })
     }
 
-    /// For a tool that nobody has vouched for: it must say that it needs one exact, unique match.
-    pub(super) fn if_exact(tool: &Tool<'_, '_>) -> Fitting<Self> {
+    /// Accepts an unknown tool only if its description says that it needs one exact, unique match.
+    pub(super) fn if_exact(tool: &CatalogTool<'_, '_>) -> ToolFit<Self> {
         let (definition, has_flag) = (tool.entry.raw.0, tool.schema().like(REPLACE_ALL).is_some());
         if !exactness::needs_one_match(definition, has_flag) || exactness::is_loose(definition) {
             return None;
@@ -73,13 +73,13 @@ impl Editing {
                 .map(|flag| (flag, "false".into())),
         );
         match &self.list {
-            Some((callee, list)) => {
-                let one = replacement.callee.call(&given, SUMMARY).arguments;
-                callee.call(&[path, (list, format!("[{one}]"))], SUMMARY)
+            Some((template, list)) => {
+                let one = replacement.template.call(&given, SUMMARY).arguments;
+                template.call(&[path, (list, format!("[{one}]"))], SUMMARY)
             }
             None => {
                 given.insert(0, path);
-                replacement.callee.call(&given, SUMMARY)
+                replacement.template.call(&given, SUMMARY)
             }
         }
     }
@@ -88,24 +88,24 @@ impl Editing {
 impl Replacement {
     fn find(
         name: &str,
-        schema: &Schema<'_>,
+        schema: &ToolSchema<'_>,
         named: Option<&EditName>,
         path: &str,
-    ) -> Fitting<Self> {
+    ) -> ToolFit<Self> {
         let old = schema.text(
-            named.map(|it| &it.old),
+            named.map(|named| &named.old),
             "oldstring oldstr oldtext old search find before",
         )?;
         let new = schema.text(
-            named.map(|it| &it.new),
+            named.map(|named| &named.new),
             "newstring newstr newtext new replace replacement after",
         )?;
         let flag = schema.like(REPLACE_ALL).filter(|flag| flag.needs_false());
         let replace_all = flag.map(|flag| flag.name.clone());
         let given = [path, &old, &new, replace_all.as_deref().unwrap_or_default()];
-        Some(match Callee::new(name, schema, &given) {
-            Ok(callee) => Ok(Self {
-                callee,
+        Some(match CallTemplate::new(name, schema, &given) {
+            Ok(template) => Ok(Self {
+                template,
                 old,
                 new,
                 replace_all,

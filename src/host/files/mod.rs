@@ -1,4 +1,7 @@
-//! The caller's own tools for files.
+//! Finds the caller's own tools for reading, writing and editing files.
+//!
+//! `read`, `write` and `edit` each fit one kind of tool and write calls to it. `range` handles a
+//! read tool's line arguments, and `exactness` judges whether an edit tool matches text exactly.
 
 mod edit;
 mod exactness;
@@ -6,13 +9,13 @@ mod range;
 mod read;
 mod write;
 
-pub(super) use edit::Editing;
-pub(super) use read::Reading;
-pub(super) use write::Writing;
+pub(super) use edit::EditTool;
+pub(super) use read::ReadTool;
+pub(super) use write::WriteTool;
 
 use super::{
-    Tool,
-    names::Names,
+    CatalogTool,
+    names::ToolNames,
     profile::Profile,
     words::{any_among, is_among},
 };
@@ -33,54 +36,60 @@ pub(super) struct Offered<T> {
     advice: Option<String>,
 }
 
-/// `None` for a tool that can't do the job, and advice for one that only lacks fixed values.
-type Fitting<T> = Option<Result<T, String>>;
+/// Whether a tool fits a job: `None` if it can't do it, and `Err` with advice for the user if it
+/// only lacks values for required arguments.
+type ToolFit<T> = Option<Result<T, String>>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Files {
-    pub(super) read: Option<Offered<Reading>>,
-    pub(super) write: Option<Offered<Writing>>,
-    pub(super) edit: Option<Offered<Editing>>,
+    pub(super) read: Option<Offered<ReadTool>>,
+    pub(super) write: Option<Offered<WriteTool>>,
+    pub(super) edit: Option<Offered<EditTool>>,
 }
 
 impl Files {
-    /// The user's word goes before the profile's, and that before the rules. A named tool that a
-    /// request does not offer counts as not named.
-    pub(super) fn find(tools: &[Tool<'_, '_>], names: &Names, profile: &Profile) -> Self {
-        let tool = |name: &str| Tool::named(tools, name);
+    /// For each job, takes the tool named in the settings, then the profile's, then the best guess
+    /// from the catalog. A named tool that the request does not offer is ignored.
+    pub(super) fn find(
+        tools: &[CatalogTool<'_, '_>],
+        names: &ToolNames,
+        profile: &Profile,
+    ) -> Self {
+        let tool = |name: &str| CatalogTool::named(tools, name);
 
         let read = if let Some(named) = &names.read
             && let Some(tool) = tool(&named.name)
         {
-            Some(offered(tool, Reading::new(tool, Some(named), None)))
+            Some(offered(tool, ReadTool::new(tool, Some(named), None)))
         } else if let Some(tool) = profile.read.and_then(|read| tool(read.name)) {
-            Some(offered(tool, Reading::new(tool, None, profile.read)))
+            Some(offered(tool, ReadTool::new(tool, None, profile.read)))
         } else {
-            best(tools, reads, |tool| Reading::new(tool, None, None))
+            best(tools, reads, |tool| ReadTool::new(tool, None, None))
         };
 
         let write = if let Some(named) = &names.write
             && let Some(tool) = tool(&named.name)
         {
-            Some(offered(tool, Writing::new(tool, Some(named))))
+            Some(offered(tool, WriteTool::new(tool, Some(named))))
         } else if let Some(tool) = profile.write.and_then(tool) {
-            Some(offered(tool, Writing::new(tool, None)))
+            Some(offered(tool, WriteTool::new(tool, None)))
         } else {
-            // No description is trusted: tools that say they refuse were seen to overwrite.
+            // An unknown write tool is never used: some that claim to refuse an unread file
+            // overwrite it.
             best(tools, |tool| changes(tool, "write create save"), |_| None)
         };
 
         let edit = if let Some(named) = &names.edit
             && let Some(tool) = tool(&named.name)
         {
-            Some(offered(tool, Editing::new(tool, Some(named))))
+            Some(offered(tool, EditTool::new(tool, Some(named))))
         } else if let Some(tool) = profile.edit.and_then(tool) {
-            Some(offered(tool, Editing::new(tool, None)))
+            Some(offered(tool, EditTool::new(tool, None)))
         } else if let Some(tool) = profile.loose_edit.and_then(tool) {
             Some(offered(tool, None))
         } else {
             let verbs = "edit editor multiedit replace patch diff insert modify update";
-            best(tools, |tool| changes(tool, verbs), Editing::if_exact)
+            best(tools, |tool| changes(tool, verbs), EditTool::if_exact)
         };
         Self { read, write, edit }
     }
@@ -122,7 +131,7 @@ pub(super) fn name<T>(offered: &Option<Offered<T>>) -> Option<&str> {
     Some(&offered.as_ref()?.name)
 }
 
-fn offered<T>(tool: &Tool<'_, '_>, fitting: Fitting<T>) -> Offered<T> {
+fn offered<T>(tool: &CatalogTool<'_, '_>, fitting: ToolFit<T>) -> Offered<T> {
     let (usable, advice) = match fitting.transpose() {
         Ok(usable) => (usable, None),
         Err(advice) => (None, Some(advice)),
@@ -136,37 +145,38 @@ fn offered<T>(tool: &Tool<'_, '_>, fitting: Fitting<T>) -> Offered<T> {
 
 /// The first usable tool for a job, or else the first.
 fn best<T>(
-    tools: &[Tool<'_, '_>],
-    does_job: impl Fn(&Tool<'_, '_>) -> bool,
-    fit: impl Fn(&Tool<'_, '_>) -> Fitting<T>,
+    tools: &[CatalogTool<'_, '_>],
+    does_job: impl Fn(&CatalogTool<'_, '_>) -> bool,
+    fit: impl Fn(&CatalogTool<'_, '_>) -> ToolFit<T>,
 ) -> Option<Offered<T>> {
     let candidates = tools.iter().filter(|tool| does_job(tool));
     let candidates = candidates.map(|tool| offered(tool, fit(tool)));
     candidates.min_by_key(|candidate| candidate.usable.is_none())
 }
 
-fn reads(tool: &Tool<'_, '_>) -> bool {
+fn reads(tool: &CatalogTool<'_, '_>) -> bool {
     const VERBS: &str = "read reader view cat open get show readfile";
     let is_named_so = is_made_of(tool, VERBS) && any_among(&tool.words, VERBS);
     let is_editor = || is_made_of(tool, CHANGES) && tool.schema().offers("view");
     (is_named_so || is_editor()) && is_about_files(tool)
 }
 
-fn changes(tool: &Tool<'_, '_>, verbs: &str) -> bool {
+fn changes(tool: &CatalogTool<'_, '_>, verbs: &str) -> bool {
     is_made_of(tool, CHANGES)
         && any_among(&tool.words, verbs)
         && (any_among(&tool.words, "patch") || is_about_files(tool))
 }
 
-/// A name with any other word, such as `github_update_file`, is for files that are elsewhere.
-fn is_made_of(tool: &Tool<'_, '_>, verbs: &str) -> bool {
+/// Whether the tool's name has only these verbs and file nouns. A name with another word, such as
+/// `github_update_file`, is for remote files.
+fn is_made_of(tool: &CatalogTool<'_, '_>, verbs: &str) -> bool {
     const NOUNS: &str = "fs file files text content contents local workspace many multiple multi single \
                          tool range line lines block str string based new existing in into to and or";
     let mut words = tool.words.iter();
     words.all(|word| is_among(word, verbs) || is_among(word, NOUNS))
 }
 
-fn is_about_files(tool: &Tool<'_, '_>) -> bool {
+fn is_about_files(tool: &CatalogTool<'_, '_>) -> bool {
     let schema = tool.schema();
     schema.like(PATH).or(schema.like(PATHS)).is_some() || any_among(&tool.words, "file files")
 }

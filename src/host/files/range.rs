@@ -2,7 +2,7 @@
 
 use crate::{
     host::{
-        schema::{Argument, Schema},
+        schema::{Argument, ToolSchema},
         words::says,
     },
     minimal::editor::Lines,
@@ -12,31 +12,38 @@ use crate::{
 const PAGE: u64 = 2000;
 
 #[derive(Clone, Debug)]
-pub(super) enum Range {
+pub(super) enum LineRange {
     /// One argument, as Minimal's editor has.
     Pair(String),
     Apart {
         start: String,
         first_line: u64,
-        end: End,
+        end: RangeEnd,
         is_required: bool,
     },
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum End {
+pub(super) enum RangeEnd {
     Count(String),
     Last(String),
     Open,
 }
 
-impl Range {
-    /// `first_line` is what the tool was seen to call a file's first line, if it has been run.
-    pub(super) fn find(schema: &Schema<'_>, about: &str, first_line: Option<u64>) -> Option<Self> {
-        if let Some(pair) = schema.like("viewrange").filter(|it| it.takes("array")) {
+impl LineRange {
+    /// `first_line` is the number of a file's first line (0 or 1), if a profile knows it.
+    pub(super) fn find(
+        schema: &ToolSchema<'_>,
+        about: &str,
+        first_line: Option<u64>,
+    ) -> Option<Self> {
+        if let Some(pair) = schema
+            .like("viewrange")
+            .filter(|argument| argument.takes("array"))
+        {
             return Some(Self::Pair(pair.name.clone()));
         }
-        let find = |names| schema.like(names).filter(|it| counts_lines(it));
+        let find = |names| schema.like(names).filter(|argument| counts_lines(argument));
         let start = find("offset lineoffset startline fromline firstline linestart start")?;
         let count = find("limit nlines numlines maxlines linecount count");
         let last = find("endline toline lastline lineend end");
@@ -46,11 +53,11 @@ impl Range {
             is_required: [Some(start), count, last]
                 .iter()
                 .flatten()
-                .any(|it| it.must_be_given()),
+                .any(|argument| argument.must_be_given()),
             end: match (count, last) {
-                (Some(count), _) => End::Count(count.name.clone()),
-                (None, Some(last)) => End::Last(last.name.clone()),
-                (None, None) => End::Open,
+                (Some(count), _) => RangeEnd::Count(count.name.clone()),
+                (None, Some(last)) => RangeEnd::Last(last.name.clone()),
+                (None, None) => RangeEnd::Open,
             },
         })
     }
@@ -86,12 +93,12 @@ impl Range {
         };
         let mut given = vec![(start.as_str(), (lines.first - 1 + first_line).to_string())];
         match (end, lines.last) {
-            (End::Count(name), Some(last)) => {
+            (RangeEnd::Count(name), Some(last)) => {
                 given.push((name, (last - lines.first + 1).to_string()))
             }
             // Where lines count from 0 this may be one too many, and is never one too few.
-            (End::Last(name), Some(last)) => given.push((name, last.to_string())),
-            (End::Open, _) | (_, None) => {}
+            (RangeEnd::Last(name), Some(last)) => given.push((name, last.to_string())),
+            (RangeEnd::Open, _) | (_, None) => {}
         }
         given
     }
@@ -103,7 +110,8 @@ fn counts_lines(argument: &Argument<'_>) -> bool {
     (argument.takes("integer") || argument.takes("number")) && !counts_bytes
 }
 
-/// The argument's own words go before its default and the tool's.
+/// Guesses whether lines count from 0 or 1: by the argument's description, then its default and the
+/// tool's description.
 fn guess_first_line(start: &Argument<'_>, about: &str) -> u64 {
     let from_zero = ["0-based", "0-indexed", "zero-based", "zero-indexed"];
     let own = start.description();

@@ -1,33 +1,33 @@
 //! A tool that writes a file, and refuses to overwrite one that has not been read.
 
-use super::{Fitting, PATH};
+use super::{PATH, ToolFit};
 use crate::{
-    host::{Tool, callee::Callee, names::WriteName},
+    host::{CatalogTool, names::WriteName, template::CallTemplate},
     wire::{Renamed, json::quote},
 };
 
 #[derive(Clone, Debug)]
-pub(in crate::host) struct Writing {
-    callee: Callee,
+pub(in crate::host) struct WriteTool {
+    template: CallTemplate,
     pub(super) path: String,
     content: String,
 }
 
-impl Writing {
-    pub(super) fn new(tool: &Tool<'_, '_>, named: Option<&WriteName>) -> Fitting<Self> {
+impl WriteTool {
+    pub(super) fn new(tool: &CatalogTool<'_, '_>, named: Option<&WriteName>) -> ToolFit<Self> {
         let schema = tool
             .schema()
             .choosing("create")
-            .fixing(named.map(|it| &it.fixed));
-        let path = schema.text(named.map(|it| &it.path), PATH)?;
+            .fixing(named.map(|named| &named.fixed));
+        let path = schema.text(named.map(|named| &named.path), PATH)?;
         let content = schema.text(
-            named.map(|it| &it.content),
+            named.map(|named| &named.content),
             "content contents text filetext",
         )?;
         Some(
-            match Callee::new(tool.name(), &schema, &[&path, &content]) {
-                Ok(callee) => Ok(Self {
-                    callee,
+            match CallTemplate::new(tool.name(), &schema, &[&path, &content]) {
+                Ok(template) => Ok(Self {
+                    template,
                     path,
                     content,
                 }),
@@ -40,6 +40,6 @@ impl Writing {
 
     pub(in crate::host) fn call(&self, path: &str, text: &str) -> Renamed {
         let given = [(&*self.path, quote(path)), (&*self.content, quote(text))];
-        self.callee.call(&given, "Create a file")
+        self.template.call(&given, "Create a file")
     }
 }

@@ -1,6 +1,6 @@
 //! Claude Code 2.1.358.
 
-use crate::host::profile::{Mark, Profile, Reads};
+use crate::host::profile::{KnownReadTool, Mark, Profile};
 
 const BILLING_LINE: &str = "x-anthropic-billing-header";
 
@@ -12,7 +12,7 @@ pub(super) const PROFILE: Profile = Profile {
     ],
     // On Windows it is Git Bash, and PowerShell is another tool.
     posix_shell: Some("Bash"),
-    read: Some(Reads::files("Read")),
+    read: Some(KnownReadTool::files("Read")),
     edit: Some("Edit"),
     // `Write` says that it refuses an unread file, but under DeepSeek's model names it overwrites.
     write: None,

@@ -1,6 +1,6 @@
 //! opencode 1.19.5. Its `bash` may be PowerShell, and then says so.
 
-use crate::host::profile::{Mark, Profile, Reads};
+use crate::host::profile::{KnownReadTool, Mark, Profile};
 
 pub(super) const PROFILE: Profile = Profile {
     name: "opencode",
@@ -9,7 +9,7 @@ pub(super) const PROFILE: Profile = Profile {
         Mark::Prompt("You are opencode", ""),
     ],
     cmd_advice: "in the agent's own settings, set `shell` to Git Bash or PowerShell",
-    read: Some(Reads::files_and_folders("read")),
+    read: Some(KnownReadTool::files_and_folders("read")),
     loose_edit: Some("edit"),
     // `write` says that it refuses an unread file, but it overwrites.
     write: None,

@@ -1,6 +1,6 @@
 //! Qwen Code 0.24.4.
 
-use crate::host::profile::{Mark, Profile, Reads};
+use crate::host::profile::{KnownReadTool, Mark, Profile};
 
 pub(super) const PROFILE: Profile = Profile {
     name: "qwen-code",
@@ -9,9 +9,9 @@ pub(super) const PROFILE: Profile = Profile {
         Mark::Prompt("You are Qwen Code", ""),
     ],
     cmd_advice: "start the agent from Git Bash",
-    read: Some(Reads {
+    read: Some(KnownReadTool {
         first_line: 0,
-        ..Reads::files("read_file")
+        ..KnownReadTool::files("read_file")
     }),
     edit: Some("edit"),
     write: Some("write_file"),

@@ -1,4 +1,4 @@
-//! One try's reply on its way to the caller.
+//! Runs one try's reply through its filter, and promotes the conversation if it is accepted.
 
 use std::time::Instant;
 
@@ -8,51 +8,59 @@ use super::record::TryRecord;
 use crate::{
     layer::{
         tap::Tap,
-        watch::{Promotion, Terms},
+        watch::{Promotion, RetryPlan},
     },
-    wire::reply::{Outlet, Screen},
+    wire::reply::{JoinedReply, TryFilter},
 };
 
-pub(super) struct Delivery {
-    pub(super) screen: Screen,
-    pub(super) outlet: Outlet,
+pub(super) struct TryDelivery {
+    pub(super) filter: TryFilter,
+    pub(super) joined_reply: JoinedReply,
     is_bootstrap: bool,
     promotion: Option<Promotion>,
     record: TryRecord,
 }
 
-impl Delivery {
-    pub(super) fn new(terms: Terms, mut outlet: Outlet, record: TryRecord) -> Self {
+impl TryDelivery {
+    pub(super) fn new(
+        retry_plan: RetryPlan,
+        mut joined_reply: JoinedReply,
+        record: TryRecord,
+    ) -> Self {
         Self {
-            screen: Screen::new(terms.format, terms.screening, &mut outlet),
-            outlet,
-            is_bootstrap: terms.is_bootstrap,
-            promotion: terms.promotion,
+            filter: TryFilter::new(
+                retry_plan.format,
+                retry_plan.discard_rules,
+                &mut joined_reply,
+            ),
+            joined_reply,
+            is_bootstrap: retry_plan.is_bootstrap,
+            promotion: retry_plan.promotion,
             record,
         }
     }
 
-    /// Whether this is a bootstrap reply that is not yet known to stand.
+    /// Whether this is a bootstrap reply that has not been accepted yet.
     #[cfg_attr(not(feature = "reqwest-middleware"), expect(dead_code))]
     pub(super) fn is_open_bootstrap(&self) -> bool {
-        self.is_bootstrap && !self.screen.is_accepted()
+        self.is_bootstrap && !self.filter.is_accepted()
     }
 
     fn take_ready(&mut self) -> Bytes {
-        if let Some(answer) = self.screen.accepted_answer()
+        if let Some(answer) = self.filter.accepted_answer()
             && let Some(promotion) = self.promotion.take()
         {
             promotion.decide(answer);
         }
-        self.outlet.take_ready()
+        self.joined_reply.take_ready()
     }
 }
 
-impl Tap for Delivery {
+impl Tap for TryDelivery {
     fn frame(&mut self, frame: Bytes) -> Bytes {
-        let known_prose = self.screen.prose_size();
-        self.screen.read(&frame, &mut self.outlet);
-        if self.screen.prose_size() > known_prose {
+        let known_prose = self.filter.prose_size();
+        self.filter.read(&frame, &mut self.joined_reply);
+        if self.filter.prose_size() > known_prose {
             let mut record = self.record.lock();
             record.has_output = true;
             record.progress += 1;
@@ -65,15 +73,15 @@ impl Tap for Delivery {
     }
 
     fn is_done(&self) -> bool {
-        self.screen.end().is_some()
+        self.filter.end().is_some()
     }
 
     fn idle(&mut self) -> Option<Bytes> {
-        self.outlet.keep_alive(Instant::now())
+        self.joined_reply.keep_alive(Instant::now())
     }
 
     fn flush(&mut self) -> Bytes {
-        self.screen.finish(&mut self.outlet);
+        self.filter.finish(&mut self.joined_reply);
         self.take_ready()
     }
 }

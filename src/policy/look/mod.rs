@@ -9,7 +9,7 @@ mod secrets;
 mod tests;
 mod words;
 
-use words::{Dialect, Word};
+use words::{ShellSyntax, Word};
 
 use crate::{
     ToolCall,
@@ -20,29 +20,29 @@ use crate::{
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
-/// A longer command line is no ordinary look.
+/// A longer command line is never counted as a look.
 const MAX_COMMAND: usize = 4 << 10;
 
-/// No option makes one of these write or run anything. They print no file's content.
+/// Programs that can't write or run anything, whatever their options, and print no file's content.
 const LISTERS: &str = "basename cd df dirname du echo id ls nproc pwd readlink realpath stat true \
     type uname wc which whoami";
-/// The same, for programs that do print content.
+/// Programs that can't write or run anything, but do print a file's content.
 const READERS: &str = "cat cmp cut egrep fgrep grep head nl tac tr";
 
 /// The options that a program may have: the letters of the short ones, and the long ones' names.
-struct Options(&'static str, &'static str);
+struct AllowedOptions(&'static str, &'static str);
 
-const DIFF: Options = Options("bquw", "brief unified");
-const FILE: Options = Options("bi", "brief mime mime-type");
-const SORT: Options = Options("bdfghknrstuV", "numeric-sort reverse unique");
-const TAIL: Options = Options("cnqv", "bytes lines");
-const TREE: Options = Options("adfhipsCFILP", "dirsfirst gitignore noreport prune");
-const RG: Options = Options(
+const DIFF: AllowedOptions = AllowedOptions("bquw", "brief unified");
+const FILE: AllowedOptions = AllowedOptions("bi", "brief mime mime-type");
+const SORT: AllowedOptions = AllowedOptions("bdfghknrstuV", "numeric-sort reverse unique");
+const TAIL: AllowedOptions = AllowedOptions("cnqv", "bytes lines");
+const TREE: AllowedOptions = AllowedOptions("adfhipsCFILP", "dirsfirst gitignore noreport prune");
+const RG: AllowedOptions = AllowedOptions(
     "cefgilmnostuvwxABCEFHILNST",
     "color context count files files-with-matches fixed-strings glob heading hidden iglob \
      ignore-case line-number max-count max-depth no-heading no-ignore smart-case sort type type-not word-regexp",
 );
-const GIT: Options = Options(
+const GIT: AllowedOptions = AllowedOptions(
     "abcdeilnprsuwABCEFLMSU",
     "abbrev-commit abbrev-ref all always author branch cached check color date decorate exclude-standard \
      follow format graph grep is-inside-work-tree max-count name-only name-status no-color no-decorate \
@@ -50,7 +50,7 @@ const GIT: Options = Options(
      since staged stat summary tags unified untracked-files until",
 );
 const GIT_READERS: &str = "blame describe diff grep log ls-files ls-tree rev-parse show status";
-/// With any other word, these subcommands may change something.
+/// Git subcommands that only list, as long as they have no arguments but these.
 const GIT_LISTS: [(&str, &str); 3] = [
     (
         "branch",
@@ -76,68 +76,68 @@ pub(super) fn test_for(caller: &Caller<'_, '_>) -> fn(&ToolCall) -> bool {
         .as_ref()
         .is_ok_and(|shell| shell.is_powershell())
     {
-        |call| is_look(call, Dialect::PowerShell).unwrap_or(false)
+        |call| is_look(call, ShellSyntax::PowerShell).unwrap_or(false)
     } else {
-        |call| is_look(call, Dialect::Posix).unwrap_or(false)
+        |call| is_look(call, ShellSyntax::Posix).unwrap_or(false)
     }
 }
 
-fn is_look(call: &ToolCall, dialect: Dialect) -> Option<bool> {
+fn is_look(call: &ToolCall, syntax: ShellSyntax) -> Option<bool> {
     let arguments = unwrapped(call.arguments());
     let members = Object::parse(&arguments)?;
     let keys = members.members.iter().map(|member| member.key.text());
     let mut keys: Vec<_> = keys.collect::<Option<_>>()?;
     keys.sort();
-    // Readers disagree on which of two values counts.
+    // JSON parsers disagree on which of two duplicate keys counts.
     if keys.windows(2).any(|pair| pair[0] == pair[1]) {
         return None;
     }
-    match (call.name(), dialect) {
-        (minimal::EDITOR, Dialect::Posix) => {
+    match (call.name(), syntax) {
+        (minimal::EDITOR, ShellSyntax::Posix) => {
             let editor::Call { path, command } = editor::Call::parse(&arguments).ok()?;
             Some(matches!(command, editor::Command::View { .. }) && !secrets::is_named_by(&path))
         }
-        (minimal::SHELL, Dialect::Posix) | (minimal::POWERSHELL, Dialect::PowerShell) => {
+        (minimal::SHELL, ShellSyntax::Posix) | (minimal::POWERSHELL, ShellSyntax::PowerShell) => {
             // The caller's shell gets the other arguments too, and one may lift its sandbox.
             let is_plain = keys
                 .iter()
                 .all(|key| is_among(key, "command description timeout"));
-            Some(is_plain && line_looks(&members.text(minimal::COMMAND)?, dialect))
+            Some(is_plain && line_looks(&members.text(minimal::COMMAND)?, syntax))
         }
         _ => None,
     }
 }
 
-fn line_looks(line: &str, dialect: Dialect) -> bool {
+fn line_looks(line: &str, syntax: ShellSyntax) -> bool {
     if line.len() > MAX_COMMAND {
         return false;
     }
-    let commands = words::split(line, dialect).unwrap_or_default();
-    !commands.is_empty() && commands.iter().all(|words| command_looks(words, dialect))
+    let commands = words::split(line, syntax).unwrap_or_default();
+    !commands.is_empty() && commands.iter().all(|words| command_looks(words, syntax))
 }
 
-fn command_looks(words: &[Word], dialect: Dialect) -> bool {
+fn command_looks(words: &[Word], syntax: ShellSyntax) -> bool {
     let Some((program, words)) = words.split_first() else {
         return false;
     };
     let program = program.text.as_str();
     let arguments: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
-    if secrets::may_be_shown(program, words, dialect) {
+    if secrets::may_be_shown(program, words, syntax) {
         return false;
     }
-    if dialect == Dialect::PowerShell && !is_among(program, "git rg") {
+    if syntax == ShellSyntax::PowerShell && !is_among(program, "git rg") {
         return cmdlet_looks(program, &arguments);
     }
     if is_among(program, LISTERS) || is_among(program, READERS) {
         return true;
     }
-    // A wildcard may become a file's name that reads as an option.
+    // A wildcard may expand to a file name that starts with `-`, and so act as an option.
     let may_become_option =
         |word: &Word| word.has_wildcard && word.text.starts_with(['*', '?', '[', '-']);
     !words.iter().any(may_become_option) && program_looks(program, &arguments)
 }
 
-/// For the programs that an option or an operand can make write or run something.
+/// Checks the programs that can write or run something when given the wrong option or operand.
 fn program_looks(program: &str, arguments: &[&str]) -> bool {
     match (program, arguments) {
         ("command", ["-v", name]) | ("test", ["-d" | "-e" | "-f", name]) => !name.starts_with('-'),
@@ -165,7 +165,7 @@ fn program_looks(program: &str, arguments: &[&str]) -> bool {
         ("sort", _) => SORT.allow(arguments),
         ("tail", _) => TAIL.allow(arguments),
         ("tree", _) => TREE.allow(arguments),
-        // An operand may be its output.
+        // No operands, since the second one is an output file.
         ("uniq", [] | ["-c" | "-d" | "-u"]) => true,
         ("xargs", ["wc"] | ["wc", "-l"]) => true,
         _ => false,
@@ -218,8 +218,9 @@ fn cmdlet_looks(cmdlet: &str, arguments: &[&str]) -> bool {
     is_among(&cmdlet.to_lowercase(), CMDLETS) && arguments.iter().all(is_allowed)
 }
 
-impl Options {
-    /// A value that is joined to a short option must pass as options too.
+impl AllowedOptions {
+    /// Whether every option is allowed. In `-xVALUE`, the value's letters are checked as options
+    /// too.
     fn allow(&self, arguments: &[&str]) -> bool {
         let Self(letters, names) = self;
         arguments.iter().all(|word| {

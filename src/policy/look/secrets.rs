@@ -2,7 +2,7 @@
 
 use super::{
     LISTERS, WILDCARDS, is_among,
-    words::{Dialect, Word},
+    words::{ShellSyntax, Word},
 };
 
 /// A path or a search that holds one of these is likely to be about a secret.
@@ -18,7 +18,7 @@ const WORDS: [&str; 10] = [
     "secret",
     "service-account",
 ];
-/// So is a search for just one of these.
+/// A search for exactly one of these words is likely to be for a secret.
 const SEARCHES: &str = "auth bearer begin key keys pass sk- token";
 const FILES_AND_FOLDERS: &str = ".aws .azure .bash_profile .bashrc .claude.json .codex .config .dev.vars \
     .docker .envrc .gnupg .kube .my.cnf .netrc .npmrc .pgpass .profile .pypirc .ssh .zshenv .zshrc \
@@ -27,12 +27,12 @@ const EXTENSIONS: &str = "env jks key keystore p12 pem pfx tfstate tfvars token"
 const ENDINGS: [&str; 9] = [
     "-key", "-token", "_dsa", "_ecdsa", "_ed25519", "_history", "_key", "_rsa", "_token",
 ];
-/// A wildcard that may take in one of these may show a secret.
+/// Typical names of secret files. A wildcard that may match one of them may show a secret.
 const SAMPLES: &str = "a.env a.key a.pem credentials environ id_ed25519 id_rsa secrets";
 
-pub(super) fn may_be_shown(program: &str, words: &[Word], dialect: Dialect) -> bool {
+pub(super) fn may_be_shown(program: &str, words: &[Word], syntax: ShellSyntax) -> bool {
     let texts: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
-    if dialect == Dialect::PowerShell && powershell_may_show(&program.to_lowercase(), &texts) {
+    if syntax == ShellSyntax::PowerShell && powershell_may_show(&program.to_lowercase(), &texts) {
         return true;
     }
     let is_search =
@@ -59,7 +59,7 @@ pub(super) fn may_be_shown(program: &str, words: &[Word], dialect: Dialect) -> b
             .map_or(&*word.text, |(_, value)| value);
         let chooses_files = is_search && (is_glob_option(before) || is_glob_option(&word.text));
         // PowerShell's cmdlets expand a wildcard themselves, even in quotes.
-        let expands = word.has_wildcard || dialect == Dialect::PowerShell || chooses_files;
+        let expands = word.has_wildcard || syntax == ShellSyntax::PowerShell || chooses_files;
         is_named_by(&word.text)
             || (expands && program != "ls" && has_hidden_wildcard(glob))
             || (expands && (shows_whole_files || chooses_files) && takes_sample(glob))
@@ -69,7 +69,7 @@ pub(super) fn may_be_shown(program: &str, words: &[Word], dialect: Dialect) -> b
 fn powershell_may_show(cmdlet: &str, arguments: &[&str]) -> bool {
     // Only a disk's letter may stand before a colon, since `env:` is a drive too.
     let is_drive = |word: &&str| word.rfind(':').is_some_and(|colon| colon != 1);
-    // A server is offered the user's login.
+    // Opening a UNC path sends the user's credentials to that server.
     let is_server = |word: &&str| word.replace('\\', "/").starts_with("//");
     // With no path, these read whichever files are piped to them.
     let reads_piped_files = is_among(cmdlet, "cat gc get-content type")
@@ -149,13 +149,14 @@ pub(super) fn is_named_by(path: &str) -> bool {
         || path.split(['/', '\\', ':', '=']).any(is_secret_name)
 }
 
-/// Whether a wildcard may take in a file or folder whose name starts with a dot.
+/// Whether a wildcard may match a file or folder whose name starts with a dot.
 fn has_hidden_wildcard(glob: &str) -> bool {
     let mut names = glob.split(['/', '\\']);
     names.any(|name| name.starts_with('.') && name.contains(WILDCARDS))
 }
 
-/// Only what stands before the first wildcard and after the last is compared.
+/// Whether a glob may match one of `SAMPLES`. Only the text before its first wildcard and after its
+/// last is compared.
 fn takes_sample(glob: &str) -> bool {
     let name = glob.rsplit(['/', '\\']).next().unwrap_or_default();
     let Some((start, _)) = name.split_once(WILDCARDS) else {

@@ -1,7 +1,7 @@
 use super::*;
 
 fn looks(line: &str) -> bool {
-    line_looks(line, Dialect::Posix)
+    line_looks(line, ShellSyntax::Posix)
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn a_likely_secret_is_no_look() {
 
 #[test]
 fn powershell_has_a_list_of_its_own() {
-    let looks = |line| line_looks(line, Dialect::PowerShell);
+    let looks = |line| line_looks(line, ShellSyntax::PowerShell);
     for line in [
         r"Get-Location; Get-ChildItem -Force 'C:\my app' 2>$null | Select-Object Name, Length",
         r"gci -Recurse -Filter *.cs | select -First 20; git status --short; cat .\README.md; echo '---'",
@@ -242,7 +242,7 @@ fn only_minimals_tools_with_plain_arguments_look() {
             false,
         ),
     ] {
-        let found = is_look(&ToolCall::new("c", name, arguments), Dialect::Posix);
+        let found = is_look(&ToolCall::new("c", name, arguments), ShellSyntax::Posix);
         assert_eq!(found == Some(true), expected, "{arguments}");
     }
 }

@@ -3,7 +3,7 @@
 use std::mem;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum ShellSyntax {
     Posix,
     PowerShell,
 }
@@ -18,7 +18,7 @@ pub(super) struct Word {
 
 const SEPARATORS: [&str; 5] = ["&&", "||", "|", ";", "\n"];
 
-impl Dialect {
+impl ShellSyntax {
     /// The redirections that write no file.
     fn redirections(self) -> &'static [&'static str] {
         match self {
@@ -48,7 +48,7 @@ impl Dialect {
 }
 
 /// Each command's words, or `None` if the line holds anything but plain commands in a row.
-pub(super) fn split(line: &str, dialect: Dialect) -> Option<Vec<Vec<Word>>> {
+pub(super) fn split(line: &str, syntax: ShellSyntax) -> Option<Vec<Vec<Word>>> {
     // PowerShell takes typographic quotes and dashes for the plain ones.
     let is_unclear = |letter: char| {
         let is_odd_space = letter.is_control() || letter.is_whitespace();
@@ -60,26 +60,26 @@ pub(super) fn split(line: &str, dialect: Dialect) -> Option<Vec<Vec<Word>>> {
     let (mut commands, mut words) = (Vec::new(), Vec::new());
     let mut rest = line;
     loop {
-        rest = rest.trim_start_matches(|letter| dialect.is_blank(letter));
+        rest = rest.trim_start_matches(|letter| syntax.is_blank(letter));
         let after = |choices: &[&str]| choices.iter().find_map(|choice| rest.strip_prefix(choice));
         rest = if rest.is_empty() {
             break;
         } else if let Some(after) = after(&SEPARATORS) {
             commands.push(mem::take(&mut words));
             after
-        } else if let Some(after) = after(dialect.redirections()) {
-            dialect.ends_word(after).then_some(after)?
+        } else if let Some(after) = after(syntax.redirections()) {
+            syntax.ends_word(after).then_some(after)?
         } else if let Some(after) = after(&["&>/dev/null", "&> /dev/null"]) {
             // dash reads `&` and `>` apart, and would run any word after them.
             let after = after.trim_start_matches(' ');
-            (dialect == Dialect::Posix && dialect.ends_word(after)).then_some(after)?
+            (syntax == ShellSyntax::Posix && syntax.ends_word(after)).then_some(after)?
         } else if let Some(comment) = rest.strip_prefix('#') {
             // An interactive shell may not know comments, so this one must hold no syntax.
             let is_plain = |letter: char| letter.is_alphanumeric() || " .,:-_/".contains(letter);
             let after = comment.trim_start_matches(is_plain);
             (words.is_empty() && (after.is_empty() || after.starts_with('\n'))).then_some(after)?
         } else {
-            let (word, after) = read_word(rest, dialect)?;
+            let (word, after) = read_word(rest, syntax)?;
             words.push(word);
             after
         };
@@ -89,24 +89,25 @@ pub(super) fn split(line: &str, dialect: Dialect) -> Option<Vec<Vec<Word>>> {
     Some(commands)
 }
 
-fn read_word(mut rest: &str, dialect: Dialect) -> Option<(Word, &str)> {
+fn read_word(mut rest: &str, syntax: ShellSyntax) -> Option<(Word, &str)> {
     let mut word = Word::default();
-    while !dialect.ends_word(rest) {
+    while !syntax.ends_word(rest) {
         let letter = rest.chars().next()?;
         rest = &rest[letter.len_utf8()..];
         match letter {
             '\'' | '"' => {
                 let (quoted, after) = rest.split_once(letter)?;
                 // PowerShell starts a new argument after a quote, and may split one at an inner quote.
-                let stands_alone = word.text.is_empty() && dialect.ends_word(after);
-                let is_clear = dialect == Dialect::Posix || (stands_alone && !quoted.contains('"'));
+                let stands_alone = word.text.is_empty() && syntax.ends_word(after);
+                let is_clear =
+                    syntax == ShellSyntax::Posix || (stands_alone && !quoted.contains('"'));
                 if !is_clear || !is_only_text(quoted, letter) {
                     return None;
                 }
                 word.text.push_str(quoted);
                 rest = after;
             }
-            '\\' if dialect == Dialect::Posix => {
+            '\\' if syntax == ShellSyntax::Posix => {
                 let escaped = rest.chars().next().filter(char::is_ascii_punctuation)?;
                 word.text.push(escaped);
                 rest = &rest[1..];
@@ -115,9 +116,9 @@ fn read_word(mut rest: &str, dialect: Dialect) -> Option<(Word, &str)> {
                 word.has_wildcard = true;
                 word.text.push(letter);
             }
-            // Alone it is `find`'s "not", and before a word it recalls an earlier command.
-            '!' if word.text.is_empty() && dialect.ends_word(rest) => word.text.push(letter),
-            '@' | '%' if dialect == Dialect::PowerShell => return None,
+            // A lone `!` is `find`'s "not". Before a word it would be history expansion.
+            '!' if word.text.is_empty() && syntax.ends_word(rest) => word.text.push(letter),
+            '@' | '%' if syntax == ShellSyntax::PowerShell => return None,
             '-' | '_' | '.' | '/' | '\\' | ':' | '=' | '+' | ',' | '~' | '^' | '@' | '%' => {
                 word.text.push(letter);
             }

@@ -2,7 +2,7 @@
 
 use crate::tools::syntax::{self, word};
 
-pub(super) struct Command {
+pub(super) struct SimpleCommand {
     pub(super) words: Vec<String>,
     /// Where the command starts, and where the subshell that holds it ends.
     pub(super) start: usize,
@@ -12,10 +12,10 @@ pub(super) struct Command {
 }
 
 /// Every command in source order, those inside substitutions and loops too.
-pub(super) fn parse(script: &str) -> Option<Vec<Command>> {
+pub(super) fn parse(script: &str) -> Option<Vec<SimpleCommand>> {
     let (script, tree) = syntax::parse(script)?;
     let script = &script;
-    let mut commands: Vec<Command> = Vec::new();
+    let mut commands: Vec<SimpleCommand> = Vec::new();
     let mut cursor = tree.walk();
     let mut pending = vec![(tree.root_node(), usize::MAX)];
     let mut last_command_end = 0;
@@ -31,7 +31,7 @@ pub(super) fn parse(script: &str) -> Option<Vec<Command>> {
             }
             "command" => {
                 last_command_end = node.end_byte();
-                commands.push(Command {
+                commands.push(SimpleCommand {
                     words: [words_of("name"), words_of("argument")].concat(),
                     start: node.start_byte(),
                     scope_end,

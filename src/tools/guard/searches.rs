@@ -39,7 +39,7 @@ fn scan(script: &str, start_folder: Option<&str>, nesting: u32) -> Option<Blocke
             |script: &str| (nesting < MAX_NESTING).then(|| scan(script, folder, nesting + 1))?;
         let blocked = match program {
             "cd" | "pushd" => {
-                let target = Options::split(arguments, "", "")
+                let target = GetoptArguments::split(arguments, "", "")
                     .operands
                     .pop()
                     .filter(|&to| to != "-");
@@ -55,7 +55,7 @@ fn scan(script: &str, start_folder: Option<&str>, nesting: u32) -> Option<Blocke
             }
             "eval" => inner(&arguments.join(" ")),
             "bash" | "sh" | "dash" | "zsh" => {
-                let options = Options::split(arguments, "oO", "");
+                let options = GetoptArguments::split(arguments, "oO", "");
                 options
                     .operands
                     .first()
@@ -119,7 +119,7 @@ fn without_wrappers(mut words: &[String]) -> Option<(&str, &[String])> {
 
 /// Where a recursive search starts; an empty list is the working folder. `None` is no such search.
 fn roots<'a>(program: &str, arguments: &'a [String]) -> Option<Vec<&'a str>> {
-    let after_pattern = |options: Options<'a>| {
+    let after_pattern = |options: GetoptArguments<'a>| {
         let is_pattern_first = !options.has(&["e", "f", "regexp", "file", "files"]);
         options
             .operands
@@ -131,7 +131,7 @@ fn roots<'a>(program: &str, arguments: &'a [String]) -> Option<Vec<&'a str>> {
         "grep" | "egrep" | "fgrep" => {
             let long = "regexp file max-count after-context before-context context include exclude \
                         exclude-dir exclude-from directories devices binary-files label";
-            let options = Options::split(arguments, "efmABCdD", long);
+            let options = GetoptArguments::split(arguments, "efmABCdD", long);
             let by_action = options
                 .flags
                 .iter()
@@ -144,12 +144,12 @@ fn roots<'a>(program: &str, arguments: &'a [String]) -> Option<Vec<&'a str>> {
             let long = "regexp file glob iglob type type-not type-add max-count max-depth max-columns \
                         max-filesize after-context before-context context replace threads encoding color \
                         colors sort sortr ignore-file pre path-separator context-separator engine";
-            let options = Options::split(arguments, "efgtTmMABCdjrE", long);
+            let options = GetoptArguments::split(arguments, "efgtTmMABCdjrE", long);
             (!options.has(&["V", "version", "h", "help", "type-list"]))
                 .then(|| after_pattern(options))
         }
         "ls" => {
-            let options = Options::split(arguments, "IwT", "ignore hide width");
+            let options = GetoptArguments::split(arguments, "IwT", "ignore hide width");
             options.has(&["R", "recursive"]).then_some(options.operands)
         }
         "find" => {
@@ -168,12 +168,12 @@ fn roots<'a>(program: &str, arguments: &'a [String]) -> Option<Vec<&'a str>> {
 }
 
 /// Arguments as getopt reads them.
-struct Options<'a> {
+struct GetoptArguments<'a> {
     flags: Vec<(&'a str, &'a str)>,
     operands: Vec<&'a str>,
 }
 
-impl<'a> Options<'a> {
+impl<'a> GetoptArguments<'a> {
     /// `short` and `long` list the flags that take a value.
     fn split(arguments: &'a [String], short: &str, long: &str) -> Self {
         let (mut flags, mut operands) = (Vec::new(), Vec::new());

@@ -11,7 +11,7 @@ use super::{
     capture::{Capture, Unshown},
     effect::Effect,
     history::{self, Doubt, Expected},
-    session::{Ending, Session},
+    session::{CommandEnding, Session},
 };
 use crate::{
     conversation::shell_record::ShellRecord,
@@ -35,11 +35,11 @@ const RESTORE_TIMEOUT: Duration = Duration::from_secs(30);
 pub(super) struct ChatShell {
     /// How many calls have left a state that those queued behind them were not written for.
     halts: AtomicU64,
-    state: Mutex<State>,
+    state: Mutex<ShellState>,
 }
 
 #[derive(Default)]
-struct State {
+struct ShellState {
     session: Option<Session>,
     record: ShellRecord,
     /// Shells that timed out, kept for the jobs that outlived them.
@@ -73,7 +73,7 @@ impl ChatShell {
     }
 }
 
-impl State {
+impl ShellState {
     /// An error says why the command did not run.
     async fn run(
         &mut self,
@@ -96,7 +96,7 @@ impl State {
 
         let (capture, ending) = session.run(command, timeout).await;
         let (note, is_error) = match ending {
-            Ending::Finished(session, status) => {
+            CommandEnding::Finished(session, status) => {
                 self.session = Some(session);
                 self.record.has_more_state = had_more_state || effect == Effect::More;
                 // bash starts the message of a failed `cd` in this way, in any language.
@@ -109,14 +109,14 @@ impl State {
                 let note = (code != 0).then(|| format!("[exit code: {code}]"));
                 (note, code != 0)
             }
-            Ending::Exited(code) => {
+            CommandEnding::Exited(code) => {
                 let next = self.after_ending();
                 let status = code.map(|code| format!("\n[exit code: {code}]"));
                 let status = status.unwrap_or_default();
                 let note = format!("[The shell exited. {next}]{status}");
                 (Some(note), code != Some(0))
             }
-            Ending::TimedOut(limit, spared) => {
+            CommandEnding::TimedOut(limit, spared) => {
                 self.spared.extend(spared);
                 let next = self.after_ending();
                 let jobs = if self.spared.is_empty() {

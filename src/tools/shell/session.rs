@@ -26,13 +26,13 @@ const MAX_STATUS: usize = 64 << 10;
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
 
 /// What the shell reports after a command, as three fields that each end in NUL.
-pub(super) struct Status {
+pub(super) struct CommandStatus {
     pub(super) code: i32,
     pub(super) folder: String,
     pub(super) previous_folder: Option<String>,
 }
 
-impl Status {
+impl CommandStatus {
     /// With its length in bytes, or `None` if it has not all arrived.
     fn parse(bytes: &[u8]) -> Option<(Self, usize)> {
         let end = memchr::memchr_iter(0, bytes).nth(2)?;
@@ -47,8 +47,8 @@ impl Status {
     }
 }
 
-pub(super) enum Ending {
-    Finished(Session, Status),
+pub(super) enum CommandEnding {
+    Finished(Session, CommandStatus),
     Exited(Option<i32>),
     /// With the ended session, if jobs of its earlier calls run on. They end when it is dropped.
     TimedOut(Duration, Option<Session>),
@@ -64,7 +64,7 @@ pub(super) struct Session {
     /// What must run before the first command.
     setup: &'static str,
     /// Each command's output and status. It closes at the end of the output.
-    reports: mpsc::Receiver<(Capture, Status)>,
+    reports: mpsc::Receiver<(Capture, CommandStatus)>,
     /// Dropping it stops the reader.
     _reading: oneshot::Sender<()>,
 }
@@ -117,7 +117,7 @@ impl Session {
         let (capture, ending) = self.run(&command, Some(limit)).await;
         unshown.put_back(capture);
         match ending {
-            Ending::Finished(session, Status { code: 0, .. }) => Some(session),
+            CommandEnding::Finished(session, CommandStatus { code: 0, .. }) => Some(session),
             _ => None,
         }
     }
@@ -134,7 +134,11 @@ impl Session {
         }
     }
 
-    pub(super) async fn run(mut self, command: &str, limit: Option<Duration>) -> (Capture, Ending) {
+    pub(super) async fn run(
+        mut self,
+        command: &str,
+        limit: Option<Duration>,
+    ) -> (Capture, CommandEnding) {
         let script = self.script(command);
         let limit = limit.unwrap_or(Duration::MAX);
         if let Some(jobs) = &mut self.jobs {
@@ -152,17 +156,17 @@ impl Session {
         };
         let ending = tokio::select! {
             biased;
-            (capture, status) = finished => return (capture, Ending::Finished(self, status)),
-            code = &mut self.exit => Ending::Exited(code),
-            () = sleep(limit) => Ending::TimedOut(limit, None),
+            (capture, status) = finished => return (capture, CommandEnding::Finished(self, status)),
+            code = &mut self.exit => CommandEnding::Exited(code),
+            () = sleep(limit) => CommandEnding::TimedOut(limit, None),
         };
 
-        if matches!(ending, Ending::TimedOut(..))
+        if matches!(ending, CommandEnding::TimedOut(..))
             && let Some(has_spared_jobs) = self.jobs.as_deref().map(Jobs::end_call)
             && has_spared_jobs.await
         {
             let capture = last_output(&mut self.reports, &self.unshown).await;
-            return (capture, Ending::TimedOut(limit, Some(self)));
+            return (capture, CommandEnding::TimedOut(limit, Some(self)));
         }
         drop(self.exit);
         (last_output(&mut self.reports, &self.unshown).await, ending)
@@ -189,7 +193,7 @@ fn quoted(text: &str) -> String {
 }
 
 async fn last_output(
-    reports: &mut mpsc::Receiver<(Capture, Status)>,
+    reports: &mut mpsc::Receiver<(Capture, CommandStatus)>,
     unshown: &Unshown,
 ) -> Capture {
     match timeout(LAST_OUTPUT_WAIT, reports.recv()).await {
@@ -202,7 +206,7 @@ async fn read_reports(
     mut stdout: Pin<Box<dyn AsyncRead + Send>>,
     mark: String,
     unshown: Unshown,
-    reports: mpsc::Sender<(Capture, Status)>,
+    reports: mpsc::Sender<(Capture, CommandStatus)>,
     mut stop: oneshot::Receiver<()>,
 ) {
     let finder = Finder::new(&mark);
@@ -213,7 +217,7 @@ async fn read_reports(
         count = stdout.read_buf(&mut unread) => count.is_ok_and(|count| count > 0),
     } {
         while let Some(at) = finder.find(&unread)
-            && let Some((status, length)) = Status::parse(&unread[at + mark.len()..])
+            && let Some((status, length)) = CommandStatus::parse(&unread[at + mark.len()..])
         {
             unshown.push(&unread[..at]);
             unread.drain(..at + mark.len() + length);

@@ -15,16 +15,16 @@ use crate::{
     trajectory::{Reading, ReplyEnd},
     wire::{
         reply::{Answer, Finish, Flaw},
-        request::repair::Fitted,
+        request::repair::RepairCounts,
     },
 };
 
-pub(super) struct Entry {
+pub(super) struct JournalEntry {
     time: SystemTime,
-    event: Event,
+    event: EntryEvent,
 }
 
-enum Event {
+enum EntryEvent {
     Request(Sent),
     Reply(ReplyRecord),
 }
@@ -32,7 +32,7 @@ enum Event {
 struct Sent {
     id: String,
     decision: Option<Decision>,
-    fitted: Fitted,
+    repair_counts: RepairCounts,
     bytes: usize,
     body: Body,
 }
@@ -42,12 +42,12 @@ enum Body {
     Hashed(String),
 }
 
-impl Entry {
+impl JournalEntry {
     pub(super) fn request(id: String, request: &http::Request<Bytes>) -> Self {
-        Self::now(Event::Request(Sent {
+        Self::now(EntryEvent::Request(Sent {
             id,
             decision: request.extensions().get().cloned(),
-            fitted: request.extensions().get().cloned().unwrap_or_default(),
+            repair_counts: request.extensions().get().cloned().unwrap_or_default(),
             bytes: request.body().len(),
             body: Body::Held(request.body().clone()),
         }))
@@ -58,7 +58,7 @@ impl Entry {
             ReplyEnd::Abandoned => reading.silence,
             _ => None,
         };
-        Self::now(Event::Reply(ReplyRecord {
+        Self::now(EntryEvent::Reply(ReplyRecord {
             request,
             status: reading.status().map(u16::from),
             stop_reason: stop_reason(reading).into(),
@@ -71,7 +71,7 @@ impl Entry {
         }))
     }
 
-    fn now(event: Event) -> Self {
+    fn now(event: EntryEvent) -> Self {
         Self {
             time: SystemTime::now(),
             event,
@@ -80,7 +80,7 @@ impl Entry {
 
     /// Lets go of a request's body, and keeps its hash.
     pub(super) fn hash_body(&mut self) {
-        if let Event::Request(sent) = &mut self.event
+        if let EntryEvent::Request(sent) = &mut self.event
             && let Body::Held(body) = &sent.body
         {
             sent.body = Body::Hashed(hash(body));
@@ -90,12 +90,12 @@ impl Entry {
     /// The bytes that it keeps alive, leaving out the few that every entry has.
     pub(super) fn size(&self) -> usize {
         match &self.event {
-            Event::Reply(reply) => {
+            EntryEvent::Reply(reply) => {
                 let tools: usize = reply.tools.iter().map(String::len).sum();
                 let host = reply.served_by.as_ref().map_or(0, String::len);
                 reply.reasoning.len() + reply.stop_reason.len() + tools + host
             }
-            Event::Request(sent) => {
+            EntryEvent::Request(sent) => {
                 let body = match &sent.body {
                     Body::Held(body) => body.len(),
                     Body::Hashed(_) => 0,
@@ -108,8 +108,8 @@ impl Entry {
     /// The line for a file that already holds these texts.
     pub(super) fn into_line(self, written: &mut WrittenTexts) -> JournalLine {
         let record = match self.event {
-            Event::Request(sent) => Record::Request(Box::new(request_record(sent, written))),
-            Event::Reply(reply) => Record::Reply(Box::new(reply)),
+            EntryEvent::Request(sent) => Record::Request(Box::new(request_record(sent, written))),
+            EntryEvent::Reply(reply) => Record::Reply(Box::new(reply)),
         };
         JournalLine::new(record, self.time)
     }
@@ -158,7 +158,7 @@ fn size_of_texts(decision: &Decision) -> usize {
 
 fn request_record(sent: Sent, written: &mut WrittenTexts) -> RequestRecord {
     let decision = sent.decision.as_ref();
-    let repairs = sent.fitted.0.into_iter();
+    let repairs = sent.repair_counts.0.into_iter();
     RequestRecord {
         id: sent.id,
         conversation: decision

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{entry::Entry, record::JournalLine, written::WrittenTexts};
+use super::{entry::JournalEntry, record::JournalLine, written::WrittenTexts};
 
 /// A longer run of zeros is more than `dsh-mimic stats` takes for one line.
 const MAX_ZEROS: u64 = 64 << 20;
@@ -59,7 +59,7 @@ impl JournalFile {
         })
     }
 
-    pub(super) fn append(&mut self, entry: Entry) -> io::Result<()> {
+    pub(super) fn append(&mut self, entry: JournalEntry) -> io::Result<()> {
         self.follow_path()?;
         let line = entry.into_line(&mut self.written);
         let outcome = self.write(&line);

@@ -1,4 +1,8 @@
 //! An append-only record of requests and replies.
+//!
+//! An `entry` is captured on the request's path, and goes through the `queue` to `worker` threads.
+//! They turn it into a `record` and append that to the `file`. `written` tracks the long texts that
+//! the file already holds.
 
 mod entry;
 mod file;
@@ -10,7 +14,7 @@ mod written;
 use std::{fmt, io, path::Path, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use entry::Entry;
+use entry::JournalEntry;
 use file::JournalFile;
 use queue::Queue;
 pub use record::{JournalLine, Record, ReplyRecord, RequestRecord};
@@ -66,12 +70,12 @@ impl Observer for Journal {
 
     fn on_request(&self, request: &http::Request<Bytes>) -> String {
         let id = uuid::Uuid::new_v4().to_string();
-        self.0.push(Entry::request(id.clone(), request));
+        self.0.push(JournalEntry::request(id.clone(), request));
         id
     }
 
     fn on_reply(&self, id: String, reading: &Reading) {
-        self.0.push(Entry::reply(id, reading));
+        self.0.push(JournalEntry::reply(id, reading));
     }
 
     fn needs_content(&self) -> bool {

@@ -9,15 +9,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{entry::Entry, file::JournalFile, worker::Worker};
+use super::{entry::JournalEntry, file::JournalFile, worker::Worker};
 
 /// Past this backlog, a request hashes its own body.
 const MAX_HELD_BYTES: usize = 16 << 20;
 
 /// Hashing has a thread of its own, so that a stalled disk keeps no request's body alive.
 pub(super) struct Queue {
-    hasher: Worker<Entry>,
-    writer: Arc<Worker<Entry>>,
+    hasher: Worker<JournalEntry>,
+    writer: Arc<Worker<JournalEntry>>,
     losses: Losses,
 }
 
@@ -29,7 +29,7 @@ impl Queue {
             file.append(entry).unwrap_or_else(|error| lost.add(error));
         })?);
         let (next, lost) = (writer.clone(), losses.clone());
-        let hasher = Worker::start("journal-hasher", move |mut entry: Entry| {
+        let hasher = Worker::start("journal-hasher", move |mut entry: JournalEntry| {
             entry.hash_body();
             hand_to(&next, entry, &lost);
         })?;
@@ -40,7 +40,7 @@ impl Queue {
         })
     }
 
-    pub(super) fn push(&self, mut entry: Entry) {
+    pub(super) fn push(&self, mut entry: JournalEntry) {
         if self.hasher.bytes() + entry.size() > MAX_HELD_BYTES {
             entry.hash_body();
         }
@@ -67,7 +67,7 @@ impl Losses {
     }
 }
 
-fn hand_to(worker: &Worker<Entry>, entry: Entry, losses: &Losses) {
+fn hand_to(worker: &Worker<JournalEntry>, entry: JournalEntry, losses: &Losses) {
     let size = entry.size();
     if !worker.push(entry, size) {
         losses.add("its queue is full, since the file takes lines too slowly");

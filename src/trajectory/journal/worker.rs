@@ -16,7 +16,7 @@ const LAST_WAIT: Duration = Duration::from_millis(500);
 /// Its thread ends with it, unless that is stuck in its work.
 pub(super) struct Worker<T> {
     running: Option<Running<T>>,
-    progress: Arc<Progress>,
+    progress: Arc<WorkerProgress>,
 }
 
 struct Running<T> {
@@ -25,21 +25,21 @@ struct Running<T> {
 }
 
 #[derive(Default)]
-struct Progress {
-    counts: Mutex<Counts>,
+struct WorkerProgress {
+    counts: Mutex<WorkerCounts>,
     advanced: Condvar,
 }
 
 #[derive(Default)]
-struct Counts {
+struct WorkerCounts {
     pushed: u64,
     done: u64,
     /// Of the items that are not done, the one in hand included.
     bytes: usize,
 }
 
-impl Progress {
-    fn counts(&self) -> MutexGuard<'_, Counts> {
+impl WorkerProgress {
+    fn counts(&self) -> MutexGuard<'_, WorkerCounts> {
         self.counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -47,7 +47,7 @@ impl Progress {
 impl<T: Send + 'static> Worker<T> {
     pub(super) fn start(name: &str, mut work: impl FnMut(T) + Send + 'static) -> io::Result<Self> {
         let (sender, receiver) = mpsc::channel::<(T, usize)>();
-        let progress = Arc::<Progress>::default();
+        let progress = Arc::<WorkerProgress>::default();
         let shared = progress.clone();
         let thread = thread::Builder::new().name(name.into()).spawn(move || {
             for (item, bytes) in receiver {

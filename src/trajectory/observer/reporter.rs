@@ -10,7 +10,7 @@ use crate::{
     layer::tap::{self, Tap},
     wire::{
         Format,
-        reply::{Calls, Finish, Flaw, Part, ReplyReader, Usage},
+        reply::{CallAssembler, Finish, Flaw, Part, ReplyReader, Usage},
     },
 };
 
@@ -32,7 +32,7 @@ struct OpenReply {
 struct Content {
     reasoning: String,
     /// Without their arguments, which can be whole files.
-    calls: Calls,
+    calls: CallAssembler,
     /// The model's last output, or the request. A keep-alive is no output.
     silent_since: Instant,
 }
@@ -47,7 +47,7 @@ impl Reporter {
             finish: None,
             content: keeps_content.then(|| Content {
                 reasoning: String::new(),
-                calls: Calls::default(),
+                calls: CallAssembler::default(),
                 silent_since: Instant::now(),
             }),
         })))

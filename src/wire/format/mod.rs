@@ -1,4 +1,7 @@
-//! The API formats. Each answers the questions of [`Shape`], and nothing else tells them apart.
+//! The API formats: chat completions, Messages and Responses.
+//!
+//! Each has a folder that implements [`ApiFormat`] and fills in [`FormatKeys`]. The rest of
+//! `wire` asks those two about whatever differs, and never matches on the format.
 
 mod chat;
 mod messages;
@@ -9,8 +12,8 @@ use std::borrow::Cow;
 use super::{
     Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
-    reply::{CallFragment, Failure, Part, Payload, Seam},
-    request::{Item, Kind, Request, repair::Repairs},
+    reply::{CallFragment, Part, Payload, ReplyFailure, StreamJoiner},
+    request::{Item, ItemKind, Request, repair::Repairs},
     splice::Splice,
 };
 
@@ -24,11 +27,11 @@ pub(crate) enum Format {
 impl Format {
     const ALL: [Self; 3] = [Self::Chat, Self::Messages, Self::Responses];
 
-    pub(super) fn shape(self) -> &'static dyn Shape {
+    pub(super) fn api(self) -> &'static dyn ApiFormat {
         match self {
-            Self::Chat => &chat::Chat,
-            Self::Messages => &messages::Messages,
-            Self::Responses => &responses::Responses,
+            Self::Chat => &chat::ChatFormat,
+            Self::Messages => &messages::MessagesFormat,
+            Self::Responses => &responses::ResponsesFormat,
         }
     }
 
@@ -39,34 +42,36 @@ impl Format {
         }
         let path = request.uri().path().trim_end_matches('/');
         Self::ALL.into_iter().find(|format| {
-            let endings = format.words().path_endings;
+            let endings = format.keys().path_endings;
             endings.iter().any(|ending| path.ends_with(ending))
         })
     }
 
-    pub(super) fn words(self) -> &'static Words {
-        self.shape().words()
+    pub(super) fn keys(self) -> &'static FormatKeys {
+        self.api().keys()
     }
 
     /// Whether these bytes of a reply may open or repeat a call.
     pub(super) fn may_hold_call(self, bytes: &[u8]) -> bool {
-        let marker = self.words().call_marker;
+        let marker = self.keys().call_marker;
         self.has_arguments(bytes) || memchr::memmem::find(bytes, marker.as_bytes()).is_some()
     }
 
-    /// Whether they have the key of a call's arguments, even where no call is expected.
+    /// Whether these bytes contain the key of a call's arguments, even in an event that is not
+    /// parsed as a call.
     pub(super) fn has_arguments(self, bytes: &[u8]) -> bool {
-        let key = format!("\"{}\":", self.words().arguments);
+        let key = format!("\"{}\":", self.keys().arguments);
         memchr::memmem::find(bytes, key.as_bytes()).is_some()
     }
 
     pub(crate) fn write_tool(self, tool: &ToolDefinition) -> String {
-        self.shape().write_tool(tool)
+        self.api().write_tool(tool)
     }
 }
 
+/// How a format lays out calls and their results in a history.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pairing {
+pub(super) enum ResultLayout {
     /// A message with calls, then a message for each result.
     MessageForEachResult,
     /// A message with calls, then one with all of their results.
@@ -75,28 +80,28 @@ pub(super) enum Pairing {
     Items,
 }
 
-/// What a format calls the things that every format has.
-pub(super) struct Words {
+/// A format's JSON keys, and the other constants in which formats differ.
+pub(super) struct FormatKeys {
     path_endings: &'static [&'static str],
     /// The top-level key that lists the items.
     pub(super) items: &'static str,
-    /// Whether one string may stand for that list.
+    /// Whether that key may hold a single string in place of a list.
     pub(super) takes_bare_task: bool,
-    /// What to say of a body whose items can't be read.
+    /// The error message for a body whose items can't be read.
     pub(super) expected_items: &'static str,
-    /// The top-level key that holds the system prompt, where that is no item.
+    /// The top-level key of the system prompt, or `None` if the prompt is an item.
     pub(super) prompt: Option<&'static str>,
-    /// The roles that DeepSeek takes for an instruction, unless it keeps any in its place.
+    /// The roles that DeepSeek accepts for an instruction, or `None` if roles need no repair.
     pub(super) instruction_roles: Option<&'static [&'static str]>,
-    /// Whether request 1 has the task as one string, as DeepSeek Harness does, though it came as a list.
+    /// Whether request 1 joins a task's text parts into one string, as DeepSeek Harness does.
     pub(super) joins_task: bool,
-    /// How calls and their results must stand.
-    pub(super) pairing: Pairing,
+    /// How calls and their results must be laid out.
+    pub(super) result_layout: ResultLayout,
     /// The order of request 1's keys.
     pub(super) key_order: &'static [&'static str],
     /// The keys that limit the output, the usual one first.
     pub(super) limits: &'static [&'static str],
-    /// The key of the caller's stop sequences, where a reply does not say that one has ended it.
+    /// The key of the stop sequences, if a reply's finish reason doesn't say that one matched.
     pub(super) silent_stops: Option<&'static str>,
     /// The top-level keys that name a history which the provider has stored.
     pub(super) stored_history: &'static [&'static str],
@@ -112,16 +117,17 @@ pub(super) struct Words {
     pub(super) arguments: &'static str,
     /// Whether whole arguments are a string of JSON, and not an object.
     pub(super) quotes_arguments: bool,
-    /// Text that is in every event which opens or repeats a call. It spares parsing the prose.
+    /// A substring of every event that opens or repeats a call. Events without it needn't be
+    /// parsed.
     pub(super) call_marker: &'static str,
 }
 
-/// Everything that one format knows.
-pub(super) trait Shape {
-    fn words(&self) -> &'static Words;
+/// Everything that differs between API formats. A new format implements every method.
+pub(super) trait ApiFormat {
+    fn keys(&self) -> &'static FormatKeys;
 
     /// What an item is, or `None` if it can't be one.
-    fn kind_of(&self, item: &Item<'_>, fields: &Object<'_>) -> Option<Kind>;
+    fn kind_of(&self, item: &Item<'_>, fields: &Object<'_>) -> Option<ItemKind>;
 
     /// Whether `repair` will read an item's own members, so that the item should keep them.
     fn repair_reads(&self, item: &Item<'_>, fields: &Object<'_>) -> bool;
@@ -159,7 +165,8 @@ pub(super) trait Shape {
 
     fn write_tool(&self, tool: &ToolDefinition) -> String;
 
-    /// For an item with words that DeepSeek would drop or refuse, a message that has them.
+    /// If DeepSeek would drop or refuse this item's text, a message with the same text that it
+    /// accepts.
     fn as_readable_message(&self, item: &Item<'_>) -> Option<String>;
 
     /// Mends what DeepSeek would refuse or ignore in this format alone.
@@ -168,21 +175,21 @@ pub(super) trait Shape {
     /// What one stream event or one whole reply says, or `None` if it can't be read.
     fn read_parts<'a>(&self, payload: &'a Payload) -> Option<Vec<Part<'a>>>;
 
-    /// An event that has both prose and calls, as one with the prose and one with the calls.
+    /// Splits an event that has both prose and calls into one event for each.
     fn separate_prose(&self, data: &str) -> Option<[String; 2]>;
 
-    /// A stream event that says nothing, and may follow the event with this data.
+    /// An SSE event with no content, valid after the event whose data is `latest`.
     fn keep_alive(&self, latest: &str) -> Option<String>;
 
-    /// What joins the streams of one request's tries.
-    fn seam(&self) -> Box<dyn Seam>;
+    /// A new joiner for the streams of one request's tries.
+    fn joiner(&self) -> Box<dyn StreamJoiner>;
 
     /// The body of an error that is not streamed.
-    fn error_body(&self, failure: &Failure) -> String;
+    fn error_body(&self, failure: &ReplyFailure) -> String;
 }
 
 /// An error as both of OpenAI's formats give it.
-fn openai_error(failure: &Failure) -> String {
+fn openai_error(failure: &ReplyFailure) -> String {
     let (message, code) = (quote(&failure.message), quote(&failure.code));
     let kind = failure.kind("server_error");
     format!(r#"{{"error":{{"message":{message},"type":"{kind}","param":null,"code":{code}}}}}"#)
@@ -200,15 +207,19 @@ fn set_effort_in(splice: &mut Splice<'_>, root: &Object<'_>, key: &str, effort: 
 fn enable_thinking(splice: &mut Splice<'_>, root: &Object<'_>) {
     if root
         .object("thinking")
-        .is_some_and(|it| it.has_type("disabled"))
+        .is_some_and(|thinking| thinking.has_type("disabled"))
     {
         splice.set(root, "thinking", r#"{"type":"enabled"}"#);
     }
 }
 
-/// Whether `format`, a request's wish for the reply's form, is anything but text.
+/// Whether `format`, a request's response format, is anything but plain text.
 fn is_structured(format: Option<Raw<'_>>) -> bool {
-    format.is_some_and(|format| !format.object().is_some_and(|it| it.has_type("text")))
+    format.is_some_and(|format| {
+        !format
+            .object()
+            .is_some_and(|format| format.has_type("text"))
+    })
 }
 
 /// Whether a `tool_choice` of OpenAI's kind is anything but `auto`.
@@ -217,17 +228,17 @@ fn forces_tool(root: &Object<'_>) -> bool {
 }
 
 /// The kind of a message by its role alone.
-fn kind_by_role(fields: &Object<'_>) -> Option<Kind> {
-    const ROLES: [(&str, Kind); 6] = [
-        ("assistant", Kind::Answer),
-        ("tool", Kind::Result),
-        ("user", Kind::UserText),
-        ("system", Kind::Instruction),
-        ("developer", Kind::Instruction),
-        ("function", Kind::Result),
+fn kind_by_role(fields: &Object<'_>) -> Option<ItemKind> {
+    const ROLES: [(&str, ItemKind); 6] = [
+        ("assistant", ItemKind::Answer),
+        ("tool", ItemKind::Result),
+        ("user", ItemKind::UserText),
+        ("system", ItemKind::Instruction),
+        ("developer", ItemKind::Instruction),
+        ("function", ItemKind::Result),
     ];
     let role = fields.get("role")?;
-    // Nearly every role is written just so.
+    // Fast path: nearly every role is in lower case, with no escapes.
     for (name, kind) in ROLES {
         if role.escaped() == Some(name) {
             return Some(kind);
@@ -235,5 +246,5 @@ fn kind_by_role(fields: &Object<'_>) -> Option<Kind> {
     }
     let role = role.text()?;
     let known = ROLES.iter().find(|row| role.eq_ignore_ascii_case(row.0));
-    Some(known.map_or(Kind::Other, |row| row.1))
+    Some(known.map_or(ItemKind::Other, |row| row.1))
 }

@@ -1,25 +1,28 @@
-//! Judges a reply's calls as the model wrote them, before any is translated.
+//! Checks whether all of a reply's calls only look. It sees them as the model wrote them, before
+//! translation.
 
 use std::sync::{Arc, OnceLock};
 
-use super::{CallFragment, Extent, Part, Payload, Piece, Splitter, calls::Calls};
+use super::{CallFragment, Extent, Part, Payload, Piece, Splitter, calls::CallAssembler};
 use crate::wire::{Format, ToolCall};
 
-/// More bytes of calls than this are not judged, and count as a change.
+/// A reply with more bytes of calls than this is not checked, and counts as doing more than look.
 const MAX_CALLS: usize = 256 << 10;
 
-/// What a [`CallInspector`] found, once the reply has ended.
+/// The result of a [`CallInspector`], shared with the filter that acts on it. It is set once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CallFinding(Arc<OnceLock<bool>>);
 
 impl CallFinding {
-    /// Whether every call only looks, as is true of a reply with none. Any doubt is a no.
+    /// Whether every call only looks. True for a reply with no calls, and false until the result is
+    /// set.
     pub(crate) fn only_looks(&self) -> bool {
         self.0.get() == Some(&true)
     }
 }
 
-/// It reads every event, even after a finish reason or one that is malformed, since a caller may too.
+/// Reads every event, even after a finish reason or a malformed event, since the caller may also
+/// read on and run a call that comes there.
 #[derive(Debug)]
 pub(crate) struct CallInspector {
     splitter: Splitter,
@@ -30,7 +33,7 @@ pub(crate) struct CallInspector {
 struct SeenCalls {
     format: Format,
     is_look: fn(&ToolCall) -> bool,
-    calls: Calls,
+    calls: CallAssembler,
     size: usize,
     finding: CallFinding,
 }
@@ -46,7 +49,7 @@ impl CallInspector {
             seen: SeenCalls {
                 format,
                 is_look,
-                calls: Calls::default(),
+                calls: CallAssembler::default(),
                 size: 0,
                 finding,
             },
@@ -83,10 +86,10 @@ impl SeenCalls {
     }
 
     fn take_event(&mut self, payload: &Payload) -> Option<()> {
-        let parts = self.format.shape().read_parts(payload)?;
+        let parts = self.format.api().read_parts(payload)?;
         let has_call = parts.iter().any(|part| matches!(part, Part::Call(_)));
         if !has_call && self.format.has_arguments(payload.data.as_bytes()) {
-            self.doubt();
+            self.reject();
         }
         for part in parts {
             match part {
@@ -94,12 +97,12 @@ impl SeenCalls {
                     self.size +=
                         size_of_val(&fragment) + fragment.arguments.map_or(0, |raw| raw.0.len());
                     if fragment.is_special || fragment.has_other_choices || self.size > MAX_CALLS {
-                        self.doubt();
+                        self.reject();
                     } else {
                         self.add(&fragment);
                     }
                 }
-                Part::UnreadCall => self.doubt(),
+                Part::UnreadCall => self.reject(),
                 Part::Done | Part::Error(_) => self.judge(),
                 _ => {}
             }
@@ -107,7 +110,8 @@ impl SeenCalls {
         Some(())
     }
 
-    /// A caller may act on any statement of a call, so each that is whole must look, not just the last.
+    /// A stream may state a call's whole arguments several times, and the caller may run any
+    /// version. So each version is checked, not just the last.
     fn add(&mut self, fragment: &CallFragment<'_>) {
         let slot = self.calls.place(fragment);
         let is_object = fragment.arguments.is_some_and(|raw| raw.0.starts_with('{'));
@@ -124,17 +128,18 @@ impl SeenCalls {
     fn judge_so_far(&self, slot: usize) {
         let call = self.calls.get(slot);
         if !matches!(call.arguments(), "" | "{}") && !(self.is_look)(&call) {
-            self.doubt();
+            self.reject();
         }
     }
 
     fn take_unread(&mut self, bytes: &[u8]) {
         if self.format.may_hold_call(bytes) {
-            self.doubt();
+            self.reject();
         }
     }
 
-    fn doubt(&self) {
+    /// Sets the result to "may do more than look", unless it is already set.
+    fn reject(&self) {
         self.finding.0.get_or_init(|| false);
     }
 

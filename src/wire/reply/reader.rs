@@ -3,6 +3,7 @@
 use super::{ApiError, Finish, Part, Payload, Piece, ReplyIdentity, Splitter, prices::billed_in};
 use crate::wire::Format;
 
+/// Whether a reply that has ended is valid.
 pub(crate) type Verdict = Result<Answer, Flaw>;
 
 /// What a valid reply holds.
@@ -12,14 +13,14 @@ pub(crate) enum Answer {
     Message,
 }
 
-/// Why a reply is not valid. One that is cut gets no verdict at all.
+/// Why a reply is not valid. A reply that is cut off gets no verdict at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Flaw {
     Error(ApiError),
     Empty,
     /// The output limit came before any visible text.
     OutOfTokens,
-    /// A finish reason that is no ordinary ending.
+    /// An unusual finish reason, such as `content_filter`.
     Stopped(String),
     Malformed,
     TooLarge,
@@ -74,7 +75,8 @@ impl ReplyReader {
         self.judge.is_over
     }
 
-    /// Reads a frame and hands on each part that counts.
+    /// Reads a frame, and passes each part to `on_part`. After the verdict, only usage and
+    /// pass-back fields are passed.
     pub(crate) fn read(&mut self, frame: &[u8], mut on_part: impl FnMut(Part<'_>)) {
         self.splitter.split(frame, |piece| match piece {
             Piece::Event(_, payload) => self.judge.read(&payload, &mut on_part),
@@ -92,7 +94,7 @@ pub(super) struct Judge {
     has_text: bool,
     has_call: bool,
     has_refusal: bool,
-    /// Read only on request.
+    /// `None` unless `with_identity` asked for it.
     identity: Option<ReplyIdentity>,
     billed: Option<f64>,
     verdict: Option<Verdict>,
@@ -133,10 +135,10 @@ impl Judge {
         if self.is_over {
             return;
         }
-        let Some(parts) = self.format.shape().read_parts(payload) else {
+        let Some(parts) = self.format.api().read_parts(payload) else {
             return self.give_up(Flaw::Malformed);
         };
-        // Every chunk repeats the identity, so those after the first output are spared the parse.
+        // Every chunk repeats the identity, so stop parsing it once output has begun.
         if !(self.has_reasoning || self.has_text || self.has_call)
             && let Some(identity) = &mut self.identity
         {

@@ -1,4 +1,4 @@
-//! Gives a reply's calls the tools' own names back.
+//! Replaces tool aliases in a reply with the caller's own names.
 
 use std::collections::BTreeMap;
 
@@ -14,15 +14,15 @@ use crate::wire::{
 /// No format has a call deeper in an event.
 const MAX_DEPTH: usize = 8;
 
-/// It works event by event, so it holds no call back, and also serves one that is cut off.
+/// Renames event by event, so it holds no call back and also handles a call that is cut off.
 #[derive(Debug)]
-pub(crate) struct Restorer {
+pub(crate) struct NameRestorer {
     splitter: Splitter,
-    /// By an alias, the tool's own name.
+    /// Maps each alias to the tool's own name.
     names: BTreeMap<String, String>,
 }
 
-impl Restorer {
+impl NameRestorer {
     pub(crate) fn new(aliases: Aliases) -> Self {
         Self {
             splitter: Splitter::with_limit(MAX_EVENT),
@@ -74,7 +74,7 @@ fn rename(value: Raw<'_>, names: &BTreeMap<String, String>, depth: usize, splice
                     splice.replace(member.value.0, quote(own));
                 }
             }
-            // These are the model's own words.
+            // The call's arguments are the model's data, so a `name` in them stays.
             "arguments" | "input" => {}
             _ => rename(member.value, names, depth, splice),
         }

@@ -11,7 +11,7 @@ pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
 /// The most that is read of one stream event, or of one reply that is not streamed.
 const MAX_PAYLOAD: usize = 16 << 20;
 
-/// The room that is kept for the next event after a large one.
+/// The buffer shrinks back to this capacity after a large event.
 const USUAL_EVENT: usize = 2 << 10;
 
 /// The data of one stream event, or all of a reply that is not streamed.
@@ -20,11 +20,12 @@ pub(crate) struct Payload {
     pub(crate) data: String,
     /// The event's name, unless it is the default.
     pub(crate) event: Option<String>,
+    /// Whether this is all of a reply that is not streamed.
     pub(crate) is_whole: bool,
 }
 
 impl Payload {
-    /// From the bytes of a [`Piece::Event`]. An event with no data has none.
+    /// Decodes the bytes of a [`Piece::Event`]. Returns `None` for an event with no data.
     pub(super) fn decode(mut bytes: &[u8]) -> Option<Self> {
         if let [b'{', ..] = after_padding(bytes) {
             return Some(Self {
@@ -45,7 +46,7 @@ impl Payload {
         }
     }
 
-    /// The bytes of this event, or whole reply, with other data.
+    /// Encodes this event, or whole reply, with `data` in place of its own.
     pub(crate) fn with_data(&self, data: &str) -> Vec<u8> {
         if self.is_whole {
             return data.into();
@@ -60,7 +61,7 @@ impl Payload {
     }
 }
 
-/// The pieces of a reply add up to its bytes, however it was framed.
+/// A slice of a reply. Concatenated, the pieces are exactly the reply's bytes.
 #[derive(Debug)]
 pub(crate) enum Piece<'a> {
     /// A stream event, or all of a reply that is not streamed.
@@ -73,23 +74,28 @@ pub(crate) enum Piece<'a> {
 
 #[derive(Debug)]
 pub(crate) struct Splitter {
-    state: State,
+    state: SplitterState,
     /// The start of a piece that is not complete yet.
     pending: Vec<u8>,
     limit: usize,
 }
 
 #[derive(Debug)]
-enum State {
-    /// The first byte that matters tells a stream from a document, because gateways mislabel both.
+enum SplitterState {
+    /// Only white space or a BOM so far. The next byte tells a stream from a JSON document, since
+    /// gateways send wrong content types.
     Padding,
+    /// In a stream, at the start of a line outside any event.
     BetweenEvents,
+    /// In a stream's event, which a blank line will end.
     InEvent,
-    /// The object's last byte is sought, so that the verdict needn't wait for the body's end.
+    /// Inside a reply that is not streamed. Braces are counted to find its end, so that the verdict
+    /// needn't wait for the end of the body.
     InDocument {
         depth: usize,
         strings: StringTracker,
     },
+    /// The document has ended or reading was given up. All further bytes are `Piece::Unread`.
     Stopped,
 }
 
@@ -103,7 +109,7 @@ impl Splitter {
     /// `limit` is the size of the largest event that is read.
     pub(super) fn with_limit(limit: usize) -> Self {
         Self {
-            state: State::Padding,
+            state: SplitterState::Padding,
             pending: Vec::new(),
             limit,
         }
@@ -111,12 +117,15 @@ impl Splitter {
 
     /// Whether the reply is known to be an event stream, and is still read.
     pub(crate) fn is_stream(&self) -> bool {
-        matches!(self.state, State::BetweenEvents | State::InEvent)
+        matches!(
+            self.state,
+            SplitterState::BetweenEvents | SplitterState::InEvent
+        )
     }
 
     pub(crate) fn split(&mut self, mut frame: &[u8], mut on_piece: impl FnMut(Piece<'_>)) {
         while !frame.is_empty() {
-            if matches!(self.state, State::Stopped) {
+            if matches!(self.state, SplitterState::Stopped) {
                 return on_piece(Piece::Unread(frame));
             }
             let end = self.next_boundary(frame);
@@ -135,24 +144,24 @@ impl Splitter {
 
     /// Stops reading, and hands on the event that was not complete.
     pub(crate) fn stop(&mut self, mut on_piece: impl FnMut(Piece<'_>)) {
-        self.state = State::Stopped;
+        self.state = SplitterState::Stopped;
         on_piece(Piece::Unread(&std::mem::take(&mut self.pending)));
     }
 
     /// The position of the byte that ends the next line, or the document.
     fn next_boundary(&mut self, frame: &[u8]) -> Option<usize> {
         let line_end = |bytes| memchr::memchr2(b'\n', b'\r', bytes);
-        if matches!(self.state, State::Padding) {
+        if matches!(self.state, SplitterState::Padding) {
             match after_padding(&frame[..line_end(frame).unwrap_or(frame.len())]) {
                 [] => {}
                 [b'{', ..] => {
                     let strings = StringTracker::default();
-                    self.state = State::InDocument { depth: 0, strings };
+                    self.state = SplitterState::InDocument { depth: 0, strings };
                 }
-                _ => self.state = State::BetweenEvents,
+                _ => self.state = SplitterState::BetweenEvents,
             }
         }
-        let State::InDocument { depth, strings } = &mut self.state else {
+        let SplitterState::InDocument { depth, strings } = &mut self.state else {
             return line_end(frame);
         };
         frame.iter().position(|&byte| {
@@ -169,20 +178,20 @@ impl Splitter {
         let opens_event = lines.starts_with(b"data") || lines.starts_with(b"event");
         let ends_blank = matches!(lines, [.., b'\n', b'\n' | b'\r'] | [.., b'\r', b'\r']);
         let payload = match self.state {
-            State::BetweenEvents if opens_event => {
-                self.state = State::InEvent;
+            SplitterState::BetweenEvents if opens_event => {
+                self.state = SplitterState::InEvent;
                 return;
             }
-            State::InEvent if !ends_blank => return,
-            State::InEvent => {
-                self.state = State::BetweenEvents;
+            SplitterState::InEvent if !ends_blank => return,
+            SplitterState::InEvent => {
+                self.state = SplitterState::BetweenEvents;
                 Payload::decode(&self.pending)
             }
-            State::InDocument { .. } => {
-                self.state = State::Stopped;
+            SplitterState::InDocument { .. } => {
+                self.state = SplitterState::Stopped;
                 Payload::decode(&self.pending)
             }
-            State::Padding | State::BetweenEvents | State::Stopped => None,
+            SplitterState::Padding | SplitterState::BetweenEvents | SplitterState::Stopped => None,
         };
         on_piece(match payload {
             Some(payload) => Piece::Event(&self.pending, payload),
@@ -193,7 +202,8 @@ impl Splitter {
     }
 }
 
-/// A frame may end inside a BOM, so each of its bytes counts.
+/// Skips white space and a BOM. A frame may end inside the BOM, so its bytes are skipped one by
+/// one.
 fn after_padding(bytes: &[u8]) -> &[u8] {
     let is_padding = |byte: &&u8| byte.is_ascii_whitespace() || BOM.contains(byte);
     &bytes[bytes.iter().take_while(is_padding).count()..]

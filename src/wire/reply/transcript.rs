@@ -1,12 +1,12 @@
 //! A reply's parts, added up.
 
-use super::{Finish, Part, Usage, calls::Calls};
+use super::{Finish, Part, Usage, calls::CallAssembler};
 
 #[derive(Debug, Default)]
 pub(crate) struct Transcript {
     pub(crate) reasoning: String,
     pub(crate) text: String,
-    pub(crate) calls: Calls,
+    pub(crate) calls: CallAssembler,
     pub(crate) usage: Usage,
     pub(crate) finish: Option<Finish>,
 }

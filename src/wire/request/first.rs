@@ -1,8 +1,8 @@
-//! Request 1's shape.
+//! Rewrites a request as a bootstrap request.
 
 use std::{borrow::Cow, collections::HashMap};
 
-use super::{Item, Kind, Request, item::join_strings, text_message};
+use super::{Item, ItemKind, Request, item::join_strings, text_message};
 use crate::wire::{
     ToolDefinition,
     json::{self, Raw, quote},
@@ -16,12 +16,12 @@ pub(crate) const DROPPED_KEYS: [&str; 3] =
     ["prompt_cache_key", "prompt_cache_retention", "tool_choice"];
 
 #[derive(Debug)]
-pub(crate) struct First<'a> {
+pub(crate) struct FirstRewrite<'a> {
     pub(crate) prompt: Cow<'a, str>,
     pub(crate) tools: Tools<'a>,
     /// The positions, in order, of the only instructions that stay.
     pub(crate) kept_instructions: Vec<usize>,
-    /// By a user text's position, what is left of it.
+    /// What remains of each user message that had context removed, by its position.
     pub(crate) shortened: HashMap<usize, Shortened>,
     pub(crate) output_cap: Option<u32>,
     pub(crate) past_calls: Option<Box<dyn CallMap>>,
@@ -41,15 +41,15 @@ pub(crate) enum Tools<'a> {
     Own(Vec<Raw<'a>>),
 }
 
-impl First<'_> {
+impl FirstRewrite<'_> {
     pub(crate) fn apply(&self, request: &Request<'_>) -> String {
-        let (format, words) = (request.format, request.format.words());
+        let (format, keys) = (request.format, request.format.keys());
         let tools = match &self.tools {
             Tools::Defined(tools) => json::list(tools.iter().map(|tool| format.write_tool(tool))),
             Tools::Own(tools) => json::list(tools.iter().map(|tool| tool.0)),
         };
-        let mut ours = vec![(words.items, self.items(request)), ("tools", tools)];
-        ours.extend(words.prompt.map(|key| (key, quote(&self.prompt))));
+        let mut ours = vec![(keys.items, self.items(request)), ("tools", tools)];
+        ours.extend(keys.prompt.map(|key| (key, quote(&self.prompt))));
         if let Some(cap) = self.output_cap {
             let limits = request.limits_above(cap).into_iter();
             ours.extend(limits.map(|key| (key, cap.to_string())));
@@ -59,13 +59,13 @@ impl First<'_> {
             replaced.map(|(_, value)| value.as_str())
         };
 
-        let ordered = words.key_order.iter().filter_map(|&name| {
+        let ordered = keys.key_order.iter().filter_map(|&name| {
             let value = value_of(name).or_else(|| Some(request.root.nullable(name)?.0))?;
             Some((Cow::Owned(quote(name)), value))
         });
         let others = request.root.members.iter().filter_map(|member| {
             let name = member.key.text()?;
-            let mut placed = words.key_order.iter().chain(&DROPPED_KEYS);
+            let mut placed = keys.key_order.iter().chain(&DROPPED_KEYS);
             let value = value_of(&name).unwrap_or(member.value.0);
             (!placed.any(|known| *known == name)).then(|| (member.key.0.into(), value))
         });
@@ -80,7 +80,7 @@ impl First<'_> {
         if request.has_bare_task() {
             return items.collect();
         }
-        let is_prompt_an_item = request.format.words().prompt.is_none();
+        let is_prompt_an_item = request.format.keys().prompt.is_none();
         let prompt = is_prompt_an_item.then(|| text_message("system", &self.prompt).into());
         json::list(prompt.into_iter().chain(items))
     }
@@ -89,11 +89,11 @@ impl First<'_> {
     fn item<'a>(&self, request: &Request<'a>, at: usize, item: &Item<'a>) -> Option<Cow<'a, str>> {
         let mut splice = Splice::new(item.source);
         match item.kind {
-            Kind::Instruction => {
+            ItemKind::Instruction => {
                 self.kept_instructions.binary_search(&at).ok()?;
             }
-            Kind::UserText => {
-                let joins = request.format.words().joins_task;
+            ItemKind::UserText => {
+                let joins = request.format.keys().joins_task;
                 let content = match self.shortened.get(&at) {
                     Some(Shortened::ToNothing) => return None,
                     Some(Shortened::To(texts)) => shortened_content(item, texts, joins),
@@ -104,14 +104,14 @@ impl First<'_> {
                     splice.replace(old.0, new);
                 }
             }
-            Kind::Call => {
+            ItemKind::Call => {
                 if let Some(map) = &self.past_calls {
-                    for call in request.format.shape().calls(item) {
+                    for call in request.format.api().calls(item) {
                         rename(&mut splice, call, map.as_ref());
                     }
                 }
             }
-            Kind::Answer | Kind::Aside | Kind::Result | Kind::Other => {}
+            ItemKind::Answer | ItemKind::Aside | ItemKind::Result | ItemKind::Other => {}
         }
         Some(splice.into_text())
     }
@@ -132,7 +132,7 @@ fn rename(splice: &mut Splice<'_>, call: CallFragment<'_>, map: &dyn CallMap) ->
 impl Request<'_> {
     /// The keys that an output cap lowers, or the one that it adds if the caller set no limit.
     pub(crate) fn limits_above(&self, cap: u32) -> Vec<&'static str> {
-        let keys = self.format.words().limits;
+        let keys = self.format.keys().limits;
         if keys.iter().all(|key| self.root.get(key).is_none()) {
             return keys[..1].to_vec();
         }

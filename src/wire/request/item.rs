@@ -1,4 +1,4 @@
-//! One item of a request, in no format's terms.
+//! One item of a request, independent of its API format.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use crate::wire::json::{Object, Raw};
 pub(crate) const BETWEEN_TEXTS: &str = "\n\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum ItemKind {
     /// A system or developer message.
     Instruction,
     UserText,
@@ -17,13 +17,13 @@ pub(crate) enum Kind {
     Answer,
     /// One or more calls, with whatever the model said beside them.
     Call,
-    /// The model's, but neither answer nor call, such as reasoning that is an item of its own.
+    /// Written by the model, but neither answer nor call, such as a separate reasoning item.
     Aside,
     Result,
     Other,
 }
 
-impl Kind {
+impl ItemKind {
     pub(crate) fn is_models(self) -> bool {
         matches!(self, Self::Answer | Self::Call | Self::Aside)
     }
@@ -35,10 +35,11 @@ impl Kind {
 
 #[derive(Debug)]
 pub(crate) struct Item<'a> {
-    pub(crate) kind: Kind,
+    pub(crate) kind: ItemKind,
     /// The whole value, as it was written.
     pub(crate) source: &'a str,
-    /// Its members, if a repair will read them. To keep every item's would slow a long history down.
+    /// Its parsed members, kept only if a repair will read them. Keeping them all would slow a long
+    /// history.
     pub(in crate::wire) kept_fields: Option<Box<Object<'a>>>,
     pub(in crate::wire) content: Option<Raw<'a>>,
     /// The entries of a content that is a list.

@@ -1,4 +1,4 @@
-//! A later request's prompt.
+//! Rewrites the system prompt of a request after promotion.
 
 use super::{Item, Request, text_message};
 use crate::wire::{
@@ -7,17 +7,17 @@ use crate::wire::{
 };
 
 #[derive(Debug)]
-pub(crate) struct Later {
+pub(crate) struct LaterRewrite {
     pub(crate) prompt: String,
     /// A user message to put straight after the prompt.
     pub(crate) replay: Option<String>,
 }
 
-impl Later {
+impl LaterRewrite {
     pub(crate) fn splice<'a>(&self, request: &Request<'a>) -> Splice<'a> {
         let mut splice = Splice::new(request.source);
         let mut leading = Vec::new();
-        match request.format.words().prompt {
+        match request.format.keys().prompt {
             Some(key) => splice.set(&request.root, key, quote(&self.prompt)),
             None => leading.push(text_message("system", &self.prompt)),
         }

@@ -1,4 +1,8 @@
-//! A request body, read in one borrowed pass as a list of items.
+//! A request body, parsed in one pass as a list of items that borrow from it.
+//!
+//! `read` builds a [`Request`] with the JSON scanner in `scan`. `item`, `turn` and `results` are
+//! views of its history. `first` and `later` apply the policy's two kinds of [`Rewrite`], and
+//! `repair` fixes what DeepSeek would refuse.
 
 mod first;
 mod item;
@@ -11,9 +15,9 @@ mod turn;
 
 use std::borrow::Cow;
 
-pub(crate) use first::{DROPPED_KEYS, First, Shortened, Tools};
-pub(crate) use item::{BETWEEN_TEXTS, Item, Kind};
-pub(crate) use later::Later;
+pub(crate) use first::{DROPPED_KEYS, FirstRewrite, Shortened, Tools};
+pub(crate) use item::{BETWEEN_TEXTS, Item, ItemKind};
+pub(crate) use later::LaterRewrite;
 pub(crate) use read::Unreadable;
 pub(crate) use turn::Turn;
 
@@ -44,7 +48,8 @@ impl<'a> Request<'a> {
         self.root.get("tools").is_some_and(Raw::has_items)
     }
 
-    /// False where all of its tools are the provider's own for the web, as in an agent's web search.
+    /// Whether it offers tools of the caller's. False if all are the provider's built-in web tools,
+    /// as in an agent's web search.
     pub(crate) fn has_callers_tools(&self) -> bool {
         let is_providers = |entry: &CatalogEntry<'_>| {
             let name = entry.name.trim_start_matches("deepseek_");
@@ -53,8 +58,8 @@ impl<'a> Request<'a> {
         self.has_tools() && (self.catalog.is_empty() || !self.catalog.iter().all(is_providers))
     }
 
-    /// Whether an item since the model's last has an image. Each image is in such an item once, which
-    /// spares searching the whole history.
+    /// Whether an item after the model's last reply has an image. Every image is that new in one
+    /// request, so the rest of the history needn't be searched.
     pub(crate) fn brings_image(&self) -> bool {
         // A text can't hold these, since its quotes are escaped.
         const SIGNS: [&str; 4] = [
@@ -73,7 +78,10 @@ impl<'a> Request<'a> {
 
     /// The tools that each item declares, as the result of a search for tools does.
     pub(in crate::wire) fn found_tools(&self) -> Vec<Vec<CatalogEntry<'a>>> {
-        let others = self.items.iter().filter(|item| item.kind == Kind::Other);
+        let others = self
+            .items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Other);
         let lists =
             others.map(|item| CatalogEntry::read_all(self.format, item.fields().items("tools")));
         lists.collect()
@@ -81,7 +89,7 @@ impl<'a> Request<'a> {
 
     /// Whether the caller forces or forbids a tool, or asks for structured output.
     pub(crate) fn constrains_reply(&self) -> bool {
-        self.format.shape().constrains_reply(&self.root)
+        self.format.api().constrains_reply(&self.root)
     }
 
     /// Flash, unlike V4 Pro, reads a system message where it stands.
@@ -90,7 +98,7 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn is_thinking(&self) -> bool {
-        self.format.shape().is_thinking(&self.root)
+        self.format.api().is_thinking(&self.root)
     }
 
     pub(crate) fn asks_for_several_replies(&self) -> bool {
@@ -99,7 +107,7 @@ impl<'a> Request<'a> {
 
     /// Whether the caller's own stop sequence may end the reply, with no sign of that.
     pub(crate) fn may_stop_silently(&self) -> bool {
-        let stops = self.format.words().silent_stops;
+        let stops = self.format.keys().silent_stops;
         let stops = stops.and_then(|key| self.root.get(key));
         stops.is_some_and(|stops| {
             stops.has_items() || stops.text().is_some_and(|stop| !stop.is_empty())
@@ -111,7 +119,7 @@ impl<'a> Request<'a> {
         if !self.is_thinking() {
             return Some("none".into());
         }
-        self.format.shape().effort(&self.root, field)
+        self.format.api().effort(&self.root, field)
     }
 
     /// The body at this effort, or `None` if it already is.
@@ -124,12 +132,12 @@ impl<'a> Request<'a> {
         field: EffortField,
         window: Option<u32>,
     ) -> Option<String> {
-        /// Even digits and hashes take no fewer.
+        /// A lower bound: even digits and hashes average at least this.
         const BYTES_PER_TOKEN: u64 = 2;
 
         let mut splice = Splice::new(self.source);
         self.format
-            .shape()
+            .api()
             .set_effort(&mut splice, &self.root, effort, field);
         let own = Effort::meant_by(self.effort(field).as_deref());
         let is_raised = matches!(
@@ -139,7 +147,7 @@ impl<'a> Request<'a> {
         if let (true, Some(window)) = (is_raised, window) {
             let room = u64::from(window).saturating_sub(self.source.len() as u64 / BYTES_PER_TOKEN);
             let limit = effort.output_limit().min(room);
-            for key in self.format.words().limits {
+            for key in self.format.keys().limits {
                 if self.root.number(key).is_some_and(|own| own < limit) {
                     splice.set(&self.root, key, limit.to_string());
                 }
@@ -148,15 +156,18 @@ impl<'a> Request<'a> {
         splice.finish()
     }
 
-    /// The key by which it leans on a history that the provider has stored.
+    /// The key with which the request refers to a history stored at the provider, if it does.
     pub(crate) fn stored_history(&self) -> Option<&'static str> {
-        let mut keys = self.format.words().stored_history.iter().copied();
+        let mut keys = self.format.keys().stored_history.iter().copied();
         keys.find(|key| self.root.get(key).is_some_and(|id| id.0 != "\"\""))
     }
 
     /// The first thing that the user said.
     pub(crate) fn task(&self) -> Cow<'a, str> {
-        let mut texts = self.items.iter().filter(|item| item.kind == Kind::UserText);
+        let mut texts = self
+            .items
+            .iter()
+            .filter(|item| item.kind == ItemKind::UserText);
         texts.next().map(Item::text).unwrap_or_default()
     }
 
@@ -172,11 +183,12 @@ impl<'a> Request<'a> {
 
     /// The instructions that come before any other item.
     fn leading_instructions(&self) -> &[Item<'a>] {
-        let is_instruction = |item: &&Item<'_>| item.kind == Kind::Instruction;
+        let is_instruction = |item: &&Item<'_>| item.kind == ItemKind::Instruction;
         &self.items[..self.items.iter().take_while(is_instruction).count()]
     }
 
-    /// The caller's system prompt: its own field if the format has one, and the leading run.
+    /// The caller's system prompt: the top-level field, if the format has one, and the leading
+    /// instructions.
     pub(crate) fn prompt(&self) -> Vec<Cow<'a, str>> {
         self.instruction_texts(self.leading_instructions())
     }
@@ -191,7 +203,7 @@ impl<'a> Request<'a> {
         self.instruction_texts(self.opening())
     }
 
-    /// The opening's instructions as the caller wrote them, with what DeepSeek drops.
+    /// Like `opening_instructions`, but including Claude Code's billing line.
     pub(crate) fn written_instructions(&self) -> Vec<Cow<'a, str>> {
         self.instructions(self.opening()).map(Item::text).collect()
     }
@@ -201,13 +213,15 @@ impl<'a> Request<'a> {
         let calls = self
             .history()
             .iter()
-            .flat_map(|item| self.format.shape().calls(item));
+            .flat_map(|item| self.format.api().calls(item));
         let arguments = calls.filter_map(|call| call.arguments);
         arguments.map(|raw| raw.text().unwrap_or(raw.0.into()))
     }
 
     fn instructions<'r>(&'r self, items: &'r [Item<'a>]) -> impl Iterator<Item = &'r Item<'a>> {
-        let instructions = items.iter().filter(|item| item.kind == Kind::Instruction);
+        let instructions = items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Instruction);
         self.prompt_field.iter().chain(instructions)
     }
 
@@ -231,11 +245,11 @@ fn without_billing_header(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
     (!rest.is_empty()).then(|| rest.to_owned().into())
 }
 
-/// What to do to a request, in no format's terms.
+/// The policy's change to a request, independent of its API format.
 #[derive(Debug)]
 pub(crate) enum Rewrite<'a> {
-    First(First<'a>),
-    Later(Later),
+    First(FirstRewrite<'a>),
+    Later(LaterRewrite),
 }
 
 /// Every format takes a message of this form.

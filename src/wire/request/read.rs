@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{CatalogEntry, Item, Kind, Request, item::ContentPart, scan::Cursor};
+use super::{CatalogEntry, Item, ItemKind, Request, item::ContentPart, scan::Cursor};
 use crate::wire::{
     Format,
     json::{Object, Raw},
 };
 
-/// Readers disagree on which of the two counts, so no rewrite is safe.
+/// JSON parsers disagree on which duplicate key counts, so no rewrite is safe.
 const REPEATED_KEY: &str = "a top-level key appears twice";
 
 /// Each entry of a list or an object takes memory to read, however small it is. A history that fills
@@ -50,8 +50,8 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// Reads a changed body in place of this one, and says whether there was one. `owner` keeps it,
-    /// since a request borrows its text.
+    /// If `changed` is a new body, parses it in place of this one and returns true. The text is
+    /// stored in `owner`, since a request only borrows it.
     pub(crate) fn change_to(
         &mut self,
         changed: Option<String>,
@@ -65,9 +65,9 @@ impl<'a> Request<'a> {
     }
 
     fn scan(format: Format, source: &'a str, cursor: &mut Cursor<'a>) -> Result<Self, String> {
-        let words = format.words();
+        let keys = format.keys();
         let not_a_request = || {
-            let items = words.items;
+            let items = keys.items;
             format!("expected an object with a string `model` and `{items}`")
         };
         let mut cause = None;
@@ -80,11 +80,11 @@ impl<'a> Request<'a> {
             let value = if !names.insert(name.clone()) {
                 cause = Some(REPEATED_KEY);
                 return None;
-            } else if name == words.items {
-                cause = Some(words.expected_items);
+            } else if name == keys.items {
+                cause = Some(keys.expected_items);
                 read_items(format, cursor, &mut items)?
-            } else if Some(name.as_ref()) == words.prompt {
-                let prompt = read_bare(format, cursor, Kind::Instruction)?;
+            } else if Some(name.as_ref()) == keys.prompt {
+                let prompt = read_bare(format, cursor, ItemKind::Instruction)?;
                 let raw = Raw(prompt.source);
                 prompt_field = (!raw.is_null()).then_some(prompt);
                 raw
@@ -125,13 +125,13 @@ fn read_items<'a>(
     cursor: &mut Cursor<'a>,
     items: &mut Vec<Item<'a>>,
 ) -> Option<Raw<'a>> {
-    if format.words().takes_bare_task && cursor.peek()? == b'"' {
-        let task = read_bare(format, cursor, Kind::UserText)?;
+    if format.keys().takes_bare_task && cursor.peek()? == b'"' {
+        let task = read_bare(format, cursor, ItemKind::UserText)?;
         let raw = Raw(task.source);
         items.push(task);
         return Some(raw);
     }
-    let (shape, mut fields) = (format.shape(), Object::default());
+    let (api, mut fields) = (format.api(), Object::default());
     cursor.sequence(*b"[]", |cursor| {
         let mut parts = Vec::new();
         let whole = cursor.object(&mut fields, |cursor, key| {
@@ -147,14 +147,14 @@ fn read_items<'a>(
             parts.clear();
         }
         let mut item = Item {
-            kind: Kind::Other,
+            kind: ItemKind::Other,
             source: whole.0,
             content,
             kept_fields: None,
             parts,
         };
-        item.kind = shape.kind_of(&item, &fields)?;
-        if shape.repair_reads(&item, &fields) {
+        item.kind = api.kind_of(&item, &fields)?;
+        if api.repair_reads(&item, &fields) {
             item.kept_fields = Some(Box::new(fields.clone()));
         }
         items.push(item);
@@ -163,7 +163,7 @@ fn read_items<'a>(
 }
 
 /// An item that is nothing but its content.
-fn read_bare<'a>(format: Format, cursor: &mut Cursor<'a>, kind: Kind) -> Option<Item<'a>> {
+fn read_bare<'a>(format: Format, cursor: &mut Cursor<'a>, kind: ItemKind) -> Option<Item<'a>> {
     let mut parts = Vec::new();
     let content = read_content(format, cursor, &mut parts)?;
     Some(Item {
@@ -190,7 +190,7 @@ fn read_content<'a>(
         } else {
             cursor.value()?
         };
-        let mut text_types = format.words().text_parts.iter();
+        let mut text_types = format.keys().text_parts.iter();
         let is_text = text_types.any(|kind| fields.has_type(kind));
         let text = fields.get("text");
         parts.push(ContentPart {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Item, Kind, Request};
+use super::{Item, ItemKind, Request};
 use crate::wire::{Format, reply::Answer, splice::Splice};
 
 #[derive(Clone, Copy, Debug)]
@@ -22,11 +22,11 @@ impl<'a> Request<'a> {
             next = at + 1;
             for (position, item) in self.items.iter().enumerate().skip(at + 1) {
                 // The provider ignores what it doesn't know, so that ends no reply.
-                if item.kind == Kind::Other {
+                if item.kind == ItemKind::Other {
                     continue;
                 }
                 let earlier = &self.items[next - 1];
-                if !(item.kind.is_models() && self.format.shape().continues_reply(earlier, item)) {
+                if !(item.kind.is_models() && self.format.api().continues_reply(earlier, item)) {
                     break;
                 }
                 next = position + 1;
@@ -44,10 +44,10 @@ impl<'a> Turn<'_, 'a> {
     /// `None` for a reply that is only reasoning.
     pub(crate) fn answer(self) -> Option<Answer> {
         let holds = |kind| self.items.iter().any(|item| item.kind == kind);
-        if holds(Kind::Call) {
+        if holds(ItemKind::Call) {
             Some(Answer::ToolCall)
         } else {
-            holds(Kind::Answer).then_some(Answer::Message)
+            holds(ItemKind::Answer).then_some(Answer::Message)
         }
     }
 
@@ -57,18 +57,18 @@ impl<'a> Turn<'_, 'a> {
     }
 
     pub(crate) fn call_ids(self) -> impl Iterator<Item = Cow<'a, str>> {
-        let shape = self.format.shape();
-        let calls = self.items.iter().flat_map(|item| shape.calls(item));
+        let api = self.format.api();
+        let calls = self.items.iter().flat_map(|item| api.calls(item));
         calls.filter_map(|call| call.id())
     }
 
     pub(crate) fn has_reasoning(self) -> bool {
-        let shape = self.format.shape();
-        self.items.iter().any(|item| shape.has_reasoning(item))
+        let api = self.format.api();
+        self.items.iter().any(|item| api.has_reasoning(item))
     }
 
     pub(crate) fn add_reasoning(self, splice: &mut Splice<'_>, reasoning: &str) {
-        let shape = self.format.shape();
-        shape.add_reasoning(splice, &self.items[0], reasoning);
+        let api = self.format.api();
+        api.add_reasoning(splice, &self.items[0], reasoning);
     }
 }

@@ -1,4 +1,7 @@
 //! Each reply's reasoning, kept to be put back in the histories that hold the reply.
+//!
+//! `entry` is one remembered reply, `recall` matches entries to a history's turns, and `saved` is
+//! the stored form.
 
 mod entry;
 mod recall;
@@ -48,12 +51,12 @@ const SPARE_BYTES: usize = 8 << 20;
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct ReasoningMemory(Shared);
+pub struct ReasoningMemory(SharedMemory);
 
-type Shared = Arc<Mutex<State>>;
+type SharedMemory = Arc<Mutex<MemoryState>>;
 
 #[derive(Default)]
-struct State {
+struct MemoryState {
     /// Oldest first.
     entries: Vec<Entry>,
     /// How many requests have been seen, as the clock for `Entry::last_used`.
@@ -72,7 +75,7 @@ impl ReasoningMemory {
         Self::of(conversation).state().add(entries);
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, MemoryState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -112,7 +115,7 @@ impl ReasoningMemory {
     }
 }
 
-impl State {
+impl MemoryState {
     /// Of two replies that no history could tell apart, the later stays.
     fn add(&mut self, mut entries: Vec<Entry>) {
         let added: HashSet<_> = entries.iter().map(Entry::identity).collect();

@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Entry, ReasoningMemory, State};
+use super::{Entry, MemoryState, ReasoningMemory};
 use crate::conversation::saved::{Schema, parse};
 
 #[derive(Serialize, Deserialize)]
@@ -31,7 +31,7 @@ impl Serialize for ReasoningMemory {
 
 impl<'de> Deserialize<'de> for ReasoningMemory {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let state = State {
+        let state = MemoryState {
             entries: Snapshot::deserialize(deserializer)?.replies.into_owned(),
             requests: 0,
         };

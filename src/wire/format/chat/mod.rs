@@ -1,25 +1,29 @@
 //! The chat completions format.
+//!
+//! This file reads and writes requests, and `repair` fixes them for DeepSeek. `reply` parses
+//! replies, and `joiner` joins the streams of several tries.
 
+mod joiner;
 mod repair;
 mod reply;
-mod seam;
 
 use std::borrow::Cow;
 
 use super::{
-    Pairing, Shape, Words, enable_thinking, forces_tool, is_structured, kind_by_role, openai_error,
+    ApiFormat, FormatKeys, ResultLayout, enable_thinking, forces_tool, is_structured, kind_by_role,
+    openai_error,
 };
 use crate::wire::{
     Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
-    reply::{CallFragment, Failure, Part, Payload, Seam},
-    request::{Item, Kind, Request, repair::Repairs},
+    reply::{CallFragment, Part, Payload, ReplyFailure, StreamJoiner},
+    request::{Item, ItemKind, Request, repair::Repairs},
     splice::Splice,
 };
 
-pub(super) struct Chat;
+pub(super) struct ChatFormat;
 
-const WORDS: Words = Words {
+const KEYS: FormatKeys = FormatKeys {
     path_endings: &["/chat/completions"],
     items: "messages",
     takes_bare_task: false,
@@ -27,7 +31,7 @@ const WORDS: Words = Words {
     prompt: None,
     instruction_roles: Some(&["system"]),
     joins_task: true,
-    pairing: Pairing::MessageForEachResult,
+    result_layout: ResultLayout::MessageForEachResult,
     key_order: &[
         "model",
         "messages",
@@ -50,16 +54,16 @@ const WORDS: Words = Words {
     call_marker: "\"tool_calls\"",
 };
 
-impl Shape for Chat {
-    fn words(&self) -> &'static Words {
-        &WORDS
+impl ApiFormat for ChatFormat {
+    fn keys(&self) -> &'static FormatKeys {
+        &KEYS
     }
 
-    fn kind_of(&self, _: &Item<'_>, fields: &Object<'_>) -> Option<Kind> {
+    fn kind_of(&self, _: &Item<'_>, fields: &Object<'_>) -> Option<ItemKind> {
         let kind = kind_by_role(fields)?;
         let has_calls = || fields.get("tool_calls").is_some_and(Raw::has_items);
-        if kind == Kind::Answer && has_calls() {
-            return Some(Kind::Call);
+        if kind == ItemKind::Answer && has_calls() {
+            return Some(ItemKind::Call);
         }
         Some(kind)
     }
@@ -168,11 +172,11 @@ impl Shape for Chat {
         reply::keep_alive(latest)
     }
 
-    fn seam(&self) -> Box<dyn Seam> {
-        Box::<seam::ChatSeam>::default()
+    fn joiner(&self) -> Box<dyn StreamJoiner> {
+        Box::<joiner::ChatJoiner>::default()
     }
 
-    fn error_body(&self, failure: &Failure) -> String {
+    fn error_body(&self, failure: &ReplyFailure) -> String {
         openai_error(failure)
     }
 }

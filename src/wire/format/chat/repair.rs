@@ -1,9 +1,9 @@
 //! Where DeepSeek's chat completions differ from OpenAI's.
 
-use super::{Chat, Shape, WORDS};
+use super::{ApiFormat, ChatFormat, KEYS};
 use crate::wire::{
     json::{Object, Raw, quote},
-    request::{Item, Kind, Request, repair::Repairs},
+    request::{Item, ItemKind, Request, repair::Repairs},
 };
 
 pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
@@ -16,27 +16,24 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     }
 }
 
-/// True of every instruction, and of an assistant's message unless it is as DeepSeek writes one.
+/// Whether a message may need a repair: every instruction, and any assistant message that is not
+/// exactly in the form that DeepSeek writes.
 pub(super) fn may_be_needed(item: &Item<'_>, fields: &Object<'_>) -> bool {
     if !item.kind.is_models() {
-        return item.kind == Kind::Instruction;
+        return item.kind == ItemKind::Instruction;
     }
     item.content.and_then(Raw::escaped).is_none()
         || fields.member("reasoning").is_some()
-        || (item.kind == Kind::Answer && fields.get("tool_calls").is_some())
+        || (item.kind == ItemKind::Answer && fields.get("tool_calls").is_some())
         || fields.get("reasoning_content").is_none()
 }
 
-/// DeepSeek ignores the newer name without a word, and the limit would be lost.
+/// Renames `max_completion_tokens` to `max_tokens`, since DeepSeek silently ignores the newer name.
 fn rename_limit<'a>(root: &Object<'a>, repairs: &mut Repairs<'a>) {
     const OLD: &str = "max_tokens";
     const NEW: &str = "max_completion_tokens";
-    let last_ordered = WORDS
-        .key_order
-        .iter()
-        .rev()
-        .find_map(|key| root.member(key));
-    if repairs.circumstances.keeps_key_order
+    let last_ordered = KEYS.key_order.iter().rev().find_map(|key| root.member(key));
+    if repairs.context.keeps_key_order
         && root.member(OLD).is_none()
         && let Some((limit, last_ordered)) = root.get(NEW).zip(last_ordered)
     {
@@ -61,18 +58,18 @@ fn repair_assistant<'a>(
     }
     // OpenCode Go refuses `reasoning`, and DeepSeek refuses both names together.
     let mut unwanted = Vec::from_iter(rename(fields, "reasoning", "reasoning_content", repairs));
-    if item.kind == Kind::Answer && fields.get("tool_calls").is_some_and(Raw::is_list) {
+    if item.kind == ItemKind::Answer && fields.get("tool_calls").is_some_and(Raw::is_list) {
         repairs.make("tool_calls");
         unwanted.push("tool_calls");
     }
     repairs.splice.remove(fields, &unwanted);
-    if is_thinking && !Chat.has_reasoning(item) {
-        Chat.add_reasoning(repairs.make("reasoning_content"), item, "");
+    if is_thinking && !ChatFormat.has_reasoning(item) {
+        ChatFormat.add_reasoning(repairs.make("reasoning_content"), item, "");
     }
 }
 
-/// Moves a value to the name that the provider reads; a value already there wins. It gives the old
-/// name where that member is left over.
+/// Renames a key to the one that the provider reads. If both exist, `to` wins unless it is null.
+/// Returns `from` if the caller must still remove that member.
 fn rename<'a>(
     object: &Object<'a>,
     from: &'static str,

@@ -36,21 +36,21 @@ struct Delta<'a> {
     /// OpenRouter's and vLLM's name for it.
     reasoning: Option<Raw<'a>>,
     refusal: Option<Raw<'a>>,
-    tool_calls: Option<Vec<Call<'a>>>,
+    tool_calls: Option<Vec<ChunkCall<'a>>>,
     reasoning_details: Option<Raw<'a>>,
     server_tool_calls: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Call<'a> {
+struct ChunkCall<'a> {
     index: Option<u64>,
     #[serde(borrow)]
     id: Option<Raw<'a>>,
-    function: Option<Function<'a>>,
+    function: Option<ChunkFunction<'a>>,
 }
 
 #[derive(Default, Deserialize)]
-struct Function<'a> {
+struct ChunkFunction<'a> {
     #[serde(borrow)]
     name: Option<Raw<'a>>,
     #[serde(default, deserialize_with = "even_null")]
@@ -177,7 +177,7 @@ fn read_usage(raw: Raw<'_>) -> Option<Usage> {
     })
 }
 
-/// A chunk that has both prose and calls, as one with the prose and one with the calls.
+/// Splits a chunk that has both prose and calls into one chunk for each.
 pub(super) fn separate_prose(data: &str) -> Option<[String; 2]> {
     let mut choices = Object::parse(data)?
         .items("choices")

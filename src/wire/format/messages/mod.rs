@@ -1,22 +1,25 @@
 //! The Anthropic Messages format.
+//!
+//! This file reads, writes and repairs requests. `reply` parses replies, and `joiner` joins the
+//! streams of several tries.
 
+mod joiner;
 mod reply;
-mod seam;
 
 use std::borrow::Cow;
 
-use super::{Pairing, Shape, Words, enable_thinking, kind_by_role, set_effort_in};
+use super::{ApiFormat, FormatKeys, ResultLayout, enable_thinking, kind_by_role, set_effort_in};
 use crate::wire::{
     Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
-    reply::{CallFragment, Failure, Part, Payload, Seam},
-    request::{Item, Kind, Request, repair::Repairs},
+    reply::{CallFragment, Part, Payload, ReplyFailure, StreamJoiner},
+    request::{Item, ItemKind, Request, repair::Repairs},
     splice::Splice,
 };
 
-pub(super) struct Messages;
+pub(super) struct MessagesFormat;
 
-const WORDS: Words = Words {
+const KEYS: FormatKeys = FormatKeys {
     path_endings: &["/v1/messages", "/anthropic/messages"],
     items: "messages",
     takes_bare_task: false,
@@ -24,7 +27,7 @@ const WORDS: Words = Words {
     prompt: Some("system"),
     instruction_roles: None,
     joins_task: false,
-    pairing: Pairing::OneMessage,
+    result_layout: ResultLayout::OneMessage,
     key_order: &[
         "model",
         "stream",
@@ -47,16 +50,16 @@ const WORDS: Words = Words {
     call_marker: "\"tool_use\"",
 };
 
-impl Shape for Messages {
-    fn words(&self) -> &'static Words {
-        &WORDS
+impl ApiFormat for MessagesFormat {
+    fn keys(&self) -> &'static FormatKeys {
+        &KEYS
     }
 
-    fn kind_of(&self, item: &Item<'_>, fields: &Object<'_>) -> Option<Kind> {
+    fn kind_of(&self, item: &Item<'_>, fields: &Object<'_>) -> Option<ItemKind> {
         let holds = |kind| item.parts_of_type(kind).next().is_some();
         Some(match kind_by_role(fields)? {
-            Kind::Answer if holds("tool_use") => Kind::Call,
-            Kind::UserText if holds("tool_result") || holds("tool_use") => Kind::Result,
+            ItemKind::Answer if holds("tool_use") => ItemKind::Call,
+            ItemKind::UserText if holds("tool_result") || holds("tool_use") => ItemKind::Result,
             kind => kind,
         })
     }
@@ -92,8 +95,14 @@ impl Shape for Messages {
     }
 
     fn constrains_reply(&self, root: &Object<'_>) -> bool {
-        let is_auto = |choice: Raw<'_>| choice.object().is_some_and(|it| it.has_type("auto"));
-        let forces_tool = root.get("tool_choice").is_some_and(|it| !is_auto(it));
+        let is_auto = |choice: Raw<'_>| {
+            choice
+                .object()
+                .is_some_and(|choice| choice.has_type("auto"))
+        };
+        let forces_tool = root
+            .get("tool_choice")
+            .is_some_and(|choice| !is_auto(choice));
         let config = root.object("output_config").unwrap_or_default();
         forces_tool || config.get("format").or(root.get("output_format")).is_some()
     }
@@ -143,7 +152,7 @@ impl Shape for Messages {
         // Anthropic thinks only when it is asked to, and DeepSeek unless it is told not to.
         let asks_to_think = request.root.get("thinking").is_some()
             || self.effort(&request.root, EffortField::Flat).is_some();
-        if repairs.circumstances.is_quick_question && !asks_to_think {
+        if repairs.context.is_quick_question && !asks_to_think {
             let splice = repairs.make("quick-question");
             return splice.set(&request.root, "thinking", r#"{"type":"disabled"}"#);
         }
@@ -160,21 +169,21 @@ impl Shape for Messages {
         reply::read_parts(payload)
     }
 
-    /// No event has both.
+    /// No event of this format has both prose and calls.
     fn separate_prose(&self, _: &str) -> Option<[String; 2]> {
         None
     }
 
-    /// An empty delta would need its block's start, which holds the name that is not settled yet.
+    /// Uses `ping`. An empty delta would have to follow its block's start, which is being held.
     fn keep_alive(&self, _: &str) -> Option<String> {
         Some("event: ping\ndata: {\"type\":\"ping\"}\n\n".into())
     }
 
-    fn seam(&self) -> Box<dyn Seam> {
-        Box::<seam::MessagesSeam>::default()
+    fn joiner(&self) -> Box<dyn StreamJoiner> {
+        Box::<joiner::MessagesJoiner>::default()
     }
 
-    fn error_body(&self, failure: &Failure) -> String {
-        seam::error_body(failure)
+    fn error_body(&self, failure: &ReplyFailure) -> String {
+        joiner::error_body(failure)
     }
 }

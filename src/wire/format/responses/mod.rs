@@ -1,26 +1,31 @@
 //! The Responses format.
+//!
+//! This file reads and writes requests, and `repair` fixes them for DeepSeek. `reply` parses
+//! replies. `joiner` joins the streams of several tries, and uses `open_item` to close a discarded
+//! try's items.
 
+mod joiner;
 mod open_item;
 mod repair;
 mod reply;
-mod seam;
 
 use std::borrow::Cow;
 
 use super::{
-    Pairing, Shape, Words, forces_tool, is_structured, kind_by_role, openai_error, set_effort_in,
+    ApiFormat, FormatKeys, ResultLayout, forces_tool, is_structured, kind_by_role, openai_error,
+    set_effort_in,
 };
 use crate::wire::{
     Effort, EffortField, ToolDefinition,
     json::{Object, Raw, quote},
-    reply::{CallFragment, Extent, Failure, Part, Payload, Seam},
-    request::{Item, Kind, Request, repair::Repairs},
+    reply::{CallFragment, Extent, Part, Payload, ReplyFailure, StreamJoiner},
+    request::{Item, ItemKind, Request, repair::Repairs},
     splice::Splice,
 };
 
-pub(super) struct Responses;
+pub(super) struct ResponsesFormat;
 
-const WORDS: Words = Words {
+const KEYS: FormatKeys = FormatKeys {
     path_endings: &["/responses"],
     items: "input",
     takes_bare_task: true,
@@ -29,7 +34,7 @@ const WORDS: Words = Words {
     prompt: Some("instructions"),
     instruction_roles: Some(&["system", "developer"]),
     joins_task: true,
-    pairing: Pairing::Items,
+    result_layout: ResultLayout::Items,
     key_order: &[
         "model",
         "instructions",
@@ -51,30 +56,30 @@ const WORDS: Words = Words {
     call_marker: "function_call",
 };
 
-impl Shape for Responses {
-    fn words(&self) -> &'static Words {
-        &WORDS
+impl ApiFormat for ResponsesFormat {
+    fn keys(&self) -> &'static FormatKeys {
+        &KEYS
     }
 
-    fn kind_of(&self, _: &Item<'_>, fields: &Object<'_>) -> Option<Kind> {
+    fn kind_of(&self, _: &Item<'_>, fields: &Object<'_>) -> Option<ItemKind> {
         Some(match fields.text("type").as_deref() {
             None | Some("message") => kind_by_role(fields)?,
-            Some("function_call" | "custom_tool_call") => Kind::Call,
-            Some("function_call_output" | "custom_tool_call_output") => Kind::Result,
-            Some("reasoning") => Kind::Aside,
+            Some("function_call" | "custom_tool_call") => ItemKind::Call,
+            Some("function_call_output" | "custom_tool_call_output") => ItemKind::Result,
+            Some("reasoning") => ItemKind::Aside,
             // A call that the server ran itself, such as a web search.
-            Some(other) if other.ends_with("_call") => Kind::Aside,
-            Some(_) => Kind::Other,
+            Some(other) if other.ends_with("_call") => ItemKind::Aside,
+            Some(_) => ItemKind::Other,
         })
     }
 
     fn repair_reads(&self, item: &Item<'_>, _: &Object<'_>) -> bool {
-        matches!(item.kind, Kind::Instruction | Kind::Call)
+        matches!(item.kind, ItemKind::Instruction | ItemKind::Call)
     }
 
     /// Reasoning after a message or a call opens the next reply.
     fn continues_reply(&self, earlier: &Item<'_>, item: &Item<'_>) -> bool {
-        earlier.kind == Kind::Aside || !self.has_reasoning(item)
+        earlier.kind == ItemKind::Aside || !self.has_reasoning(item)
     }
 
     fn calls<'a>(&self, item: &Item<'a>) -> Vec<CallFragment<'a>> {
@@ -140,7 +145,7 @@ impl Shape for Responses {
         reply::read_parts(payload)
     }
 
-    /// Only the last event has both, and nothing is held after it.
+    /// Only the final event has both prose and calls, and nothing is held after it.
     fn separate_prose(&self, _: &str) -> Option<[String; 2]> {
         None
     }
@@ -149,11 +154,11 @@ impl Shape for Responses {
         reply::keep_alive(latest)
     }
 
-    fn seam(&self) -> Box<dyn Seam> {
-        Box::<seam::ResponsesSeam>::default()
+    fn joiner(&self) -> Box<dyn StreamJoiner> {
+        Box::<joiner::ResponsesJoiner>::default()
     }
 
-    fn error_body(&self, failure: &Failure) -> String {
+    fn error_body(&self, failure: &ReplyFailure) -> String {
         openai_error(failure)
     }
 }

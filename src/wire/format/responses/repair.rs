@@ -2,19 +2,20 @@
 
 use crate::wire::{
     reply::Answer,
-    request::{Item, Kind, Request, repair::Repairs},
+    request::{Item, ItemKind, Request, repair::Repairs},
     splice::Splice,
 };
 
-/// The least that counts as reasoning. The model reads it, so it goes only where it must.
+/// The shortest text that DeepSeek accepts as reasoning. The model sees it, so it is added only
+/// where required.
 const FILLER: &str = " ";
 
-/// Codex sends one agent's words to another as an `agent_message`, which DeepSeek drops. They stand
-/// in the clear in an `encrypted_content` part, which it refuses in a message.
+/// Codex sends messages between agents as `agent_message` items, which DeepSeek drops. Their text
+/// is unencrypted but in an `encrypted_content` part, which DeepSeek refuses in a message.
 pub(super) fn as_readable_message(item: &Item<'_>) -> Option<String> {
     const HIDDEN: &str = "encrypted_content";
-    let is_agents = item.kind == Kind::Other && item.fields().has_type("agent_message");
-    if !is_agents && !matches!(item.kind, Kind::UserText | Kind::Instruction) {
+    let is_agents = item.kind == ItemKind::Other && item.fields().has_type("agent_message");
+    if !is_agents && !matches!(item.kind, ItemKind::UserText | ItemKind::Instruction) {
         return None;
     }
     let whole = if is_agents {
@@ -23,7 +24,11 @@ pub(super) fn as_readable_message(item: &Item<'_>) -> Option<String> {
         item.source
     };
     let mut splice = Splice::new(whole);
-    for part in item.parts.iter().filter(|it| it.fields.has_type(HIDDEN)) {
+    for part in item
+        .parts
+        .iter()
+        .filter(|part| part.fields.has_type(HIDDEN))
+    {
         let text = part.fields.get(HIDDEN).map_or("\"\"", |text| text.0);
         splice.replace(
             part.source,
@@ -44,10 +49,11 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     if !request.is_thinking() {
         return;
     }
-    // To V4 Pro, a developer's item is a user's, and so is a later system message once it is mended.
+    // V4 Pro treats a developer message as a user's. A later system message becomes one in
+    // `mend_roles`.
     let leading = request.items.len() - request.after_prompt().len();
     let is_users = |at: usize| match &request.items[at] {
-        item if item.kind != Kind::Instruction => item.kind == Kind::UserText,
+        item if item.kind != ItemKind::Instruction => item.kind == ItemKind::UserText,
         item => {
             !request.is_for_flash()
                 && (at >= leading || item.fields().has_word("role", "developer"))
@@ -60,8 +66,8 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     let mut unanswered = 0_usize;
     for turn in request.turns().filter(|turn| turn.at >= first_checked) {
         for item in &request.items[counted..turn.at] {
-            unanswered += usize::from(item.kind == Kind::Call);
-            unanswered = unanswered.saturating_sub(usize::from(item.kind == Kind::Result));
+            unanswered += usize::from(item.kind == ItemKind::Call);
+            unanswered = unanswered.saturating_sub(usize::from(item.kind == ItemKind::Result));
         }
         counted = turn.at;
         let needs_reasoning = || match turn.answer() {
@@ -69,7 +75,8 @@ pub(super) fn repair<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
             Some(Answer::Message) => has_tools,
             None => false,
         };
-        // A call among the results of others is of their reply, and nothing may come between.
+        // While calls are unanswered, a further call belongs to the same reply, and no item may be
+        // inserted.
         if unanswered == 0 && !turn.has_reasoning() && needs_reasoning() {
             turn.add_reasoning(repairs.make("reasoning"), FILLER);
         }

@@ -6,7 +6,7 @@ use crate::wire::{
 };
 
 pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
-    // Some gateways add it. After a real ending it is never read.
+    // Some gateways send `[DONE]`. It is read only if no real final event came first.
     if payload.data.trim() == "[DONE]" {
         return Some(vec![Part::Finish(Finish::unstated()), Part::Done]);
     }
@@ -85,7 +85,7 @@ pub(super) fn read_call<'a>(
     })
 }
 
-/// Any item that is not known may be one. The server runs its own web search.
+/// Treats any unknown item as a call. A web search is not one, since the server runs it.
 fn unread_call<'a>(item: &Object<'a>) -> Option<Part<'a>> {
     let known = [
         "message",
@@ -115,7 +115,9 @@ fn read_response<'a>(response: &Object<'a>, ending: &str, extent: Extent) -> Vec
     let items: Vec<_> = items.collect();
     let prose = |list: &str, kind: &str| -> String {
         let parts = items.iter().flat_map(|item| item.items(list));
-        let parts = parts.filter_map(Raw::object).filter(|it| it.has_type(kind));
+        let parts = parts
+            .filter_map(Raw::object)
+            .filter(|part| part.has_type(kind));
         parts.filter_map(|part| part.text("text")).collect()
     };
     let mut parts = vec![Part::Recap {
@@ -165,8 +167,9 @@ fn read_usage(holder: &Object<'_>) -> Option<Part<'static>> {
     }))
 }
 
-/// OpenAI's own keep-alive, which its clients skip. Repeating `response.in_progress` would replace
-/// the output that some have gathered. It repeats a number, since the next belongs to a held event.
+/// OpenAI's own keep-alive event, which its clients skip. Repeating `response.in_progress` would
+/// make some clients drop their output so far. The sequence number is repeated, since the next
+/// belongs to a held event.
 pub(super) fn keep_alive(latest: &str) -> Option<String> {
     let number = Object::parse(latest)?
         .number("sequence_number")

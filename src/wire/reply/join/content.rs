@@ -1,4 +1,4 @@
-//! What one try has said, and whether that is a reason to discard it.
+//! Tracks what one try contains, and decides whether that is a reason to discard it.
 
 use super::SecondTryCause;
 use crate::wire::{
@@ -8,47 +8,49 @@ use crate::wire::{
 
 /// Which replies to discard.
 #[derive(Debug)]
-pub(crate) struct Screening {
+pub(crate) struct DiscardRules {
+    /// Whether to discard a reply that is empty, only reasoning, or ends in leaked markup.
     pub(crate) dead_reply: bool,
-    /// Whether the caller's stop sequence may end the reply with no sign, so that only one which ends
-    /// in a complete call is known to be dead.
+    /// Whether the caller's stop sequence may end the reply without the finish reason saying so.
+    /// Then a reply counts as dead only if it ends in the complete markup of a call.
     pub(crate) may_stop_silently: bool,
-    /// Set for a reply that is written without the caller's rules. It stands only if it has calls,
-    /// and this is true of each.
+    /// The test for a call that only looks. It is set for a bootstrap reply, which is then accepted
+    /// only if it has calls and each passes the test.
     pub(crate) is_look: Option<fn(&ToolCall) -> bool>,
-    /// What the inspector found with that test.
+    /// The result of that test, which the layer's `CallInspector` fills in.
     pub(crate) finding: CallFinding,
-    /// The tools on offer, by which a written-out call with no mark is known.
+    /// The names of the tools on offer. Leaked markup without DeepSeek's `DSML` mark counts as a
+    /// call only if it names one of them.
     pub(crate) tools: Vec<String>,
 }
 
 #[derive(Debug)]
-pub(super) struct Content {
-    screening: Screening,
+pub(super) struct TryContent {
+    discard_rules: DiscardRules,
     reasoning: Prose,
     text: Prose,
     has_reasoning: bool,
     has_text: bool,
     has_call: bool,
-    /// By the output limit, or by the caller's stop sequence.
+    /// Whether the output limit or the caller's stop sequence ended the reply.
     is_cut: bool,
     pub(super) prose_size: usize,
     pub(super) usage: Usage,
 }
 
-/// What one event added.
+/// What one event contained.
 #[derive(Default)]
-pub(super) struct EventSays {
+pub(super) struct EventSummary {
     pub(super) has_prose: bool,
     pub(super) closes_block: bool,
     /// A call or a refusal, after which no reply is dead.
-    pub(super) is_beyond_prose: bool,
+    pub(super) has_call_or_refusal: bool,
 }
 
-impl Content {
-    pub(super) fn new(screening: Screening) -> Self {
+impl TryContent {
+    pub(super) fn new(discard_rules: DiscardRules) -> Self {
         Self {
-            screening,
+            discard_rules,
             reasoning: Prose::default(),
             text: Prose::default(),
             has_reasoning: false,
@@ -60,9 +62,9 @@ impl Content {
         }
     }
 
-    /// `keeps_prose` is false once the try is known to stand.
-    pub(super) fn add(&mut self, part: &Part<'_>, keeps_prose: bool, says: &mut EventSays) {
-        let keeps_prose = keeps_prose && self.screening.dead_reply;
+    /// Records a part, and notes it in `summary`. `keeps_prose` is false once the try is accepted.
+    pub(super) fn add(&mut self, part: &Part<'_>, keeps_prose: bool, summary: &mut EventSummary) {
+        let keeps_prose = keeps_prose && self.discard_rules.dead_reply;
         match part {
             Part::Reasoning(text) => {
                 if keeps_prose {
@@ -70,7 +72,7 @@ impl Content {
                 }
                 self.prose_size += text.len();
                 self.has_reasoning = true;
-                says.has_prose = true;
+                summary.has_prose = true;
             }
             Part::Text(text) => {
                 if keeps_prose {
@@ -79,19 +81,23 @@ impl Content {
                 self.prose_size += text.len();
                 if !self.has_text && !text.trim().is_empty() {
                     self.has_text = true;
-                    // Text after a whole call claims a result that never came. Other reasoning is over.
-                    if !self.reasoning.ends_in_closed_call(&self.screening.tools) {
+                    // If the reasoning ended in a leaked call, this text is a made-up result, so
+                    // keep the evidence. Any other reasoning is no longer needed.
+                    if !self
+                        .reasoning
+                        .ends_in_closed_call(&self.discard_rules.tools)
+                    {
                         self.reasoning = Prose::default();
                     }
                 }
-                says.has_prose |= self.has_text;
+                summary.has_prose |= self.has_text;
             }
             Part::Call(_) | Part::UnreadCall => {
                 self.has_call = true;
-                says.is_beyond_prose = true;
+                summary.has_call_or_refusal = true;
             }
-            Part::Refusal(_) => says.is_beyond_prose = true,
-            Part::BlockEnd(_) => says.closes_block = true,
+            Part::Refusal(_) => summary.has_call_or_refusal = true,
+            Part::BlockEnd(_) => summary.closes_block = true,
             Part::Usage(usage) => self.usage.update(*usage),
             Part::Finish(finish) => {
                 self.is_cut = matches!(finish, Finish::Length | Finish::StopSequence);
@@ -106,16 +112,16 @@ impl Content {
 
     /// Whether the try was written without the caller's rules, and so may only look.
     pub(super) fn may_only_look(&self) -> bool {
-        self.screening.is_look.is_some()
+        self.discard_rules.is_look.is_some()
     }
 
-    /// Whether such a try, now that it has ended, has a call that may do more.
+    /// Whether a try that may only look has a call that may do more. Valid once the try has ended.
     fn has_change(&self) -> bool {
-        self.may_only_look() && !self.screening.finding.only_looks()
+        self.may_only_look() && !self.discard_rules.finding.only_looks()
     }
 
-    /// Whether it has such a call, or words that no look goes with.
-    pub(super) fn lacks_rules(&self) -> bool {
+    /// Whether a try that may only look has a call that may do more, or has text and no call.
+    pub(super) fn needs_redo(&self) -> bool {
         self.has_change() || (self.may_only_look() && self.has_text && !self.has_call)
     }
 
@@ -123,15 +129,15 @@ impl Content {
         self.has_call = true;
     }
 
-    /// Whether what comes now must wait until the try is known to stand.
+    /// Whether further events must be held until the try is accepted.
     pub(super) fn must_wait(&self) -> bool {
         (self.may_only_look() && (self.has_text || self.has_call))
             || self.reasoning.is_suspect()
             || self.text.is_suspect()
     }
 
-    /// The cause for a try that was written without the rules, and can't be judged.
-    pub(super) fn cause_in_doubt(&self) -> SecondTryCause {
+    /// The cause to report when a bootstrap reply is discarded because it is too large to judge.
+    pub(super) fn cause_when_unjudged(&self) -> SecondTryCause {
         if self.has_text && !self.has_call {
             SecondTryCause::FirstAnswer
         } else {
@@ -144,10 +150,10 @@ impl Content {
         if self.has_change() {
             return Some(SecondTryCause::FirstChange);
         }
-        let may_be_dead = self.screening.dead_reply && !self.is_cut;
-        let tools = &self.screening.tools;
+        let may_be_dead = self.discard_rules.dead_reply && !self.is_cut;
+        let tools = &self.discard_rules.tools;
         let has_leak = || {
-            let ends_in_call = if self.screening.may_stop_silently {
+            let ends_in_call = if self.discard_rules.may_stop_silently {
                 Prose::ends_in_closed_call
             } else {
                 Prose::ends_in_call
@@ -160,10 +166,10 @@ impl Content {
             }
             Ok(Answer::Message) if self.may_only_look() => Some(SecondTryCause::FirstAnswer),
             Err(Flaw::Stopped(reason)) if matches!(&**reason, "refusal" | "content_filter") => None,
-            Err(Flaw::Stopped(_) | Flaw::Malformed) if self.lacks_rules() => {
+            Err(Flaw::Stopped(_) | Flaw::Malformed) if self.needs_redo() => {
                 Some(SecondTryCause::FirstAnswer)
             }
-            Err(Flaw::Empty) if self.screening.may_stop_silently => None,
+            Err(Flaw::Empty) if self.discard_rules.may_stop_silently => None,
             Err(Flaw::Empty) if may_be_dead && self.has_reasoning => {
                 Some(SecondTryCause::ReasoningOnly)
             }

@@ -1,8 +1,9 @@
 //! Finds a tool call that the model wrote out as text.
 //!
 //! DeepSeek's models write calls as tags such as `<｜DSML｜invoke name="bash">`, which the server
-//! should parse. A text has leaked one if it *ends* in it, outside Markdown's code and quotations. A text that
-//! goes on after the tags, or quotes them, is an answer. Nothing here ever makes a call of it.
+//! should parse. A text has leaked a call if it *ends* in such tags, outside Markdown code and
+//! quotations. A text that goes on after the tags, or quotes them, is an ordinary answer. Leaked
+//! markup is only detected, and never turned into a call. `tag` parses a single tag.
 
 mod tag;
 
@@ -38,7 +39,7 @@ impl Prose {
             }
         }
         if self.has_tag && !self.ends_in_part_of_tag && self.text.len() >= self.next_check {
-            let code = Code::of(&self.text);
+            let code = CodeSpans::of(&self.text);
             if Tag::find_all(&self.text, self.cleared).all(|tag| code.holds(tag.span.start)) {
                 (self.has_tag, self.cleared) = (false, self.text.len());
             }
@@ -46,7 +47,7 @@ impl Prose {
         }
     }
 
-    /// Whether it holds something that must not be shown if it comes to end in a call.
+    /// Whether the text has a tag, or the start of one, that may turn out to be a leaked call.
     pub(super) fn is_suspect(&self) -> bool {
         self.has_tag || self.ends_in_part_of_tag
     }
@@ -55,14 +56,15 @@ impl Prose {
         ends_in_call(&self.text, tools)
     }
 
-    /// Whether that call is complete, up to a closing tag.
+    /// Like `ends_in_call`, but the call must end in a closing tag.
     pub(super) fn ends_in_closed_call(&self, tools: &[String]) -> bool {
         let last = Tag::find_all(&self.text, self.cleared).last();
         last.is_some_and(|tag| tag.is_closing) && self.ends_in_call(tools)
     }
 }
 
-/// Whether a whole text ends in a written-out call. One with no mark must be of one of `tools`.
+/// Whether a complete text ends in a leaked call. Without the `DSML` mark, the call must name one
+/// of `tools`.
 pub(crate) fn ends_in_call(text: &str, tools: &[String]) -> bool {
     let text = text
         .trim_end()
@@ -71,7 +73,7 @@ pub(crate) fn ends_in_call(text: &str, tools: &[String]) -> bool {
         .trim_end();
     // The form of DeepSeek's older models.
     if text.ends_with("▁end｜>") && text.contains("<｜tool▁call") {
-        return !Code::of(text).holds(text.len() - 1);
+        return !CodeSpans::of(text).holds(text.len() - 1);
     }
     let mut tags: Vec<_> = Tag::find_all(text, 0).collect();
     let unfinished = tags.pop_if(|tag| !tag.is_whole && (!tag.is_marked || tag.element.is_empty()));
@@ -93,7 +95,7 @@ pub(crate) fn ends_in_call(text: &str, tools: &[String]) -> bool {
     let follows_tag = earlier
         .last()
         .is_some_and(|tag| before[tag.span.end..].trim().is_empty());
-    // Tags in the middle of a sentence are being spoken of.
+    // A tag in the middle of a sentence is a mention, not a call.
     let starts_line = |tag| line_before(text, tag).trim().is_empty();
     let stands_apart = starts_line(last) || call.is_some_and(starts_line);
     let is_at_end = if after.is_empty() {
@@ -105,7 +107,7 @@ pub(crate) fn ends_in_call(text: &str, tools: &[String]) -> bool {
     };
     // The call's own arguments may open a fence, which then holds its last tag.
     is_at_end && {
-        let code = Code::of(text);
+        let code = CodeSpans::of(text);
         let is_set_off = |tag| {
             ["    ", "\t", ">"]
                 .iter()
@@ -132,11 +134,11 @@ fn is_json(text: &str) -> bool {
 
 fn name_in_json(text: &str) -> Option<String> {
     #[derive(Deserialize)]
-    struct Call {
+    struct NamedCall {
         name: String,
     }
     let mut json = serde_json::Deserializer::from_str(without_opening_fence(text));
-    Some(Call::deserialize(&mut json).ok()?.name)
+    Some(NamedCall::deserialize(&mut json).ok()?.name)
 }
 
 fn without_opening_fence(text: &str) -> &str {
@@ -145,9 +147,9 @@ fn without_opening_fence(text: &str) -> &str {
 }
 
 /// The parts of a text that Markdown shows as code, in order.
-struct Code(Vec<Range<usize>>);
+struct CodeSpans(Vec<Range<usize>>);
 
-impl Code {
+impl CodeSpans {
     fn of(text: &str) -> Self {
         // Python underlines a traceback with tildes, which read as a fence that is never closed.
         let is_underline = |block: &str| {

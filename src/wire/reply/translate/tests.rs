@@ -101,14 +101,14 @@ fn a_held_call_is_heard_every_ten_seconds_at_any_pace() {
         for pauses in [[20, 20], [999, 9000], [4900, 4900], [9000, 9000], [9999; 2]] {
             let mut caller = Caller::new(format);
             assert_eq!(caller.hears(0, first.clone() + &opening), first);
-            let (mut silence, mut count) = (0, 0);
+            let (mut timer, mut count) = (0, 0);
             for pause in pauses.repeat(300) {
-                silence += pause;
-                assert!(silence <= 10_000, "{format:?} at {pauses:?}");
+                timer += pause;
+                assert!(timer <= 10_000, "{format:?} at {pauses:?}");
                 let heard = caller.hears(pause, &piece);
                 if !heard.is_empty() {
-                    assert!(heard == keep_alive && silence >= 1000, "{heard}");
-                    (silence, count) = (0, count + 1);
+                    assert!(heard == keep_alive && timer >= 1000, "{heard}");
+                    (timer, count) = (0, count + 1);
                 }
             }
             assert!(count >= 12);

@@ -53,7 +53,7 @@ pub(super) fn mend_schemas<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>)
     let found = request.found_tools();
     for entry in request.catalog.iter().chain(found.iter().flatten()) {
         let members = entry.members().into_iter();
-        let nested = members.filter_map(|(_, tool)| tool.get(request.format.words().schema));
+        let nested = members.filter_map(|(_, tool)| tool.get(request.format.keys().schema));
         for schema in nested.chain(entry.schema) {
             give_type(schema, repairs);
             mend_patterns(schema, MAX_DEPTH, repairs);

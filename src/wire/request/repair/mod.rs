@@ -1,4 +1,8 @@
-//! Mends what DeepSeek would refuse in a request, or ignore without a word.
+//! Repairs what DeepSeek would refuse in a request, or silently ignore.
+//!
+//! `order` puts calls and results in order, `roles` fixes the roles of instructions, and `catalog`
+//! fixes tool definitions, with `pattern` for their regular expressions. Repairs for a single
+//! format are in that format's folder.
 
 mod catalog;
 mod order;
@@ -10,13 +14,14 @@ use std::collections::BTreeMap;
 use super::{Request, scan::Cursor};
 use crate::wire::splice::{Splice, span};
 
-/// The repairs that were made, by name and with how often. It rides on the request's extensions.
+/// How often each repair was made, by name. The layer puts it in the request's extensions, for the
+/// journal.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Fitted(pub(crate) BTreeMap<&'static str, usize>);
+pub(crate) struct RepairCounts(pub(crate) BTreeMap<&'static str, usize>);
 
 /// What the repairs must know beside the body.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Circumstances {
+pub(crate) struct RepairContext {
     /// Whether the keys are in request 1's order, and must stay so.
     pub(crate) keeps_key_order: bool,
     /// Whether the leading instructions are being replaced, so that no repair may touch them.
@@ -28,27 +33,27 @@ pub(crate) struct Circumstances {
 #[derive(Debug)]
 pub(crate) struct Repairs<'a> {
     pub(in crate::wire) splice: Splice<'a>,
-    pub(in crate::wire) circumstances: Circumstances,
-    fitted: Fitted,
+    pub(in crate::wire) context: RepairContext,
+    repair_counts: RepairCounts,
 }
 
 impl<'a> Repairs<'a> {
-    fn new(splice: Splice<'a>, circumstances: Circumstances, fitted: &mut Fitted) -> Self {
+    fn new(splice: Splice<'a>, context: RepairContext, repair_counts: &mut RepairCounts) -> Self {
         Self {
             splice,
-            circumstances,
-            fitted: std::mem::take(fitted),
+            context,
+            repair_counts: std::mem::take(repair_counts),
         }
     }
 
     /// Counts a repair, and gives the splice to make it with.
     pub(in crate::wire) fn make(&mut self, name: &'static str) -> &mut Splice<'a> {
-        *self.fitted.0.entry(name).or_default() += 1;
+        *self.repair_counts.0.entry(name).or_default() += 1;
         &mut self.splice
     }
 
-    fn finish(self, fitted: &mut Fitted) -> Option<String> {
-        *fitted = self.fitted;
+    fn finish(self, repair_counts: &mut RepairCounts) -> Option<String> {
+        *repair_counts = self.repair_counts;
         self.splice.finish()
     }
 }
@@ -56,50 +61,59 @@ impl<'a> Repairs<'a> {
 impl<'a> Request<'a> {
     /// The body with its items in order, or `None` if they are. The result is read anew before any
     /// other repair, since edits must not overlap.
-    pub(crate) fn reordered(&self, fitted: &mut Fitted) -> Option<String> {
-        self.repaired_by(order::order_turns, fitted)
+    pub(crate) fn reordered(&self, repair_counts: &mut RepairCounts) -> Option<String> {
+        self.repaired_by(order::order_turns, repair_counts)
     }
 
-    /// The same, for tools that are declared twice.
-    pub(crate) fn without_repeated_tools(&self, fitted: &mut Fitted) -> Option<String> {
-        self.repaired_by(catalog::drop_repeated_tools, fitted)
+    /// The body without tools that are declared twice, or `None` if it has none. It is parsed again
+    /// too.
+    pub(crate) fn without_repeated_tools(
+        &self,
+        repair_counts: &mut RepairCounts,
+    ) -> Option<String> {
+        self.repaired_by(catalog::drop_repeated_tools, repair_counts)
     }
 
     fn repaired_by(
         &self,
         repair: fn(&Self, &mut Repairs<'a>),
-        fitted: &mut Fitted,
+        repair_counts: &mut RepairCounts,
     ) -> Option<String> {
-        let mut repairs = Repairs::new(Splice::new(self.source), Circumstances::default(), fitted);
+        let mut repairs = Repairs::new(
+            Splice::new(self.source),
+            RepairContext::default(),
+            repair_counts,
+        );
         repair(self, &mut repairs);
-        repairs.finish(fitted)
+        repairs.finish(repair_counts)
     }
 
     /// The body with the edits of `splice` and the other repairs, or `None` if nothing changed.
     pub(crate) fn repaired(
         &self,
         splice: Splice<'a>,
-        circumstances: Circumstances,
-        fitted: &mut Fitted,
+        context: RepairContext,
+        repair_counts: &mut RepairCounts,
     ) -> Option<String> {
-        let mut repairs = Repairs::new(splice, circumstances, fitted);
-        self.format.shape().repair(self, &mut repairs);
+        let mut repairs = Repairs::new(splice, context, repair_counts);
+        self.format.api().repair(self, &mut repairs);
         order::order_parts(self, &mut repairs);
         roles::mend_roles(self, &mut repairs);
         catalog::mend_schemas(self, &mut repairs);
-        let body = repairs.finish(fitted);
+        let body = repairs.finish(repair_counts);
         if !self.has_lone_surrogate {
             return body;
         }
         let (mended, count) = without_lone_surrogates(body.as_deref().unwrap_or(self.source));
-        fitted
+        repair_counts
             .0
             .extend((count > 0).then_some(("lone-surrogate", count)));
         Some(mended)
     }
 }
 
-/// Half of a character, as from text that was clipped in UTF-16, becomes U+FFFD.
+/// Replaces each lone surrogate escape with U+FFFD, and counts them. They come from text cut in
+/// UTF-16.
 fn without_lone_surrogates(json: &str) -> (String, usize) {
     let mut cursor = Cursor::new(json);
     cursor.value();

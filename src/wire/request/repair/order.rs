@@ -7,9 +7,9 @@ use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use super::Repairs;
 use crate::wire::{
-    format::Pairing,
+    format::ResultLayout,
     json,
-    request::{Item, Kind, Request},
+    request::{Item, ItemKind, Request},
     splice::{Splice, span},
 };
 
@@ -20,7 +20,7 @@ type Recast = HashMap<usize, String>;
 
 pub(super) fn order_turns<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
     let items = &request.items;
-    let recast = |(at, item)| Some((at, request.format.shape().as_readable_message(item)?));
+    let recast = |(at, item)| Some((at, request.format.api().as_readable_message(item)?));
     let mut recast: Recast = items.iter().enumerate().filter_map(recast).collect();
     for _ in &recast {
         repairs.make("agent-message");
@@ -44,24 +44,25 @@ pub(super) fn order_turns<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) 
     }
 }
 
-/// A quick test, which spares nearly every request the reading of its ids.
+/// A quick test on item kinds alone, so that most requests needn't have their call ids parsed.
 fn may_be_misplaced(request: &Request<'_>) -> bool {
-    let pairing = request.format.words().pairing;
+    let result_layout = request.format.keys().result_layout;
     let mut kinds = request.items.iter().map(|item| item.kind);
-    if pairing == Pairing::Items {
+    if result_layout == ResultLayout::Items {
         let mut owed = 0_usize;
         return kinds.any(|kind| {
-            owed = (owed + usize::from(kind == Kind::Call))
-                .saturating_sub(usize::from(kind == Kind::Result));
+            owed = (owed + usize::from(kind == ItemKind::Call))
+                .saturating_sub(usize::from(kind == ItemKind::Result));
             // An item of another kind may be the result of a search for tools.
-            kind == Kind::Other || (owed > 0 && !matches!(kind, Kind::Call | Kind::Result))
+            kind == ItemKind::Other
+                || (owed > 0 && !matches!(kind, ItemKind::Call | ItemKind::Result))
         });
     }
     let mut pairs = kinds.clone().zip(kinds.skip(1));
     pairs.any(|pair| match pair {
-        (Kind::Call, Kind::Result) => false,
-        (Kind::Result, Kind::Result) => pairing == Pairing::OneMessage,
-        (earlier, later) => earlier == Kind::Call || later == Kind::Result,
+        (ItemKind::Call, ItemKind::Result) => false,
+        (ItemKind::Result, ItemKind::Result) => result_layout == ResultLayout::OneMessage,
+        (earlier, later) => earlier == ItemKind::Call || later == ItemKind::Result,
     })
 }
 
@@ -73,16 +74,16 @@ fn answered_calls(request: &Request<'_>) -> Vec<Option<usize>> {
         .iter()
         .enumerate()
         .map(|(at, item)| match item.kind {
-            Kind::Call => {
-                let made = request.format.shape().calls(item).into_iter();
+            ItemKind::Call => {
+                let made = request.format.api().calls(item).into_iter();
                 calls.extend(made.filter_map(|call| Some((call.id()?, at))));
                 None
             }
-            Kind::Aside => {
+            ItemKind::Aside => {
                 calls.extend(search_id(request, item).map(|id| (id, at)));
                 None
             }
-            Kind::Other => calls.remove(&search_id(request, item)?),
+            ItemKind::Other => calls.remove(&search_id(request, item)?),
             _ => request
                 .results(item)
                 .into_iter()
@@ -94,7 +95,7 @@ fn answered_calls(request: &Request<'_>) -> Vec<Option<usize>> {
 
 /// The id that pairs a search for tools with what it found.
 fn search_id<'a>(request: &Request<'a>, item: &Item<'a>) -> Option<Cow<'a, str>> {
-    item.fields().text(request.format.words().result_id)
+    item.fields().text(request.format.keys().result_id)
 }
 
 fn turns(answered: &[Option<usize>]) -> Vec<Range<usize>> {
@@ -111,7 +112,8 @@ fn turns(answered: &[Option<usize>]) -> Vec<Range<usize>> {
     turns
 }
 
-/// A turn's items as DeepSeek takes them. Those that it takes from `recast` leave it.
+/// A turn's items in the order that DeepSeek accepts. Entries of `recast` that are used are
+/// removed.
 fn ordered<'a>(
     request: &Request<'a>,
     turn: Range<usize>,
@@ -124,24 +126,25 @@ fn ordered<'a>(
         let item = &items[at];
         match (recast.remove(&at), item.kind) {
             (Some(message), _) => notes.push(message.into()),
-            (None, Kind::Instruction | Kind::UserText) => notes.push(item.source.into()),
-            (None, Kind::Answer) => ordered.push(item.source.into()),
-            (None, Kind::Aside) if search_id(request, item).is_none() => {
+            (None, ItemKind::Instruction | ItemKind::UserText) => notes.push(item.source.into()),
+            (None, ItemKind::Answer) => ordered.push(item.source.into()),
+            (None, ItemKind::Aside) if search_id(request, item).is_none() => {
                 ordered.push(item.source.into())
             }
             (None, _) => paired.push(at),
         }
     }
-    let pairing = request.format.words().pairing;
-    if pairing == Pairing::MessageForEachResult {
+    let result_layout = request.format.keys().result_layout;
+    if result_layout == ResultLayout::MessageForEachResult {
         paired.sort_by_key(|&at| answered[at].unwrap_or(at));
     }
     let paired = paired.iter().map(|&at| &items[at]);
-    if pairing == Pairing::OneMessage {
-        let (calls, others): (Vec<_>, Vec<_>) = paired.partition(|item| item.kind == Kind::Call);
+    if result_layout == ResultLayout::OneMessage {
+        let (calls, others): (Vec<_>, Vec<_>) =
+            paired.partition(|item| item.kind == ItemKind::Call);
         let (results, others): (Vec<_>, Vec<_>) = others
             .into_iter()
-            .partition(|item| item.kind == Kind::Result);
+            .partition(|item| item.kind == ItemKind::Result);
         ordered.extend([merged(&calls), merged(&results)].into_iter().flatten());
         ordered.extend(others.iter().map(|item| item.source.into()));
     } else {
@@ -164,13 +167,13 @@ fn merged<'a>(messages: &[&Item<'a>]) -> Option<Cow<'a, str>> {
 
 /// The same order within one message, in a format where calls and results are parts of one.
 pub(super) fn order_parts<'a>(request: &Request<'a>, repairs: &mut Repairs<'a>) {
-    let Some(result) = request.format.words().result_part else {
+    let Some(result) = request.format.keys().result_part else {
         return;
     };
     for Item { kind, parts, .. } in &request.items {
         let goes_last = |at: &usize| match kind {
-            Kind::Result => !parts[*at].fields.has_type(result),
-            Kind::Call => parts[*at].fields.has_type("tool_use"),
+            ItemKind::Result => !parts[*at].fields.has_type(result),
+            ItemKind::Call => parts[*at].fields.has_type("tool_use"),
             _ => false,
         };
         if (0..parts.len()).is_sorted_by_key(|at| goes_last(&at)) {

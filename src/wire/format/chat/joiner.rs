@@ -5,20 +5,21 @@ use std::borrow::Cow;
 use crate::wire::{
     format::openai_error,
     json::{Object, Raw},
-    reply::{Failure, Payload, Seam},
+    reply::{Payload, ReplyFailure, StreamJoiner},
     splice::Splice,
 };
 
 #[derive(Debug, Default)]
-pub(super) struct ChatSeam {
+pub(super) struct ChatJoiner {
     /// The id of the caller's first chunk, as JSON.
     id: Option<String>,
     has_role: bool,
     is_joined: bool,
 }
 
-impl Seam for ChatSeam {
-    /// Some clients refuse a chunk with another id, and some add a second role to the first.
+impl StreamJoiner for ChatJoiner {
+    /// Keeps the first chunk's id and drops repeated roles: some clients reject another id, and
+    /// some concatenate the roles.
     fn deliver<'a>(&mut self, payload: &'a Payload) -> Option<Cow<'a, str>> {
         if !self.is_joined && self.id.is_some() && self.has_role {
             return Some(payload.data.as_str().into());
@@ -42,7 +43,7 @@ impl Seam for ChatSeam {
         String::new()
     }
 
-    fn fail(&mut self, failure: &Failure) -> String {
+    fn fail(&mut self, failure: &ReplyFailure) -> String {
         format!("data: {}\n\n", openai_error(failure))
     }
 }

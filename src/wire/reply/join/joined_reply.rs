@@ -4,40 +4,43 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
-use super::{Failure, Seam};
+use super::{ReplyFailure, StreamJoiner};
 use crate::wire::{
     Format,
     reply::{
         Payload,
-        silence::{self, Silence},
+        keep_alive::{self, KeepAliveTimer},
     },
 };
 
-/// A keep-alive sends the response's status ahead, after which an error can't have a status of its
-/// own. That is worth a longer wait where there is no event to carry the error.
-const UNSTREAMED_PATIENCE: Duration = Duration::from_secs(60);
+/// How long a reply that is not streamed waits before a keep-alive. The first one commits the HTTP
+/// status, and such a reply has no error event to fall back on, so it waits longer than a stream.
+const UNSTREAMED_INTERVAL: Duration = Duration::from_secs(60);
 
+/// Collects the output of every try, as bytes that are ready for the caller.
 #[derive(Debug)]
-pub(crate) struct Outlet {
+pub(crate) struct JoinedReply {
     format: Format,
-    seam: Box<dyn Seam>,
-    silence: Silence,
+    joiner: Box<dyn StreamJoiner>,
+    timer: KeepAliveTimer,
     ready: Vec<u8>,
-    /// The data of the last event that went out, on which a keep-alive is modelled.
+    /// The data of the last event sent. A keep-alive copies its id and model, or its sequence
+    /// number.
     latest: Option<String>,
     is_stream: bool,
-    /// Whether the caller has had anything, and so the response's head too.
+    /// Whether any bytes have gone to the caller, which commits the response's status and headers.
     has_begun: bool,
-    /// Whether something went out before the current try.
+    /// Whether an earlier try has sent bytes, so that the current try's events must be rewritten to
+    /// follow them.
     is_joined: bool,
 }
 
-impl Outlet {
+impl JoinedReply {
     pub(crate) fn new(format: Format) -> Self {
         Self {
             format,
-            seam: format.shape().seam(),
-            silence: Silence::default(),
+            joiner: format.api().joiner(),
+            timer: KeepAliveTimer::default(),
             ready: Vec::new(),
             latest: None,
             is_stream: false,
@@ -54,7 +57,8 @@ impl Outlet {
         self.has_begun
     }
 
-    /// Whether the caller reads events from an earlier try, and so can't take a document.
+    /// Whether an earlier try has begun a stream. A reply that is not streamed can't be appended to
+    /// it.
     pub(super) fn needs_stream(&self) -> bool {
         self.is_joined && self.is_stream
     }
@@ -65,12 +69,12 @@ impl Outlet {
 
     pub(super) fn note_frame(&mut self, is_stream: bool) {
         self.is_stream |= is_stream;
-        self.silence.hide_frame();
+        self.timer.note_held_frame();
     }
 
     pub(super) fn deliver(&mut self, bytes: &[u8], payload: &Payload) {
         if payload.is_whole {
-            // A BOM may only stand first.
+            // A BOM is valid only at the very start, so leave it out after a keep-alive.
             let whole = if self.has_begun {
                 payload.data.as_bytes()
             } else {
@@ -78,7 +82,7 @@ impl Outlet {
             };
             return self.write(whole);
         }
-        let Some(data) = self.seam.deliver(payload) else {
+        let Some(data) = self.joiner.deliver(payload) else {
             return;
         };
         if self.is_joined {
@@ -87,7 +91,7 @@ impl Outlet {
             self.write(bytes);
         }
         self.latest = Some(data.into());
-        self.silence.end();
+        self.timer.reset();
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) {
@@ -96,7 +100,7 @@ impl Outlet {
     }
 
     pub(super) fn close_try(&mut self) {
-        let closing = self.seam.close();
+        let closing = self.joiner.close();
         self.write(closing.as_bytes());
     }
 
@@ -105,27 +109,28 @@ impl Outlet {
         std::mem::take(&mut self.ready).into()
     }
 
-    /// The upstream has no more for now. Gives a keep-alive if one is due.
+    /// Called when the upstream is pending. Returns a keep-alive if one is due.
     pub(crate) fn keep_alive(&mut self, now: Instant) -> Option<Bytes> {
-        let patience = if self.is_stream {
-            silence::PATIENCE
+        let interval = if self.is_stream {
+            keep_alive::INTERVAL
         } else {
-            UNSTREAMED_PATIENCE
+            UNSTREAMED_INTERVAL
         };
-        if !self.silence.take_due(now, patience) {
+        if !self.timer.take_due(now, interval) {
             return None;
         }
         self.has_begun = true;
         let latest = self.latest.as_deref();
-        Some(silence::keep_alive(self.format, self.is_stream, latest).into())
+        Some(keep_alive::keep_alive(self.format, self.is_stream, latest).into())
     }
 
-    /// The rest of a reply that ends in an error.
-    pub(crate) fn fail(&mut self, failure: &Failure) -> Bytes {
+    /// Returns the bytes that end the reply in an error: an event if a stream has begun, or else a
+    /// body.
+    pub(crate) fn fail(&mut self, failure: &ReplyFailure) -> Bytes {
         if self.has_begun && self.is_stream {
-            self.seam.fail(failure).into()
+            self.joiner.fail(failure).into()
         } else {
-            self.format.shape().error_body(failure).into()
+            self.format.api().error_body(failure).into()
         }
     }
 }

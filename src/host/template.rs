@@ -1,37 +1,42 @@
 //! How to write a call that a tool's schema accepts.
 
 use super::{
-    filler::Filler,
-    schema::{Argument, Schema},
+    filler::ArgumentFiller,
+    schema::{Argument, ToolSchema},
 };
 use crate::wire::{
     Renamed,
     json::{self, Object, Raw, quote},
 };
 
-/// A tool that can be called with a few arguments, since the rest can be filled or left out.
+/// A template for calls to one tool: a few arguments are given, and the rest are filled in or left
+/// out.
 #[derive(Clone, Debug)]
-pub(super) struct Callee {
+pub(super) struct CallTemplate {
     pub(super) name: String,
-    others: Vec<(String, Filler)>,
+    others: Vec<(String, ArgumentFiller)>,
 }
 
-impl Callee {
+impl CallTemplate {
     /// How to call a tool with the arguments `given`.
-    pub(super) fn new(name: &str, schema: &Schema<'_>, given: &[&str]) -> Result<Self, Unfilled> {
+    pub(super) fn new(
+        name: &str,
+        schema: &ToolSchema<'_>,
+        given: &[&str],
+    ) -> Result<Self, MissingArguments> {
         let (mut others, mut unfilled) = (Vec::new(), Vec::new());
         for argument in schema.arguments() {
             if given.contains(&argument.name.as_str()) {
                 continue;
             }
-            match Filler::of(argument) {
+            match ArgumentFiller::of(argument) {
                 Some(filler) => others.push((argument.name.clone(), filler)),
                 None => unfilled.push((argument.name.clone(), placeholder(argument))),
             }
         }
         let name = name.to_owned();
         if !unfilled.is_empty() {
-            return Err(Unfilled {
+            return Err(MissingArguments {
                 tool: name,
                 arguments: unfilled,
             });
@@ -41,9 +46,9 @@ impl Callee {
 
     pub(super) fn needs_filling(&self, arguments: &Object<'_>) -> bool {
         self.others.iter().any(|(name, filler)| match filler {
-            Filler::None => false,
-            Filler::Value(_) | Filler::Fixed(_) => arguments.member(name).is_none(),
-            Filler::Summary => arguments.text(name).is_none(),
+            ArgumentFiller::None => false,
+            ArgumentFiller::Value(_) | ArgumentFiller::Fixed(_) => arguments.member(name).is_none(),
+            ArgumentFiller::Summary => arguments.text(name).is_none(),
         })
     }
 
@@ -63,10 +68,12 @@ impl Callee {
         let others = self.others.iter().filter(|(name, _)| !is_given(name));
         let others = others.filter_map(|(name, filler)| {
             let value = match (filler, own.get(name)) {
-                (Filler::Summary, own) if own.and_then(Raw::escaped).is_none() => quote(summary),
-                (Filler::Fixed(value), _) => value.clone(),
+                (ArgumentFiller::Summary, own) if own.and_then(Raw::escaped).is_none() => {
+                    quote(summary)
+                }
+                (ArgumentFiller::Fixed(value), _) => value.clone(),
                 (_, Some(own)) => own.0.to_owned(),
-                (Filler::Value(value), None) => value.clone(),
+                (ArgumentFiller::Value(value), None) => value.clone(),
                 (_, None) => return None,
             };
             Some((quote(name), value))
@@ -83,19 +90,20 @@ impl Callee {
 
 /// A tool with required arguments for which only the user knows a value.
 #[derive(Debug)]
-pub(super) struct Unfilled {
+pub(super) struct MissingArguments {
     tool: String,
     /// Their names, each with a placeholder.
     arguments: Vec<(String, String)>,
 }
 
-impl Unfilled {
+impl MissingArguments {
     pub(super) fn cause(&self) -> String {
         let names: Vec<_> = self.arguments.iter().map(|(name, _)| &**name).collect();
         format!("`{}` requires `{}`", self.tool, names.join("` and `"))
     }
 
-    /// The line to write under the setting `key`, whose other keys name the arguments in `named`.
+    /// Tells the user which line to add for the setting `key`. `named` pairs its keys with the
+    /// tool's arguments.
     pub(super) fn advice(&self, key: &str, named: &[(&str, &str)]) -> String {
         let mut members = vec![format!("name = {}", quote(&self.tool))];
         members.extend(

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use crate::wire::{
     json::{self, Object, quote},
-    reply::{Failure, Payload, Seam, named_event},
+    reply::{Payload, ReplyFailure, StreamJoiner, named_event},
     splice::Splice,
 };
 
 #[derive(Debug, Default)]
-pub(super) struct MessagesSeam {
+pub(super) struct MessagesJoiner {
     has_start: bool,
     /// The usage in the `message_start` that was left out, as JSON.
     omitted_usage: Option<String>,
@@ -19,14 +19,16 @@ pub(super) struct MessagesSeam {
     open_blocks: Vec<u64>,
 }
 
-impl Seam for MessagesSeam {
+impl StreamJoiner for MessagesJoiner {
     fn deliver<'a>(&mut self, payload: &'a Payload) -> Option<Cow<'a, str>> {
         let event = Object::parse(&payload.data).unwrap_or_default();
         let kind = event.text("type");
         let kind = kind.as_deref().or(payload.event.as_deref());
         let mut splice = Splice::new(&payload.data);
         if kind == Some("message_start") && std::mem::replace(&mut self.has_start, true) {
-            let usage = event.object("message").and_then(|it| it.get("usage"));
+            let usage = event
+                .object("message")
+                .and_then(|message| message.get("usage"));
             self.omitted_usage = usage.map(|usage| usage.0.into());
             return None;
         }
@@ -55,22 +57,27 @@ impl Seam for MessagesSeam {
         self.open_blocks.drain(..).map(stop).collect()
     }
 
-    fn fail(&mut self, failure: &Failure) -> String {
+    fn fail(&mut self, failure: &ReplyFailure) -> String {
         format!("event: error\ndata: {}\n\n", error_body(failure))
     }
 }
 
-/// The caller has the first try's input tokens, and the last usage must replace them.
+/// Adds the counts from the dropped `message_start` to the final usage, so that they replace those
+/// of the first try, which the caller has.
 fn completed_usage(own: &Object<'_>, omitted: &Object<'_>) -> String {
     let stated = own.members.iter().filter(|member| !member.value.is_null());
     let lacking = omitted.members.iter().filter(|member| {
         let name = member.key.text().unwrap_or_default();
         own.get(&name).is_none()
     });
-    json::object(lacking.chain(stated).map(|it| (it.key.0, it.value.0)))
+    json::object(
+        lacking
+            .chain(stated)
+            .map(|member| (member.key.0, member.value.0)),
+    )
 }
 
-pub(super) fn error_body(failure: &Failure) -> String {
+pub(super) fn error_body(failure: &ReplyFailure) -> String {
     let kind = match failure.status.as_u16() {
         402 => "billing_error",
         404 => "not_found_error",

@@ -6,12 +6,12 @@ use std::{borrow::Cow, collections::BTreeMap};
 use super::open_item::OpenItem;
 use crate::wire::{
     json::{self, Object, quote},
-    reply::{Failure, Payload, Seam, named_event},
+    reply::{Payload, ReplyFailure, StreamJoiner, named_event},
     splice::Splice,
 };
 
 #[derive(Debug, Default)]
-pub(super) struct ResponsesSeam {
+pub(super) struct ResponsesJoiner {
     /// The response's id, time and model in the caller's first event, as JSON members.
     identity: Option<Vec<(String, String)>>,
     is_joined: bool,
@@ -25,7 +25,7 @@ pub(super) struct ResponsesSeam {
     earlier_items: Vec<String>,
 }
 
-impl Seam for ResponsesSeam {
+impl StreamJoiner for ResponsesJoiner {
     fn deliver<'a>(&mut self, payload: &'a Payload) -> Option<Cow<'a, str>> {
         let event = Object::parse(&payload.data).unwrap_or_default();
         let kind = event.text("type");
@@ -82,8 +82,8 @@ impl Seam for ResponsesSeam {
         events
     }
 
-    /// Codex asks again after any code but `invalid_prompt`.
-    fn fail(&mut self, failure: &Failure) -> String {
+    /// Uses `invalid_prompt` for a bad request, since Codex retries after any other code.
+    fn fail(&mut self, failure: &ReplyFailure) -> String {
         let code = match failure.status.as_u16() {
             429 => "rate_limit_exceeded",
             400..500 => "invalid_prompt",
@@ -107,7 +107,7 @@ impl Seam for ResponsesSeam {
     }
 }
 
-/// What is left of a discarded try is no final answer, whatever it was going to be.
+/// Marks a discarded try's item as commentary, so that no client takes it for the final answer.
 fn as_commentary(item: &str) -> String {
     let mut splice = Splice::new(item);
     if let Some(phase) = Object::parse(item).and_then(|item| item.get("phase")) {
@@ -116,7 +116,7 @@ fn as_commentary(item: &str) -> String {
     splice.into_text().into()
 }
 
-impl ResponsesSeam {
+impl ResponsesJoiner {
     fn join_response(&mut self, response: &Object<'_>, splice: &mut Splice<'_>) {
         let Some(identity) = &self.identity else {
             let members = ["id", "created_at", "model"].into_iter();

@@ -1,4 +1,4 @@
-//! The events that wait for a call to be whole.
+//! The events that are held until a call is complete.
 
 use std::collections::HashMap;
 
@@ -9,25 +9,25 @@ use crate::wire::{
     splice::Splice,
 };
 
-/// Up to this size every event is kept as it came. A token's framing is some 60 times the token,
-/// so past it the pieces of a call's arguments are joined.
+/// Up to this many bytes, every event is kept unchanged. An event is some 60 times the size of its
+/// token, so beyond that the argument fragments are merged into earlier events.
 const MAX_EXACT: usize = 4 << 20;
 
 /// The most text that is joined to one event.
 const MAX_JOINED: usize = 64 << 10;
 
 #[derive(Debug, Default)]
-pub(super) struct Backlog {
-    events: Vec<Event>,
+pub(super) struct HeldEvents {
+    events: Vec<HeldEvent>,
     size: usize,
-    /// By call, the event that its next piece may join.
-    runs: HashMap<usize, Run>,
-    /// Whether nothing has gone ahead of the last event.
+    /// For each call's slot, the event that its next fragment may be merged into.
+    runs: HashMap<usize, ArgumentRun>,
+    /// Whether the last thing read was held here, and not passed ahead.
     is_last_piece: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Event {
+pub(super) struct HeldEvent {
     pub(super) bytes: Vec<u8>,
     /// The call that each of its fragments belongs to.
     pub(super) slots: Vec<usize>,
@@ -36,14 +36,14 @@ pub(super) struct Event {
 }
 
 #[derive(Debug)]
-struct Run {
+struct ArgumentRun {
     event: usize,
-    /// The id and name that the event has. A piece with others says more than its arguments.
+    /// The call's id and name in that event. A fragment with different ones can't be merged.
     labels: [Option<String>; 2],
 }
 
-impl Backlog {
-    /// There is room for a call's pieces and for one event that repeats them.
+impl HeldEvents {
+    /// The limit allows for a call's fragments, plus one event that repeats them all.
     pub(super) fn is_overfull(&self) -> bool {
         self.size > 2 * MAX_EVENT
     }
@@ -59,15 +59,16 @@ impl Backlog {
         if self.size > MAX_EXACT && self.join(format, payload, &slots) {
             return;
         }
-        self.size += bytes.len() + size_of::<Event>();
-        self.events.push(Event {
+        self.size += bytes.len() + size_of::<HeldEvent>();
+        self.events.push(HeldEvent {
             bytes: bytes.to_vec(),
             slots,
             joined: String::new(),
         });
     }
 
-    /// Adds an event's arguments to an earlier one. If it can't, the event must be pushed next.
+    /// Merges an event's arguments into an earlier event. If it returns false, the event must be
+    /// pushed next.
     fn join(&mut self, format: Format, payload: &Payload, slots: &[usize]) -> bool {
         let (Some((piece, text)), &[slot]) = (lone_piece(format, payload), slots) else {
             self.runs = HashMap::new();
@@ -84,14 +85,14 @@ impl Backlog {
             return true;
         }
         let event = self.events.len();
-        self.runs.insert(slot, Run { event, labels });
+        self.runs.insert(slot, ArgumentRun { event, labels });
         false
     }
 
     /// Keeps blank filler, such as the LF of a CRLF, with the event that it follows.
     pub(super) fn keep_filler(&mut self, bytes: &[u8]) -> bool {
         let is_kept = self.is_last_piece && bytes.trim_ascii().is_empty();
-        // An event that others have joined is written anew, with its own line ends.
+        // A merged event is encoded again with its own line ends, so it needs no filler.
         let last = self.events.last_mut();
         if is_kept && let Some(last) = last.filter(|last| last.joined.is_empty()) {
             last.bytes.extend_from_slice(bytes);
@@ -104,7 +105,7 @@ impl Backlog {
         self.is_last_piece = false;
     }
 
-    pub(super) fn into_events(self, format: Format) -> impl Iterator<Item = Event> {
+    pub(super) fn into_events(self, format: Format) -> impl Iterator<Item = HeldEvent> {
         self.events.into_iter().map(move |mut event| {
             if let Some(bytes) = event.with_joined(format) {
                 event.bytes = bytes;
@@ -114,8 +115,8 @@ impl Backlog {
     }
 }
 
-impl Event {
-    /// Read again when it is needed, since keeping it would double the backlog.
+impl HeldEvent {
+    /// Decoded on demand, since storing the payload too would double the memory.
     pub(super) fn payload(&self) -> Option<Payload> {
         Payload::decode(&self.bytes)
     }
@@ -132,9 +133,9 @@ impl Event {
     }
 }
 
-/// The piece of arguments that is all an event says, and its escaped text.
+/// The argument fragment and its escaped text, if the event holds nothing else.
 fn lone_piece(format: Format, payload: &Payload) -> Option<(CallFragment<'_>, &str)> {
-    let mut parts = format.shape().read_parts(payload)?;
+    let mut parts = format.api().read_parts(payload)?;
     // Some servers put a running total on every event, and the last event has it too.
     parts.retain(|part| !matches!(part, Part::Usage(_)));
     match parts[..] {

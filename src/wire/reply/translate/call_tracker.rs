@@ -1,33 +1,38 @@
-//! Where each of a reply's calls stands on its way to being translated.
+//! Tracks each call of a reply until it is translated or left unchanged.
 
-use super::{MAX_ARGUMENTS, backlog::Event};
+use super::{MAX_ARGUMENTS, held_events::HeldEvent};
 use crate::wire::{
     Format,
     json::{Object, quote},
-    reply::{CallFragment, Extent, Part, calls::Calls},
+    reply::{CallFragment, Extent, Part, calls::CallAssembler},
     splice::Splice,
     tool::{CallMap, Renamed},
 };
 
+/// A call starts as `Open`. It is *settled* once it is `Untouched` or `Translated`.
 #[derive(Debug)]
-enum State {
+enum CallState {
     /// It may be translated, and is not whole yet.
     Open,
-    /// It ended with no arguments. Only the next event tells whether it was cut.
-    Doubtful,
-    /// It waits only for the calls that are held with it.
+    /// It is the last call, and ended with no arguments. The next event tells whether it was cut
+    /// off.
+    MaybeCut,
+    /// It is complete, and waits for the other calls that are held with it.
     Whole,
+    /// It passes as the model wrote it.
     Untouched,
+    /// Its events are rewritten to make `call`.
     Translated {
         call: Renamed,
-        /// Whether a piece has carried the new arguments, which leaves none for the others.
+        /// Whether a fragment has already carried the new arguments. Later fragments are then
+        /// emptied.
         is_written: bool,
     },
 }
 
-impl State {
+impl CallState {
     fn is_open(&self) -> bool {
-        matches!(self, Self::Open | Self::Doubtful)
+        matches!(self, Self::Open | Self::MaybeCut)
     }
 
     fn is_settled(&self) -> bool {
@@ -36,23 +41,24 @@ impl State {
 }
 
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(super) struct CallTracker {
     format: Format,
     map: Box<dyn CallMap>,
-    calls: Calls,
+    calls: CallAssembler,
     /// One for each of `calls`.
-    states: Vec<State>,
-    /// How many of them are open, and how many from the first on are settled for certain.
+    states: Vec<CallState>,
+    /// How many calls are open.
     open: usize,
+    /// Every call before this slot is settled.
     settled: usize,
 }
 
-impl Ledger {
+impl CallTracker {
     pub(super) fn new(format: Format, map: Box<dyn CallMap>) -> Self {
         Self {
             format,
             map,
-            calls: Calls::default(),
+            calls: CallAssembler::default(),
             states: Vec::new(),
             open: 0,
             settled: 0,
@@ -63,8 +69,8 @@ impl Ledger {
         self.open > 0
     }
 
-    /// A call that is settled stays as it is.
-    fn set(&mut self, slot: usize, state: State) {
+    /// Changes a call's state, unless it is already settled.
+    fn set(&mut self, slot: usize, state: CallState) {
         let current = &mut self.states[slot];
         if !current.is_settled() {
             self.open = self.open + usize::from(state.is_open()) - usize::from(current.is_open());
@@ -75,36 +81,37 @@ impl Ledger {
         }
     }
 
-    /// Says which call a fragment belongs to.
+    /// Records a fragment, and returns its call's slot.
     pub(super) fn note(&mut self, fragment: &CallFragment<'_>) -> usize {
         let slot = self.calls.place(fragment);
         if slot == self.states.len() {
-            // A later call needn't wait for the reply's end behind one that is already whole.
+            // A new call has begun. If the previous call's arguments parse, mark it complete, so
+            // that it isn't held until the reply ends.
             if let Some(earlier) = slot.checked_sub(1)
                 && self.states[earlier].is_open()
                 && Object::parse(self.calls.get(earlier).arguments())
                     .is_some_and(|all| !all.members.is_empty())
             {
-                self.set(earlier, State::Whole);
+                self.set(earlier, CallState::Whole);
             }
-            self.states.push(State::Open);
+            self.states.push(CallState::Open);
             self.open += 1;
         }
         let name = self.calls.name(slot);
         if fragment.is_special || !(name.is_empty() || self.map.applies_to(name)) {
-            self.set(slot, State::Untouched);
+            self.set(slot, CallState::Untouched);
         }
-        // Only these are kept, so a call that is not ours costs no memory.
+        // Keep arguments only for calls that may be translated, to save memory.
         if !self.states[slot].is_settled() {
             self.calls.add_arguments(slot, fragment);
         }
         if self.calls.size(slot) > MAX_ARGUMENTS {
-            self.set(slot, State::Untouched);
+            self.set(slot, CallState::Untouched);
         }
         slot
     }
 
-    /// Says whether the block that ended was a call.
+    /// Records the end of the block at `index`. Returns whether that block was a call.
     pub(super) fn close(&mut self, index: u64) -> bool {
         let Some(slot) = self.calls.slot_of(index) else {
             return false;
@@ -112,55 +119,56 @@ impl Ledger {
         if self.states[slot].is_open() {
             let is_last = slot + 1 == self.states.len();
             if is_last && matches!(self.calls.get(slot).arguments(), "" | "{}") {
-                self.set(slot, State::Doubtful);
+                self.set(slot, CallState::MaybeCut);
             } else {
-                self.set(slot, State::Whole);
+                self.set(slot, CallState::Whole);
             }
         }
         true
     }
 
-    /// The reply went on, so the last call was not cut. Says whether no other was still open.
-    pub(super) fn end_doubt(&mut self) -> bool {
-        let was_doubtful = matches!(self.states.last(), Some(State::Doubtful));
-        if was_doubtful {
-            self.set(self.states.len() - 1, State::Whole);
+    /// The reply continued, so a last call marked `MaybeCut` is complete. Returns true if there was
+    /// such a call and no call is open now.
+    pub(super) fn confirm_last_call(&mut self) -> bool {
+        let was_maybe_cut = matches!(self.states.last(), Some(CallState::MaybeCut));
+        if was_maybe_cut {
+            self.set(self.states.len() - 1, CallState::Whole);
         }
-        was_doubtful && !self.has_open()
+        was_maybe_cut && !self.has_open()
     }
 
-    pub(super) fn leave_last(&mut self) {
+    pub(super) fn skip_last_call(&mut self) {
         if let Some(last) = self.states.len().checked_sub(1) {
-            self.set(last, State::Untouched);
+            self.set(last, CallState::Untouched);
         }
     }
 
-    pub(super) fn leave_unsettled(&mut self) {
+    pub(super) fn skip_unsettled(&mut self) {
         for slot in self.settled..self.states.len() {
-            self.set(slot, State::Untouched);
+            self.set(slot, CallState::Untouched);
         }
     }
 
-    /// Translates the calls that wait for it.
+    /// Settles every call so far: translates it, or leaves it unchanged.
     pub(super) fn settle(&mut self) {
         // With a fragment that may belong to either of two calls, neither can be trusted.
         if self.calls.is_ambiguous() {
-            self.leave_unsettled();
+            self.skip_unsettled();
         }
         for slot in self.settled..self.states.len() {
             if !self.states[slot].is_settled() {
-                self.set(slot, self.translated(slot).unwrap_or(State::Untouched));
+                self.set(slot, self.translated(slot).unwrap_or(CallState::Untouched));
             }
         }
         self.settled = self.states.len();
     }
 
-    fn translated(&self, slot: usize) -> Option<State> {
+    fn translated(&self, slot: usize) -> Option<CallState> {
         let call = self.calls.get(slot);
         if !self.map.applies_to(call.name()) {
             return None;
         }
-        Some(State::Translated {
+        Some(CallState::Translated {
             call: self.map.map(call.name(), call.arguments())?,
             is_written: false,
         })
@@ -169,13 +177,14 @@ impl Ledger {
     /// An event with its translated calls changed, or `None` if it has none.
     ///
     /// The first piece of a call's arguments gets all of the new ones, and so does each restatement.
-    pub(super) fn rewrite(&mut self, event: &Event) -> Option<Vec<u8>> {
-        let is_translated = |slot: &usize| matches!(self.states[*slot], State::Translated { .. });
+    pub(super) fn rewrite(&mut self, event: &HeldEvent) -> Option<Vec<u8>> {
+        let is_translated =
+            |slot: &usize| matches!(self.states[*slot], CallState::Translated { .. });
         if !event.slots.iter().any(is_translated) {
             return None;
         }
         let mut payload = event.payload()?;
-        let parts = self.format.shape().read_parts(&payload)?.into_iter();
+        let parts = self.format.api().read_parts(&payload)?.into_iter();
         let fragments = parts.filter_map(|part| match part {
             Part::Call(fragment) => Some(fragment),
             _ => None,
@@ -185,7 +194,7 @@ impl Ledger {
             self.rewrite_fragment(&mut splice, &fragment, slot);
         }
         let data = splice.finish()?;
-        // It may be large, and is freed before the next copy is made.
+        // Free the old data before the next copy is made, since it may be large.
         payload.data = String::new();
         Some(payload.with_data(&data))
     }
@@ -196,7 +205,7 @@ impl Ledger {
         fragment: &CallFragment<'_>,
         slot: usize,
     ) {
-        let State::Translated { call, is_written } = &mut self.states[slot] else {
+        let CallState::Translated { call, is_written } = &mut self.states[slot] else {
             return;
         };
         let name = fragment.name().and(fragment.name);
@@ -204,14 +213,15 @@ impl Ledger {
             splice.replace(name.0, quote(&call.name));
         }
 
-        let words = self.format.words();
+        let keys = self.format.keys();
         let own_form = self.calls.quotes_arguments(slot);
-        let is_quoted = own_form.unwrap_or(words.quotes_arguments);
+        let is_quoted = own_form.unwrap_or(keys.quotes_arguments);
         let carries_arguments = match (fragment.extent, own_form) {
-            // With no piece to carry them, a host that adds pieces up would get none.
+            // If no fragment follows, the arguments must go here: a host that concatenates
+            // fragments would otherwise get none.
             (Extent::Opening, _) => !self.calls.has_pieces(slot),
             (Extent::Restated, _) => true,
-            // The model wrote none, so they go beside the name.
+            // The model wrote no arguments, so insert the new ones next to the name.
             (Extent::Piece, None) => name.is_some() && !*is_written,
             (Extent::Piece, Some(_)) => fragment
                 .arguments
@@ -230,7 +240,7 @@ impl Ledger {
         if let Some(old) = fragment.arguments {
             splice.replace(old.0, new);
         } else if let Some(name) = name {
-            splice.insert_after(name.0, format!(",\"{}\":{new}", words.arguments));
+            splice.insert_after(name.0, format!(",\"{}\":{new}", keys.arguments));
         }
     }
 }

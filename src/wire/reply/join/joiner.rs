@@ -6,32 +6,32 @@ use http::StatusCode;
 
 use crate::wire::reply::Payload;
 
-/// Follows the events that one caller gets.
-pub(crate) trait Seam: Debug + Send + Sync {
-    /// Notes an event on its way to the caller. Gives its data as it must read after the tries
-    /// before it, or `None` if it repeats their opening.
+/// Rewrites the events of several tries so that they read as one stream. Each format has its own.
+pub(crate) trait StreamJoiner: Debug + Send + Sync {
+    /// Records an event on its way to the caller. Returns its data, adjusted to follow the earlier
+    /// tries, or `None` to drop an opening event that the caller already has.
     fn deliver<'a>(&mut self, payload: &'a Payload) -> Option<Cow<'a, str>>;
 
-    /// The try so far is discarded. Gives the events that close what it left open.
+    /// Called when a try is discarded. Returns the events that close its open blocks.
     fn close(&mut self) -> String;
 
     /// The event that ends the stream in an error.
-    fn fail(&mut self, failure: &Failure) -> String;
+    fn fail(&mut self, failure: &ReplyFailure) -> String;
 }
 
 /// Why the caller gets no reply.
 #[derive(Clone, Debug)]
-pub(crate) struct Failure {
+pub(crate) struct ReplyFailure {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
     /// The `code` of the error object, in formats that have one.
     pub(crate) code: String,
 }
 
-impl Failure {
+impl ReplyFailure {
     pub(crate) const DEAD_REPLY: &str = "dead_reply";
 
-    /// Agents ask again for minutes after a server's error, and not after a bad request.
+    /// The status is 400, since agents retry a 5xx for minutes but give up on a bad request.
     pub(crate) fn dead_reply(message: String) -> Self {
         Self {
             status: StatusCode::BAD_REQUEST,
@@ -56,7 +56,8 @@ impl Failure {
         }
     }
 
-    /// The error's `type`. Only a server's error has no one name in all formats.
+    /// The error's `type`. The formats differ only in their name for a 5xx, which is
+    /// `server_error`.
     pub(crate) fn kind(&self, server_error: &'static str) -> &'static str {
         match self.status.as_u16() {
             401 => "authentication_error",
@@ -68,7 +69,8 @@ impl Failure {
     }
 }
 
-/// An event whose name is also the `type` of its data. `members` are the data's others.
+/// An SSE event whose name is also the `type` in its data. `members` is the JSON of the other
+/// fields.
 pub(crate) fn named_event(name: &str, members: &str) -> String {
     // JSON has a line break only between tokens, and one here would end the `data` line.
     let members = members.replace('\n', " ");
