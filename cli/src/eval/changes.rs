@@ -21,14 +21,14 @@ const MAX_DIFF: usize = 8 << 20;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(PartialEq)]
-struct Version {
+struct FileVersion {
     /// As git writes it.
     mode: &'static str,
-    content: Content,
+    content: FileContent,
 }
 
 #[derive(PartialEq)]
-enum Content {
+enum FileContent {
     Text(String),
     Binary(Vec<u8>),
     /// A copy keeps both, so a large file needn't be read.
@@ -40,7 +40,8 @@ pub(super) fn write(before: &Path, after: &Path, diff: &Path) -> Result<()> {
         let (mut output, mut written) = (BufWriter::new(File::create(diff)?), 0);
         let (old_files, new_files) = (files(before, true), files(after, false));
         for file in old_files.union(&new_files) {
-            let read = |root: &Path, files: &BTreeSet<_>| Version::of(&root.join(files.get(file)?));
+            let read =
+                |root: &Path, files: &BTreeSet<_>| FileVersion::of(&root.join(files.get(file)?));
             let (old, new) = (read(before, &old_files), read(after, &new_files));
             if old != new {
                 let section = section(file, old.as_ref(), new.as_ref(), written < MAX_DIFF);
@@ -65,11 +66,11 @@ fn files(root: &Path, is_users: bool) -> BTreeSet<PathBuf> {
         .collect()
 }
 
-impl Version {
+impl FileVersion {
     fn of(file: &Path) -> Option<Self> {
         let metadata = file.symlink_metadata().ok()?;
         if metadata.is_symlink() {
-            let content = Content::Text(file.read_link().ok()?.to_string_lossy().into());
+            let content = FileContent::Text(file.read_link().ok()?.to_string_lossy().into());
             return Some(Self {
                 mode: "120000",
                 content,
@@ -77,10 +78,10 @@ impl Version {
         }
         let bytes = (metadata.len() <= MAX_FILE).then(|| fs::read(file).ok());
         let content = match bytes.flatten().map(String::from_utf8) {
-            Some(Ok(text)) if !text.contains('\0') => Content::Text(text),
-            Some(Ok(text)) => Content::Binary(text.into()),
-            Some(Err(error)) => Content::Binary(error.into_bytes()),
-            None => Content::Large(metadata.len(), metadata.modified().ok()),
+            Some(Ok(text)) if !text.contains('\0') => FileContent::Text(text),
+            Some(Ok(text)) => FileContent::Binary(text.into()),
+            Some(Err(error)) => FileContent::Binary(error.into_bytes()),
+            None => FileContent::Large(metadata.len(), metadata.modified().ok()),
         };
         let is_program = metadata.permissions().mode() & 0o100 != 0;
         let mode = if is_program { "100755" } else { "100644" };
@@ -89,15 +90,20 @@ impl Version {
 }
 
 /// A file that is missing has no lines.
-fn text(version: Option<&Version>) -> Option<&str> {
+fn text(version: Option<&FileVersion>) -> Option<&str> {
     match version.map(|it| &it.content) {
         None => Some(""),
-        Some(Content::Text(text)) => Some(text),
+        Some(FileContent::Text(text)) => Some(text),
         Some(_) => None,
     }
 }
 
-fn section(file: &Path, old: Option<&Version>, new: Option<&Version>, has_room: bool) -> String {
+fn section(
+    file: &Path,
+    old: Option<&FileVersion>,
+    new: Option<&FileVersion>,
+    has_room: bool,
+) -> String {
     let [a, b] = ["a", "b"].map(|side| quoted(&Path::new(side).join(file)));
     let modes = match (old.map(|it| it.mode), new.map(|it| it.mode)) {
         (None, Some(new)) => format!("new file mode {new}\n"),

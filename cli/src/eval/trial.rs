@@ -35,7 +35,7 @@ pub(super) struct Local {
     surroundings: Surroundings,
 }
 
-enum Ending {
+enum TrialEnding {
     Exit(ExitStatus),
     Timeout,
     Budget,
@@ -87,7 +87,7 @@ impl Local {
         let ending = supervise(&mut agents, task.agent_timeout, &allowance).await?;
         let run = AgentsRun {
             time: started.elapsed(),
-            timed_out: matches!(ending, Ending::Timeout),
+            timed_out: matches!(ending, TrialEnding::Timeout),
         };
         let summary = session.finish().await;
 
@@ -98,7 +98,7 @@ impl Local {
         );
         off_thread(move || changes::write(&before, &after, &diff)).await?;
         let traffic = off_thread(move || Traffic::read(&journal)).await?;
-        let fault = if matches!(ending, Ending::Budget) {
+        let fault = if matches!(ending, TrialEnding::Budget) {
             Some((Outcome::OverBudget, "the budget was spent".into()))
         } else if !summary.is_journal_whole || summary.requests_sent() != traffic.requests {
             Some(Traffic::lost_line())
@@ -130,7 +130,7 @@ impl Local {
     }
 }
 
-impl Ending {
+impl TrialEnding {
     fn remark(&self) -> Option<String> {
         match self {
             Self::Timeout => Some("the agent timed out".into()),
@@ -146,15 +146,15 @@ async fn supervise(
     agents: &mut ProcessTree,
     limit: Duration,
     allowance: &Allowance,
-) -> Result<Ending> {
+) -> Result<TrialEnding> {
     tokio::select! {
         biased;
         () = allowance.runs_out() => {}
-        status = wait(agents, limit) => return Ok(status?.map_or(Ending::Timeout, Ending::Exit)),
+        status = wait(agents, limit) => return Ok(status?.map_or(TrialEnding::Timeout, TrialEnding::Exit)),
     }
     agents.end();
     agents.wait().await?;
-    Ok(Ending::Budget)
+    Ok(TrialEnding::Budget)
 }
 
 /// Puts the instruction in the agent's arguments, or else on the stdin that it gives.

@@ -2,6 +2,11 @@
 //!
 //! A [`Session`] touches nothing that the process shares, so many can run at once. Its command is
 //! the caller's to start: in the [`foreground`], or with a folder, files and a timeout of its own.
+//!
+//! `agent` is the user's program, with the `assignment`s of `--env`, and `model` picks its model
+//! and key. `agents` points each known agent at the proxy that `link` describes. `home`,
+//! `user_file` and `saved_model` deal with the agent's own settings, and `shim` with npm's
+//! launchers on Windows. `summary` reports on the session at its end.
 
 mod agent;
 mod agents;
@@ -27,7 +32,7 @@ pub(crate) use home::Home;
 use link::Link;
 use model::TOKEN_PREFIX;
 pub(crate) use model::{Model, ModelFlags};
-pub(crate) use summary::{Summary, advice};
+pub(crate) use summary::{SessionSummary, advice};
 use tempfile::TempDir;
 use tokio::process::Command;
 
@@ -115,12 +120,12 @@ impl Session {
     }
 
     /// Stops the proxy and removes the files.
-    pub(crate) async fn finish(self) -> Summary {
+    pub(crate) async fn finish(self) -> SessionSummary {
         let tally = self.proxy.tally();
         let journal = self.proxy.journal();
         drop(tokio::time::timeout(LAST_STREAMS, self.proxy.stop()).await);
         journal.flush().await;
-        Summary {
+        SessionSummary {
             counts: tally.counts(),
             model: self.model,
             is_journal_whole: journal.is_whole(),

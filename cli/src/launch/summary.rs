@@ -41,13 +41,13 @@ fn may_have_more_tools(host: &Host) -> bool {
     host.name().is_none() && (host.read_tool().is_none() || host.edit_tool().is_none())
 }
 
-pub(crate) struct Summary {
+pub(crate) struct SessionSummary {
     pub(super) counts: Counts,
     pub(super) model: Model,
     pub(crate) is_journal_whole: bool,
 }
 
-impl Summary {
+impl SessionSummary {
     pub(crate) fn requests_sent(&self) -> u64 {
         self.counts.reasons.values().sum()
     }
@@ -191,7 +191,7 @@ impl Summary {
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for SessionSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let conversations = count(self.counts.bootstrapped, "conversation");
         let mut lines = vec![format!("dsh-mimic: {conversations} bootstrapped")];

@@ -17,8 +17,8 @@ use serde_json::{
 use tower::{Layer, ServiceExt, service_fn};
 
 use super::{
-    report::{Arm, ProbeReport},
-    trial::{self, Failure},
+    report::{ProbeArm, ProbeReport},
+    trial::{self, TrialFailure},
 };
 use crate::proxy::{HostPin, Upstream};
 
@@ -50,7 +50,7 @@ impl Probe {
         let requests = requests
             .into_iter()
             .map(|body| prepare(&body.into(), &endpoint, &policies));
-        let arms = policies.iter().map(|policy| Arm::new(policy.preset()));
+        let arms = policies.iter().map(|policy| ProbeArm::new(policy.preset()));
         Ok(Self {
             requests: requests.collect::<Result<_>>()?,
             report: ProbeReport {
@@ -84,7 +84,7 @@ impl Probe {
         }
         match outcome {
             Ok(class) => *arm.classes.entry(class).or_default() += 1,
-            Err(Failure {
+            Err(TrialFailure {
                 mut cause,
                 is_refusal,
             }) => {

@@ -19,11 +19,11 @@ const SCALE_WIDTH: usize = 40;
 /// `Display` draws the intervals. Through serde it gives the fields of `dsh-mimic probe --json`.
 #[derive(Clone, Debug)]
 pub(super) struct ProbeReport {
-    pub(super) arms: Vec<Arm>,
+    pub(super) arms: Vec<ProbeArm>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Arm {
+pub(super) struct ProbeArm {
     preset: Preset,
     pub(super) classes: BTreeMap<Class, u64>,
     pub(super) failures: BTreeMap<String, u64>,
@@ -31,7 +31,7 @@ pub(super) struct Arm {
     pub(super) served_by: BTreeSet<String>,
 }
 
-impl Arm {
+impl ProbeArm {
     pub(super) fn new(preset: Preset) -> Self {
         Self {
             preset,

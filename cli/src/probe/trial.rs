@@ -21,13 +21,13 @@ use crate::proxy::{HostPin, Upstream};
 const MAX_ERROR_BODY: usize = 64 << 10;
 
 /// Why a trial can't be classified.
-pub(super) struct Failure {
+pub(super) struct TrialFailure {
     pub(super) cause: String,
     /// The key or the balance is at fault, so every other trial would fail too.
     pub(super) is_refusal: bool,
 }
 
-impl Failure {
+impl TrialFailure {
     fn new(cause: impl Into<String>) -> Self {
         Self {
             cause: cause.into(),
@@ -73,7 +73,7 @@ pub(super) async fn run(
     upstream: &Upstream,
     pin: Option<&HostPin>,
     request: http::Request<Bytes>,
-) -> (Option<Reading>, Result<Class, Failure>) {
+) -> (Option<Reading>, Result<Class, TrialFailure>) {
     let slot = Arc::new(ReadingSlot::default());
     let received = receive(layer, upstream, pin, request, &slot).await;
     let reading = slot.0.get();
@@ -87,7 +87,7 @@ async fn receive(
     pin: Option<&HostPin>,
     request: http::Request<Bytes>,
     slot: &Arc<ReadingSlot>,
-) -> Result<(), Failure> {
+) -> Result<(), TrialFailure> {
     let mut observers = ObserverLayer::new().with_observer(slot.clone());
     if let Some(pin) = pin {
         observers = observers.with_observer(pin.clone());
@@ -102,40 +102,44 @@ async fn receive(
         .service(upstream.clone());
     let response = service.oneshot(request).await;
     let (head, body) = response
-        .map_err(|error| Failure::new(root_cause(error)))?
+        .map_err(|error| TrialFailure::new(root_cause(error)))?
         .into_parts();
     if !head.status.is_success() {
         let body = Limited::new(body, MAX_ERROR_BODY).collect().await;
         let body = body.map(|body| body.to_bytes()).unwrap_or_default();
         let error = ApiError::from_body(&String::from_utf8_lossy(&body));
-        return Err(Failure::of_provider(&error, Some(head.status)));
+        return Err(TrialFailure::of_provider(&error, Some(head.status)));
     }
     let mut body = pin!(body);
     while slot.0.get().is_none()
         && let Some(frame) = body.frame().await
     {
-        frame.map_err(|error| Failure::new(format!("the reply was cut: {}", root_cause(error))))?;
+        frame.map_err(|error| {
+            TrialFailure::new(format!("the reply was cut: {}", root_cause(error)))
+        })?;
     }
     Ok(())
 }
 
-fn classify(reading: Option<&Reading>) -> Result<Class, Failure> {
+fn classify(reading: Option<&Reading>) -> Result<Class, TrialFailure> {
     let readable = reading.filter(|reading| reading.end() != ReplyEnd::Unreadable);
     let Some(reading) = readable else {
-        return Err(Failure::new("the reply can't be read"));
+        return Err(TrialFailure::new("the reply can't be read"));
     };
     if let Some(error) = reading.error() {
-        return Err(Failure::of_provider(error, None));
+        return Err(TrialFailure::of_provider(error, None));
     }
     if let Some(reason) = reading.early_stop() {
-        return Err(Failure::new(format!("the reply ended with `{reason}`")));
+        return Err(TrialFailure::new(format!(
+            "the reply ended with `{reason}`"
+        )));
     }
     if reading.end() != ReplyEnd::Complete {
-        return Err(Failure::new("the reply was cut"));
+        return Err(TrialFailure::new("the reply was cut"));
     }
     // The opening is all that is classified, so reasoning needs no answer after it.
     if !reading.has_answer() && reading.reasoning().trim().is_empty() {
-        return Err(Failure::new("the reply was empty"));
+        return Err(TrialFailure::new("the reply was empty"));
     }
     Ok(Class::of(reading.reasoning()))
 }

@@ -30,7 +30,7 @@ tokio::task_local! {
 #[error("{0}")]
 pub(crate) struct UpstreamError(String);
 
-type Outcome = Result<Response<reqwest::Body>, UpstreamError>;
+type SendResult = Result<Response<reqwest::Body>, UpstreamError>;
 
 /// The service at the bottom of a stack. Its clones share their connections.
 #[derive(Clone)]
@@ -63,7 +63,7 @@ impl Upstream {
         self
     }
 
-    async fn send(self, request: Request<Bytes>) -> Outcome {
+    async fn send(self, request: Request<Bytes>) -> SendResult {
         let response = self.execute(request).await;
         let response = response.map_err(|error| self.explain(error))?;
         // A proxy's refusal would otherwise pass for the upstream's reply.
@@ -129,7 +129,7 @@ impl Upstream {
 impl Service<Request<Bytes>> for Upstream {
     type Response = Response<reqwest::Body>;
     type Error = UpstreamError;
-    type Future = Pin<Box<dyn Future<Output = Outcome> + Send>>;
+    type Future = Pin<Box<dyn Future<Output = SendResult> + Send>>;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), UpstreamError>> {
         Poll::Ready(Ok(()))

@@ -10,13 +10,13 @@ use dsh_mimic::trajectory::{JournalLine, UsageRecord};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 
-use super::entry::{self, Entry, Reply};
+use super::entry::{self, LogEntry, LoggedReply};
 
 const MAX_LINE: u64 = 64 << 20;
 const PHRASES: [&str; 2] = ["We need", "Let me"];
 const STOP_REASONS: [&str; 5] = ["toolUse", "stop", "length", "error", "aborted"];
 
-type Counts = BTreeMap<String, usize>;
+type CountsByName = BTreeMap<String, usize>;
 
 /// A log that can't be read.
 #[derive(Debug)]
@@ -37,8 +37,8 @@ pub(super) struct Stats {
     reasoning_blocks: usize,
     phrases: Phrases,
     tool_calls: usize,
-    tools: Counts,
-    stop_reasons: Counts,
+    tools: CountsByName,
+    stop_reasons: CountsByName,
     last_serialized_assistant_stop_reason: Option<String>,
     tokens: UsageRecord,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -47,8 +47,8 @@ pub(super) struct Stats {
 
 #[derive(Clone, Debug, Serialize)]
 struct Phrases {
-    exact: Counts,
-    normalized: Counts,
+    exact: CountsByName,
+    normalized: CountsByName,
 }
 
 impl Default for Phrases {
@@ -110,15 +110,15 @@ impl Stats {
         first_tear.filter(|_| !is_journal).map_or(Ok(stats), Err)
     }
 
-    fn add(&mut self, entry: Entry) {
+    fn add(&mut self, entry: LogEntry) {
         match entry {
-            Entry::Reply(reply) => self.add_reply(reply),
-            Entry::Usage(usage) => self.tokens.0 += usage,
-            Entry::Other => {}
+            LogEntry::Reply(reply) => self.add_reply(reply),
+            LogEntry::Usage(usage) => self.tokens.0 += usage,
+            LogEntry::Other => {}
         }
     }
 
-    fn add_reply(&mut self, reply: Reply) {
+    fn add_reply(&mut self, reply: LoggedReply) {
         let known = STOP_REASONS
             .into_iter()
             .find(|known| known.eq_ignore_ascii_case(&reply.stop_reason));
@@ -171,7 +171,7 @@ fn describe(error: &serde_json::Error) -> String {
 
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = |counts: &Counts| {
+        let list = |counts: &CountsByName| {
             let entries: Vec<_> = counts
                 .iter()
                 .map(|(name, count)| format!("{} {count}", name.escape_debug()))

@@ -7,44 +7,46 @@ use dsh_mimic::{
 
 use super::json::Object;
 
-pub(super) enum Entry {
-    Reply(Reply),
+pub(super) enum LogEntry {
+    Reply(LoggedReply),
     /// Tokens that went on something else, such as a compaction.
     Usage(Usage),
     Other,
 }
 
 /// One reply of the model's.
-pub(super) struct Reply {
+pub(super) struct LoggedReply {
     pub(super) stop_reason: String,
     pub(super) reasoning: Vec<String>,
     pub(super) tools: Vec<String>,
     pub(super) usage: Usage,
 }
 
-pub(super) fn read(line: &[u8]) -> serde_json::Result<Entry> {
+pub(super) fn read(line: &[u8]) -> serde_json::Result<LogEntry> {
     let fields: Object<'_> = serde_json::from_slice(line)?;
     if fields.has("schema") {
         let line: JournalLine = serde_json::from_slice(line)?;
         return Ok(match line.record() {
-            Record::Reply(reply) => Entry::Reply(from_journal(reply)),
-            _ => Entry::Other,
+            Record::Reply(reply) => LogEntry::Reply(from_journal(reply)),
+            _ => LogEntry::Other,
         });
     }
     // These are the entries that Pi's own totals count.
     let message = fields.object("message").unwrap_or_default();
     Ok(match fields.text("type").as_deref() {
-        Some("message") if message.has_word("role", "assistant") => Entry::Reply(from_pi(&message)),
-        Some("message") if message.has_word("role", "toolResult") => {
-            Entry::Usage(pi_usage(&message))
+        Some("message") if message.has_word("role", "assistant") => {
+            LogEntry::Reply(from_pi(&message))
         }
-        Some("usage" | "compaction" | "branch_summary") => Entry::Usage(pi_usage(&fields)),
-        _ => Entry::Other,
+        Some("message") if message.has_word("role", "toolResult") => {
+            LogEntry::Usage(pi_usage(&message))
+        }
+        Some("usage" | "compaction" | "branch_summary") => LogEntry::Usage(pi_usage(&fields)),
+        _ => LogEntry::Other,
     })
 }
 
-fn from_journal(record: &ReplyRecord) -> Reply {
-    Reply {
+fn from_journal(record: &ReplyRecord) -> LoggedReply {
+    LoggedReply {
         stop_reason: record.stop_reason().into(),
         reasoning: Some(record.reasoning().to_owned())
             .filter(|text| !text.is_empty())
@@ -55,7 +57,7 @@ fn from_journal(record: &ReplyRecord) -> Reply {
     }
 }
 
-fn from_pi(message: &Object<'_>) -> Reply {
+fn from_pi(message: &Object<'_>) -> LoggedReply {
     let name = |text: Option<String>| text.unwrap_or("unknown".into());
     let blocks = message.objects("content");
     let of_type = |kind| {
@@ -63,7 +65,7 @@ fn from_pi(message: &Object<'_>) -> Reply {
             .iter()
             .filter(move |block| block.has_word("type", kind))
     };
-    Reply {
+    LoggedReply {
         stop_reason: name(message.text("stopReason")),
         reasoning: of_type("thinking")
             .map(|block| {

@@ -9,7 +9,7 @@ use toml::{Value, toml};
 use super::{
     codex_catalog, codex_resume,
     launcher::{Home, Launcher, Link, ModelKeys, OWN_PROVIDER, TOKEN_VARIABLE},
-    options::Options,
+    options::AgentOptions,
 };
 
 pub(super) const LAUNCHER: Launcher = Launcher {
@@ -19,7 +19,7 @@ pub(super) const LAUNCHER: Launcher = Launcher {
 };
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
-    let options = Options::of(arguments);
+    let options = AgentOptions::of(arguments);
     options.refuse(&["--oss", "--remote", "--cloud"])?;
     codex_resume::check_last(link.home, &options)?;
     let url = link.public_url();
@@ -78,7 +78,10 @@ fn model_keys(home: &Home, arguments: &[OsString]) -> Vec<ModelKeys> {
     ];
     let folder = home.folder("CODEX_HOME", ".codex");
     let mut places = ModelKeys::in_file(folder.clone(), "config.toml", KEYS);
-    if let Some(profile) = Options::of(arguments).values(&["--profile", "-p"]).last() {
+    if let Some(profile) = AgentOptions::of(arguments)
+        .values(&["--profile", "-p"])
+        .last()
+    {
         places.extend(ModelKeys::in_file(
             folder,
             &format!("{profile}.config.toml"),

@@ -16,14 +16,18 @@ use tokio::process::Command;
 use super::{
     json,
     launcher::{EFFORTS, Link},
-    options::Options,
+    options::AgentOptions,
 };
 use crate::input;
 
 pub(super) const KEY: &str = "model_catalog_json";
 
 /// `None` where the user has a catalog, or Codex prints none.
-pub(super) fn for_model(link: &Link<'_>, options: &Options<'_>, codex: &Command) -> Option<Value> {
+pub(super) fn for_model(
+    link: &Link<'_>,
+    options: &AgentOptions<'_>,
+    codex: &Command,
+) -> Option<Value> {
     // One process starts one agent, though `eval` starts it many times.
     static BUNDLED: OnceLock<Option<Value>> = OnceLock::new();
     if has_own(link, options) {
@@ -76,7 +80,7 @@ fn bundled_entry(codex: &Command) -> Option<Value> {
     catalog["models"].as_array()?.iter().find(is_plain).cloned()
 }
 
-fn has_own(link: &Link<'_>, options: &Options<'_>) -> bool {
+fn has_own(link: &Link<'_>, options: &AgentOptions<'_>) -> bool {
     let mut settings = options.values(&["--config", "-c"]).into_iter();
     let profile = options.values(&["--profile", "-p"]).pop();
     settings.any(|setting| setting.trim_start().starts_with(KEY))

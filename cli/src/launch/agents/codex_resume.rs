@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::{
     launcher::{Home, OWN_PROVIDER},
-    options::Options,
+    options::AgentOptions,
 };
 use crate::input::MAX_INPUT;
 
@@ -33,7 +33,7 @@ struct Conversation {
 }
 
 /// Refuses a `--last` that would not go on with the last conversation.
-pub(super) fn check_last(home: &Home, options: &Options<'_>) -> Result<()> {
+pub(super) fn check_last(home: &Home, options: &AgentOptions<'_>) -> Result<()> {
     if !options.has("--last") {
         return Ok(());
     }

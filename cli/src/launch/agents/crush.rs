@@ -10,7 +10,7 @@ use tokio::process::Command;
 use super::{
     json,
     launcher::{EFFORTS, Home, Launcher, Link, OWN_PROVIDER, USUAL_OUTPUT, USUAL_WINDOW},
-    options::Options,
+    options::AgentOptions,
 };
 use crate::launch::user_file;
 
@@ -24,7 +24,7 @@ const PROJECTS: &str = "projects.json";
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     refuse_projects_models()?;
-    Options::of(arguments).refuse_other(&["--model", "-m", "--small-model"], |name| {
+    AgentOptions::of(arguments).refuse_other(&["--model", "-m", "--small-model"], |name| {
         name.starts_with(OWN_PROVIDER) || name == link.model.name
     })?;
     let name = &link.model.name;

@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use super::{
     launcher::{Home, Launcher, Link, ModelKeys},
-    options::Options,
+    options::AgentOptions,
 };
 use crate::input;
 
@@ -30,7 +30,7 @@ fn provider(model: &str) -> (&'static str, &'static str) {
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
     let (provider, url_variable) = provider(&link.model.name);
     refuse_own_url(link.home, url_variable)?;
-    Options::of(arguments).refuse_other(&["--provider"], |name| name == provider)?;
+    AgentOptions::of(arguments).refuse_other(&["--provider"], |name| name == provider)?;
     command
         .args(["--provider", provider, "--model", &link.model.name])
         .args(arguments)

@@ -9,7 +9,7 @@ use tokio::process::Command;
 use super::{
     json,
     launcher::{EFFORTS, Home, Launcher, Link, ModelKeys, OWN_PROVIDER},
-    options::Options,
+    options::AgentOptions,
     pi,
 };
 
@@ -22,7 +22,7 @@ pub(super) const LAUNCHER: Launcher = Launcher {
 const ROLES: [&str; 3] = ["PI_SMOL_MODEL", "PI_SLOW_MODEL", "PI_PLAN_MODEL"];
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
-    let options = Options::of(arguments);
+    let options = AgentOptions::of(arguments);
     options.refuse_other(&["--provider"], |name| name == OWN_PROVIDER)?;
     options.refuse_other(&["--model"], |name| name.starts_with(OWN_PROVIDER))?;
     let mut provider = pi::new_provider(link);

@@ -9,7 +9,7 @@ use tokio::process::Command;
 use super::{
     json,
     launcher::{Home, Launcher, Link, ModelKeys, OWN_PROVIDER, USUAL_OUTPUT, set_limit},
-    options::Options,
+    options::AgentOptions,
 };
 
 pub(super) const LAUNCHER: Launcher = Launcher {
@@ -34,8 +34,8 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
 
 /// A server that is already running has its own settings.
 pub(super) fn refuse_other_server(arguments: &[OsString]) -> Result<()> {
-    Options::of(arguments).refuse(&["--attach"])?;
-    Options::of(arguments.get(..1).unwrap_or_default()).refuse(&["attach"])
+    AgentOptions::of(arguments).refuse(&["--attach"])?;
+    AgentOptions::of(arguments.get(..1).unwrap_or_default()).refuse(&["attach"])
 }
 
 /// Lays ours over the user's in `variable`. `agents` are its built-in ones that a user talks to.

@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use anyhow::{Result, bail};
 
 /// The arguments before any `--`.
-pub(super) struct Options<'a>(Vec<&'a str>);
+pub(super) struct AgentOptions<'a>(Vec<&'a str>);
 
-impl<'a> Options<'a> {
+impl<'a> AgentOptions<'a> {
     pub(super) fn of(arguments: &'a [OsString]) -> Self {
         let words = arguments
             .iter()

@@ -9,7 +9,7 @@ use tokio::process::Command;
 
 use super::{
     launcher::{Home, Launcher, Link, ModelKeys, OWN_PROVIDER, USUAL_OUTPUT, USUAL_WINDOW},
-    options::Options,
+    options::AgentOptions,
 };
 
 pub(super) const LAUNCHER: Launcher = Launcher {
@@ -38,7 +38,7 @@ fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Resu
     let first = arguments.first().and_then(|first| first.to_str());
     if !first.is_some_and(|first| SUBCOMMANDS.contains(&first)) {
         let id = link.built_in_provider().unwrap_or(OWN_PROVIDER);
-        Options::of(arguments).refuse_other(&["--provider"], |name| name == id)?;
+        AgentOptions::of(arguments).refuse_other(&["--provider"], |name| name == id)?;
         add_extension(link, id, provider(link), command)?;
         command.args(["--provider", id, "--model", &link.model.name]);
     }

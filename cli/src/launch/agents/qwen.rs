@@ -10,7 +10,7 @@ use tokio::process::Command;
 use super::{
     json,
     launcher::{EFFORTS, Home, Launcher, Link, ModelKeys, TOKEN_VARIABLE, set_limit},
-    options::Options,
+    options::AgentOptions,
 };
 use crate::proxy::only_for;
 
@@ -35,7 +35,7 @@ const USUAL_SETTINGS: &str = if cfg!(windows) {
 };
 
 fn point(link: &Link<'_>, arguments: &[OsString], command: &mut Command) -> Result<()> {
-    let options = Options::of(arguments);
+    let options = AgentOptions::of(arguments);
     options.refuse(&["--openai-base-url"])?;
     options.refuse_other(&["--auth-type"], |name| name == "openai")?;
     let theirs = path_in(SETTINGS_PATH).unwrap_or(USUAL_SETTINGS.into());

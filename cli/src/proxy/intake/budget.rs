@@ -14,13 +14,13 @@ use tokio::{
     time::timeout,
 };
 
-pub(super) struct Budget {
+pub(super) struct MemoryBudget {
     /// One permit for each byte.
     free: Arc<Semaphore>,
     max_wait: Duration,
 }
 
-impl Budget {
+impl MemoryBudget {
     pub(super) fn new(bytes: usize, max_wait: Duration) -> Self {
         Self {
             free: Arc::new(Semaphore::new(bytes.min(Semaphore::MAX_PERMITS))),
@@ -58,7 +58,7 @@ pub(super) fn charge(
     (ReservedBytes::wrap(body.into(), for_body), copy)
 }
 
-/// The budget for the copy that the layers make of a body. It travels as an extension.
+/// The budget for the copy that the layer makes of a body. It travels as an extension.
 #[derive(Clone)]
 pub(in crate::proxy) struct CopyReservation {
     for_first_try: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
@@ -68,7 +68,7 @@ pub(in crate::proxy) struct CopyReservation {
 }
 
 impl CopyReservation {
-    /// For below the layers. From here on the copy counts for just as long as it lives.
+    /// Called below the layer. From then on, the copy counts against the budget until it is dropped.
     pub(in crate::proxy) fn move_to_body(
         mut request: http::Request<Bytes>,
     ) -> http::Request<Bytes> {

@@ -1,4 +1,5 @@
-//! Takes in a caller's body: within the budget, in time, and decoded.
+//! Reads a request's body: `budget` reserves memory for it, `receive` reads it under a time limit,
+//! and `encoding` decompresses it.
 
 mod budget;
 mod encoding;
@@ -7,7 +8,7 @@ mod receive;
 use std::{io, time::Duration};
 
 use axum::body::Body;
-use budget::Budget;
+use budget::MemoryBudget;
 pub(super) use budget::{CallerShare, CopyReservation};
 use bytes::Bytes;
 use encoding::Encoding;
@@ -20,7 +21,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::refusal::Refusal;
 use crate::{input::MAX_INPUT, settings::Settings};
 
-/// Until it is sent, a body is held twice: as the caller wrote it, and as the layers rewrote it.
+/// Until it is sent, a body is held twice: as the caller wrote it, and as the layer rewrote it.
 const COPIES: usize = 2;
 
 /// A body up to this size takes no part of the budget, just as its connection's buffers take none.
@@ -34,13 +35,13 @@ pub(super) const CROWDED_TIMEOUT: Duration = Duration::from_secs(5);
 pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Intake {
-    budget: Budget,
+    budget: MemoryBudget,
     /// The most that one body may hold, before decoding and after.
     limit: usize,
     caller_timeout: Duration,
 }
 
-enum Failure {
+enum IntakeFailure {
     TooLarge,
     BudgetFull,
     Stalled,
@@ -52,7 +53,7 @@ impl Intake {
     pub(super) fn new(settings: &Settings) -> Self {
         let budget = (settings.body_budget_mib() as usize).saturating_mul(1 << 20);
         Self {
-            budget: Budget::new(budget, settings.body_wait()),
+            budget: MemoryBudget::new(budget, settings.body_wait()),
             // The largest need, a compressed body's, then fits with room to spare.
             limit: MAX_INPUT.min(budget / 4),
             caller_timeout: settings.caller_timeout(),
@@ -68,7 +69,7 @@ impl Intake {
         let (mut bytes, permit) = match self.take_in(&mut head.headers, &mut body).await {
             Ok(taken) => taken,
             Err(failure) => {
-                if !matches!(failure, Failure::Stalled) {
+                if !matches!(failure, IntakeFailure::Stalled) {
                     discard(body);
                 }
                 return Err(self.refusal(failure));
@@ -89,11 +90,11 @@ impl Intake {
         &self,
         headers: &mut HeaderMap,
         body: &mut Body,
-    ) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), Failure> {
+    ) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), IntakeFailure> {
         let (limit, timeout) = (self.limit, self.caller_timeout);
         let declared = body.size_hint().exact();
         if declared.is_some_and(|length| length > limit as u64) {
-            return Err(Failure::TooLarge);
+            return Err(IntakeFailure::TooLarge);
         }
         let declared = declared.map(|length| length as usize);
         let encoding = Encoding::of(headers);
@@ -108,7 +109,7 @@ impl Intake {
                 return Ok((bytes, None));
             }
             let decoded = encoding.decode(&bytes, SMALL_BODY);
-            let decoded = decoded.map_err(Failure::Undecodable)?;
+            let decoded = decoded.map_err(IntakeFailure::Undecodable)?;
             if decoded.len() <= SMALL_BODY {
                 mark_decoded(headers, &decoded);
                 return Ok((decoded, None));
@@ -126,11 +127,15 @@ impl Intake {
             Some(_) => most + COPIES * limit,
             None => COPIES * most,
         };
-        let mut permit = self.budget.reserve(need).await.ok_or(Failure::BudgetFull)?;
+        let mut permit = self
+            .budget
+            .reserve(need)
+            .await
+            .ok_or(IntakeFailure::BudgetFull)?;
         if !is_whole {
             bytes.reserve_exact(declared.unwrap_or(0).saturating_sub(bytes.len()));
             if !receive(body, &mut bytes, limit, timeout, Some(&self.budget)).await? {
-                return Err(Failure::TooLarge);
+                return Err(IntakeFailure::TooLarge);
             }
         }
         if let Some(encoding) = encoding {
@@ -146,22 +151,22 @@ impl Intake {
         encoding: Encoding,
         encoded: Vec<u8>,
         permit: OwnedSemaphorePermit,
-    ) -> Result<(Vec<u8>, OwnedSemaphorePermit), Failure> {
+    ) -> Result<(Vec<u8>, OwnedSemaphorePermit), IntakeFailure> {
         let limit = self.limit;
         let decode = move || (encoding.decode(&encoded, limit), permit);
         let (decoded, permit) = tokio::task::spawn_blocking(decode)
             .await
-            .map_err(|error| Failure::Undecodable(error.into()))?;
-        let decoded = decoded.map_err(Failure::Undecodable)?;
+            .map_err(|error| IntakeFailure::Undecodable(error.into()))?;
+        let decoded = decoded.map_err(IntakeFailure::Undecodable)?;
         if decoded.len() > limit {
-            return Err(Failure::TooLarge);
+            return Err(IntakeFailure::TooLarge);
         }
         Ok((decoded, permit))
     }
 
-    fn refusal(&self, failure: Failure) -> Refusal {
+    fn refusal(&self, failure: IntakeFailure) -> Refusal {
         match failure {
-            Failure::TooLarge => {
+            IntakeFailure::TooLarge => {
                 let mib = self.limit as f64 / f64::from(1 << 20);
                 let mut message = format!("the body is over the limit of {mib} MiB");
                 if self.limit < MAX_INPUT {
@@ -169,18 +174,18 @@ impl Intake {
                 }
                 Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
             }
-            Failure::BudgetFull => Refusal::new(
+            IntakeFailure::BudgetFull => Refusal::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "other requests fill the memory for bodies; try again, or raise `body_budget_mib`",
             ),
-            Failure::Stalled => {
+            IntakeFailure::Stalled => {
                 Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body arrived too slowly")
             }
-            Failure::Unreadable(error) => Refusal::new(
+            IntakeFailure::Unreadable(error) => Refusal::new(
                 StatusCode::BAD_REQUEST,
                 format!("the body can't be read: {error}"),
             ),
-            Failure::Undecodable(error) => Refusal::new(
+            IntakeFailure::Undecodable(error) => Refusal::new(
                 StatusCode::BAD_REQUEST,
                 format!("the body can't be decoded as its Content-Encoding says: {error}"),
             ),

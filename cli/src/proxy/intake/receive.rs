@@ -6,7 +6,7 @@ use axum::body::Body;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
 
-use super::{CHECK_INTERVAL, CROWDED_TIMEOUT, Failure, budget::Budget};
+use super::{CHECK_INTERVAL, CROWDED_TIMEOUT, IntakeFailure, budget::MemoryBudget};
 
 /// Less than this in one caller's timeout is a trickle, and counts as nothing.
 const LEAST_GAIN: usize = 16 << 10;
@@ -21,8 +21,8 @@ pub(super) async fn receive(
     bytes: &mut Vec<u8>,
     enough: usize,
     caller_timeout: Duration,
-    reserved_in: Option<&Budget>,
-) -> Result<bool, Failure> {
+    reserved_in: Option<&MemoryBudget>,
+) -> Result<bool, IntakeFailure> {
     let mut usual = Pace::new(LEAST_GAIN, caller_timeout);
     let mut crowded = Pace::new(CROWDED_GAIN, CROWDED_TIMEOUT);
     while bytes.len() <= enough {
@@ -30,15 +30,15 @@ pub(super) async fn receive(
             let Some(frame) = frame else {
                 return Ok(true);
             };
-            if let Some(data) = frame.map_err(Failure::Unreadable)?.data_ref() {
+            if let Some(data) = frame.map_err(IntakeFailure::Unreadable)?.data_ref() {
                 bytes.extend_from_slice(data);
                 usual.count(data.len());
                 crowded.count(data.len());
             }
         }
-        let is_in_the_way = reserved_in.is_some_and(Budget::is_full);
+        let is_in_the_way = reserved_in.is_some_and(MemoryBudget::is_full);
         if usual.is_missed() || (is_in_the_way && crowded.is_missed()) {
-            return Err(Failure::Stalled);
+            return Err(IntakeFailure::Stalled);
         }
     }
     Ok(false)
