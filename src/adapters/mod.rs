@@ -31,6 +31,9 @@
 #![cfg_attr(feature = "reqwest-middleware", doc = include_str!("middleware.md"))]
 #![cfg_attr(feature = "async-openai", doc = include_str!("async_openai.md"))]
 
+// `adapter` and `middleware` are the two entry points, and `buffered` converts reqwest's requests
+// for them. `openai` adds what async-openai needs.
+
 mod adapter;
 mod buffered;
 #[cfg(feature = "reqwest-middleware")]

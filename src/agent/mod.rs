@@ -28,6 +28,11 @@
 //!
 #![doc = include_str!("tasks.md")]
 
+// `agent` builds a `task`, and `run` is the loop that drives it. `event`, `json`, `outcome`,
+// `error` and `spans` report on a task, and `control` steers it from outside. `context`, `scope`
+// and `per_chat` give tools their view of it. `held_chat`, `prompt` and `shorten` look after its
+// chat, and `decisions` keeps an approval from being decided twice.
+
 #[expect(
     clippy::module_inception,
     reason = "the module is named for its main type"

@@ -50,6 +50,11 @@
 //!
 #![doc = include_str!("retries.md")]
 
+// `builder` makes a `client`, which sends `message`s with `options` through the stack in `service`.
+// An `exchange` is one request with its retries (`retry`). Each `attempt` runs under a `deadline`,
+// and fills a `draft` that becomes a `stream` of events or a `reply`. `classify` turns a provider's
+// failure into an `error`. `chat` keeps a `history` between turns, and `store` saves it to a file.
+
 mod attempt;
 mod builder;
 mod chat;

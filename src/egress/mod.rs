@@ -1,4 +1,6 @@
 //! The way to an endpoint: direct, or through the proxy that the environment names.
+//!
+//! `connections` turns that choice into the settings of a reqwest client.
 
 pub(crate) mod connections;
 

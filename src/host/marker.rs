@@ -117,7 +117,7 @@ impl<'m> Marker<'m> {
     }
 }
 
-/// Where `length` finds something, which can only be at the first letter of `start`.
+/// The ranges at which `length` matches. Only positions with the first letter of `start` are tried.
 fn places(
     text: &str,
     start: &str,

@@ -54,8 +54,15 @@
 //!
 #![doc = include_str!("replies.md")]
 
-// `prepare` turns the caller's request into one try, and `watch` reads that try's reply. Where the
-// policy may discard the reply, `future` hands it to `second_try`, which prepares any further tries.
+// The files, in the order that a request meets them:
+//
+// - `layer` and `service` are the tower types. `Mimic::call` sends the first try.
+// - `prepare` turns the caller's request into one try. `outgoing` and `session` set its headers.
+// - `watch` reads that try's reply: it inspects calls, restores tool names and translates calls. It
+//   runs inside `tap`, a body wrapper that shows each frame to a reader.
+// - `future` hands a reply that may be discarded to `second_try`, which filters it, sends any
+//   further tries, and promotes the conversation. Any other reply is promoted by `watch`.
+// - `body` is what the caller reads: one watched reply, or the joined tries.
 mod body;
 mod future;
 #[expect(clippy::module_inception, reason = "tower's layout for a middleware")]

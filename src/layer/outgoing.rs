@@ -1,4 +1,4 @@
-//! Keeps a request's headers true to a new body, and to a reply that will be read.
+//! Updates a request's headers for a rewritten body, and for a reply that the layer must read.
 
 use bytes::Bytes;
 use http::{HeaderValue, Request, header};

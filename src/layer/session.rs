@@ -9,6 +9,7 @@ use crate::{Conversation, host};
 const USER_AGENT: HeaderValue =
     HeaderValue::from_static(concat!("dsh-mimic/", env!("CARGO_PKG_VERSION")));
 
+/// Sets our `User-Agent`, and a session id in the header `session` unless the caller set one.
 pub(super) fn identify(
     request: &mut http::Request<Bytes>,
     session: &'static str,
@@ -37,7 +38,7 @@ fn session_id(request: &http::Request<Bytes>, task: Option<&str>) -> Option<Stri
     if let Some(Ok(id)) = host::session(request.headers()).map(HeaderValue::to_str) {
         return Some(id.to_owned());
     }
-    // The task as the caller wrote it is the one thing that all of a conversation's requests share.
+    // The task is the only text that every request of a conversation has, so hash that.
     task.map(digest)
 }
 

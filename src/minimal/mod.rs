@@ -1,4 +1,7 @@
 //! The Minimal preset of DeepSeek Harness, byte for byte, and the calls to its tools. See NOTICE.
+//!
+//! This file holds the persona and the tool definitions. `arguments` parses a call's arguments, and
+//! `editor` those of `str_replace_editor`.
 
 pub(crate) mod arguments;
 pub(crate) mod editor;

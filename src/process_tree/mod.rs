@@ -1,4 +1,8 @@
-//! A local process, and the end of everything that it started.
+//! Starts a local process, and kills everything that it started.
+//!
+//! `unix` and `windows` each implement `ProcessTree`. On Linux, `family` also finds descendants
+//! that left the process group, by reading `procfs`. `watchdog` cleans up if this program is
+//! killed.
 
 #[cfg(target_os = "linux")]
 pub(crate) mod family;

@@ -68,7 +68,7 @@ impl ProcessTree {
         self.watchdog = None;
     }
 
-    /// Ends those that take no search.
+    /// Kills the process group, without scanning /proc.
     pub(crate) fn end_group(&mut self) {
         let _already_gone = kill_process_group(self.leader, Signal::KILL);
     }

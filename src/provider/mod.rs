@@ -1,5 +1,8 @@
 //! Where each provider is. An [`Endpoint`] holds its address and key.
 
+// `endpoint` has that type, and `refusal` tells whether an error is about the key or the balance.
+// Facts about each provider are in `route`.
+
 mod endpoint;
 mod refusal;
 

@@ -1,4 +1,7 @@
 //! Which provider and model a request is for, and what is known of each.
+//!
+//! `table` has one row for each provider, with the columns that `facts` defines. `models` has one
+//! row for each model.
 
 pub(crate) mod facts;
 pub(crate) mod models;

@@ -5,7 +5,7 @@ use crate::{names::named, wire::EffortField};
 
 /// Who serves a request.
 ///
-/// The layers read it from the URL's host. For a gateway or a mock that stands in for a known
+/// The layer reads it from the URL's host. For a gateway or a mock that stands in for a known
 /// provider, put the value in the request's extensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

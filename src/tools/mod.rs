@@ -35,6 +35,11 @@
 //!
 #![doc = include_str!("toolbox.md")]
 
+// `tool` is the trait, `typed` makes a tool from a closure, and `toolbox` holds tools and asks for
+// `approval`. `editor` and `shell` are the two built-in tools, and reach the machine through
+// `workspace`. `guard` limits the shell's commands, which `syntax` parses, and `scope` tells the
+// shell which chat is calling.
+
 mod approval;
 #[cfg(feature = "editor")]
 mod editor;

@@ -35,6 +35,9 @@
 //!
 #![doc = include_str!("observing.md")]
 
+// `observer` is the layer, and `journal` is the observer that writes a file. `usage_record` is the
+// stored form of token counts.
+
 mod journal;
 mod observer;
 mod usage_record;

@@ -17,7 +17,7 @@ pub enum Effort {
 named!(Effort, "effort", { Low => "low", High => "high", Max => "max" });
 
 impl Effort {
-    /// What DeepSeek makes of a caller's word. With none, it thinks at `High`.
+    /// The effort that DeepSeek uses for this value in a request. Its default is `High`.
     pub(crate) fn meant_by(word: Option<&str>) -> Self {
         match word.map(str::to_ascii_lowercase).as_deref() {
             Some("none" | "minimal" | "low") => Self::Low,

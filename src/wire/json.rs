@@ -58,7 +58,8 @@ impl<'a> Raw<'a> {
             .map(Cow::Owned)
     }
 
-    /// It is inlined, so that each test is a few comparisons with constants.
+    /// Whether this is the string `expected`. Inlined, so that each test is a few comparisons with
+    /// constants.
     #[inline(always)]
     pub(crate) fn is_text(self, expected: &str) -> bool {
         let (own, wanted) = (self.0.as_bytes(), expected.as_bytes());
@@ -137,7 +138,7 @@ pub(crate) struct Member<'a> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Object<'a> {
     pub(crate) members: Vec<Member<'a>>,
-    /// Without one, a key is found by its bytes alone.
+    /// If no key has an escape, lookups compare raw bytes.
     has_escaped_key: bool,
 }
 
@@ -152,7 +153,8 @@ impl<'a> Object<'a> {
         self.push_plain(key, value);
     }
 
-    /// For a key with no `\u`, in an object where only words are looked up: no other escape spells one.
+    /// Like `push`, without the check for escapes. Only for a key with no `\u`: no other escape can
+    /// spell the plain words that are looked up.
     #[inline]
     pub(super) fn push_plain(&mut self, key: Raw<'a>, value: Raw<'a>) {
         self.members.push(Member { key, value });

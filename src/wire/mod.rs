@@ -1,4 +1,9 @@
 //! Request bytes and reply frames in each API format. No I/O and no policy.
+//!
+//! `request` parses, rewrites and repairs a request, and `reply` reads and rewrites a reply. Both
+//! work on one model for all formats, and ask `format` for whatever differs. Underneath, `json`
+//! reads JSON as slices of its source, and `splice` edits it in place. `tool` and `effort` are
+//! shared types, and `aliases` renames the tools whose names DeepSeek refuses.
 
 pub(crate) mod aliases;
 mod effort;

@@ -1,4 +1,9 @@
-//! `dsh-mimic eval`.
+//! `dsh-mimic eval`: runs an agent on tasks under several settings, to compare them.
+//!
+//! `flags`, `arm`, `task` and `hosts` define the comparison, and `consent` asks before it starts.
+//! `schedule` runs each `trial` while `progress` tracks the cost. A trial runs its `process`es in a
+//! `scratch` copy of the task's `tree`, with its own `surroundings`, and records its `changes`.
+//! `check` validates tasks, and `harbor` runs the trials in Harbor instead.
 
 mod arm;
 mod changes;

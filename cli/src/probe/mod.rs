@@ -1,4 +1,7 @@
-//! `dsh-mimic probe`.
+//! `dsh-mimic probe`: measures how presets change the reasoning of a first reply.
+//!
+//! `experiment` sends `prompts` under each preset, one `trial` for each request. `class` sorts the
+//! replies, and `report` prints the shares with their `statistics`.
 
 mod class;
 mod experiment;

@@ -1,4 +1,12 @@
-//! A proxy on a port of its own. One process may run many.
+//! The HTTP proxy that puts the layer between an agent and its provider. One process may run many.
+//!
+//! `server` and `socket` take connections, and `callers` and `gate` decide who may use them.
+//! `relay` handles one request: `intake` reads its body, the layer applies the policy in `switch`,
+//! `upstream` sends it, and `reply` streams the answer back. `refusal` writes the proxy's own
+//! errors, `budget` caps spending, and `host_pin` keeps to one OpenRouter host.
+//!
+//! `log_line`, `journal` and `tally` record the traffic, which `report`, `status` and `metrics`
+//! serve. `memory` sets the allocator.
 
 mod budget;
 mod callers;

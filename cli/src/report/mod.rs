@@ -1,4 +1,8 @@
 //! `dsh-mimic report`: what a comparison found.
+//!
+//! `summary` computes the figures from each `cell` of trials, with `statistics`, and `verdict`
+//! draws the conclusion. `terminal` and `html` render them, using `wording`, `numbers`, `chart` and
+//! `trial_files`. `simulation` tests the method.
 
 mod cell;
 mod chart;

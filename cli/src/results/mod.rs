@@ -1,4 +1,8 @@
 //! The results of a comparison, wherever it ran.
+//!
+//! `folder` is the layout on disk, and `versioned` reads and writes its JSON files. `plan` and
+//! `digest` tell whether a run may be resumed, and `schema_1` handles the first layout. `journal`
+//! reads a trial's journal, and `harbor` a Harbor job.
 
 pub(crate) mod digest;
 pub(crate) mod folder;

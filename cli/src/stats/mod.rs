@@ -1,4 +1,6 @@
-//! `dsh-mimic stats`.
+//! `dsh-mimic stats`: counts over the replies in a journal or a Pi log.
+//!
+//! `entry` parses one line, using the lazy objects of `json`, and `counts` adds the entries up.
 
 mod counts;
 mod entry;

@@ -1,4 +1,6 @@
 //! Settings from `DSH_MIMIC_*` environment variables.
+//!
+//! This file maps variables to a struct's fields, and `setting` parses one variable's text.
 
 mod setting;
 

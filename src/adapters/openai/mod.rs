@@ -1,4 +1,8 @@
 //! The adapter under async-openai, whose typed API loses reasoning and trips on some frames.
+//!
+//! `failure` turns errors into the form that async-openai parses.
+//! `reply` records each reply's reasoning and filters its frames. `memory` stores the reasoning,
+//! and puts it back into later requests.
 
 mod failure;
 mod memory;

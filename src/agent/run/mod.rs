@@ -1,4 +1,5 @@
-//! The loop itself.
+//! The agent loop. Each round asks the model (`request`), and reviews and runs its calls (`calls`).
+//! `saving` stores the chat along the way.
 
 mod calls;
 mod request;

@@ -1,4 +1,6 @@
 //! A history and its conversation, kept in step.
+//!
+//! `saved_form` is the chat's JSON, and `for_task` has the methods that only the agent loop uses.
 
 mod for_task;
 mod saved_form;
@@ -193,7 +195,7 @@ impl Chat {
         input: Vec<Message>,
         handling: Handling,
     ) -> ReplyStream<'_> {
-        // The layers move a copy of the handle, so a turn that fails has nothing to undo.
+        // The layer advances a copy of the conversation, so a turn that fails has nothing to undo.
         let (fork, ticket) = self.conversation.fork();
         let messages = self.messages.iter().chain(&input).map(Cow::Borrowed);
         let messages = history::mended(messages.collect());

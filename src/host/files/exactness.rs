@@ -24,7 +24,7 @@ pub(super) fn needs_one_match(definition: &str, has_flag: bool) -> bool {
         "all matches",
         "every match",
     ]);
-    // With such a flag, every match is what the flag is for.
+    // If the tool has a replace-all flag, "all occurrences" describes the flag and not the default.
     needs_one && !takes_first && (has_flag || !takes_all) && !says(&["regex", "regular expression"])
 }
 

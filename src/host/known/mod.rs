@@ -1,4 +1,5 @@
-//! The agents that have been run, one file for each.
+//! The profiles of known agents, one file for each. To add one, write its file and list it in
+//! `KNOWN`.
 
 mod claude_code;
 mod codex;

@@ -6,12 +6,12 @@ use memchr::memmem;
 
 use crate::wire::reply::{Prices, Usage};
 
-/// On the high side for English and for Chinese, since a budget is a cap.
+/// Overestimates the tokens of both English and Chinese, which is the safe side for a cap.
 const BYTES_PER_TOKEN: usize = 3;
 /// An image is billed by its area, and not by the length of its encoding.
 const TOKENS_PER_IMAGE: u64 = 1500;
 
-/// Clones share what is spent. The default has no limit.
+/// A cap on tokens or dollars. Clones share one total. The default has no limit.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Budget {
     pub(crate) tokens: Option<u64>,
@@ -34,7 +34,8 @@ impl Budget {
         self.lock().reported += usage;
     }
 
-    /// Counts the tokens that `usage` leaves out, of a request that the provider has worked on.
+    /// Adds an estimate for each count that is missing from `usage`, since the provider bills it
+    /// anyway.
     pub(crate) fn add_unreported(&self, usage: Usage, request: &[u8], output_bytes: usize) {
         if !self.has_limit() {
             return;

@@ -1,6 +1,7 @@
 //! Sends a request again after a discarded reply, and joins the tries into one reply.
 //!
-//! `tries` is the state machine, and `delivery` takes one try's reply to the caller. `record` and
+//! `tries` is the state machine that sends and reads each try. `delivery` runs one try's reply
+//! through the filter of `wire::reply::join`, which decides whether to discard it. `record` and
 //! `budget` let the typed client count, time and limit the tries.
 
 mod budget;

@@ -7,7 +7,8 @@ use bytes::Bytes;
 use super::budget::Budget;
 use crate::{Decision, wire::reply::Usage};
 
-/// The layer keeps it up to date if it finds one on a request's extensions.
+/// A shared record of a request's tries. The layer updates one that it finds in the request's
+/// extensions.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TryRecord(Arc<Mutex<TriesSoFar>>);
 
@@ -16,17 +17,18 @@ pub(crate) struct TriesSoFar {
     pub(crate) discarded: usize,
     /// What the discarded replies cost.
     pub(crate) wasted: Usage,
-    /// They count against it, and no second try follows once it is spent.
+    /// Discarded replies count against this budget. No second try is sent once it is spent.
     pub(crate) budget: Budget,
     /// The request's body, from which the budget estimates what a try does not report.
     pub(crate) request: Bytes,
     /// Whether the layer has ended the latest try, and has counted it against the budget.
     pub(crate) is_counted: bool,
-    /// How the latest second try went out.
+    /// The decision for the latest second try.
     pub(crate) decision: Option<Decision>,
     /// Whether the model has written anything in the current try, held back or not.
     pub(crate) has_output: bool,
-    /// Grows whenever the model writes, and with each discarded reply.
+    /// A counter that grows with each piece of output and each discarded reply, to tell progress
+    /// from a stall.
     pub(crate) progress: u64,
 }
 

@@ -1,4 +1,7 @@
-//! `str_replace_editor`.
+//! The `str_replace_editor` tool.
+//!
+//! `view` shows files and folders. `document` edits a file's text in memory, and `line_ends` keeps
+//! its line endings.
 
 mod document;
 mod line_ends;

@@ -1,4 +1,7 @@
 //! Timeouts, and a check for searches that would waste them.
+//!
+//! `commands` splits a script into simple commands, `searches` finds those that search the whole
+//! machine, and `settings` loads the guard's options.
 
 mod commands;
 mod searches;

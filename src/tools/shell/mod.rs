@@ -1,4 +1,8 @@
-//! `bash`.
+//! The `bash` tool, with a persistent shell for each chat.
+//!
+//! `pool` holds a `chat_shell` for each chat, which runs commands in a `session`: one bash process,
+//! with a filtered `environment` and its output bounded by `capture`. `history` and `effect` work
+//! out which shell state a call expects.
 
 mod capture;
 mod chat_shell;

@@ -1,4 +1,8 @@
-//! The seam between the tools and the machine.
+//! The interface through which tools reach files and processes.
+//!
+//! `local` implements it for this machine. For files, it uses `resolve` to check paths, `files`,
+//! `update` and `likeness` to write safely, and `permit` to stop a cancelled write. For programs,
+//! it uses `processes` and `jobs`. `windows` handles Git Bash and Windows paths.
 
 mod files;
 #[cfg(target_os = "linux")]

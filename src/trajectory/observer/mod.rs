@@ -1,4 +1,7 @@
 //! One reading of each reply, shared by everything that only watches.
+//!
+//! `layer` and `service` are the tower types. `reporter` parses a reply's frames into a `reading`,
+//! which each observer then gets.
 
 mod layer;
 mod reading;

@@ -1,4 +1,4 @@
-//! Who made a reply.
+//! A reply's id, model and host.
 
 use crate::wire::json::Object;
 
@@ -25,7 +25,7 @@ impl ReplyIdentity {
     }
 }
 
-/// The events of Messages and Responses wrap the reply's own fields.
+/// The object with the reply's own fields. Messages and Responses nest it inside the event.
 pub(super) fn reply_in(event: &str) -> Object<'_> {
     let event = Object::parse(event).unwrap_or_default();
     let wrapped = event.object("message").or_else(|| event.object("response"));

@@ -1,4 +1,4 @@
-//! What a reply says, in no format's terms.
+//! The parts of a reply, independent of its API format.
 
 use std::borrow::Cow;
 
@@ -9,12 +9,13 @@ use crate::wire::json::{Object, Raw};
 pub(crate) enum Part<'a> {
     Reasoning(Cow<'a, str>),
     Text(Cow<'a, str>),
-    /// All of the prose once more. A reader hands on only what the stream had left out.
+    /// All of the reasoning and text, repeated in a final event. Readers pass on only what the
+    /// stream omitted.
     Recap {
         reasoning: String,
         text: String,
     },
-    /// More of the model's words for declining to answer.
+    /// A piece of the model's refusal message.
     #[cfg_attr(not(feature = "client"), allow(dead_code))]
     Refusal(Cow<'a, str>),
     Call(CallFragment<'a>),
@@ -33,7 +34,7 @@ pub(crate) enum Part<'a> {
     Usage(Usage),
     Finish(Finish),
     Error(ApiError),
-    /// The provider's word that nothing follows.
+    /// The provider's end-of-stream marker.
     Done,
 }
 
@@ -85,7 +86,8 @@ pub(crate) struct CallFragment<'a> {
     /// A string with more of the arguments' text, or the arguments themselves. It may be null.
     pub(crate) arguments: Option<Raw<'a>>,
     pub(crate) extent: Extent,
-    /// Whether the tool is custom or nested, and so another than the function of that name.
+    /// Whether it calls a custom or namespaced tool, which differs from a plain function of the
+    /// same name.
     pub(crate) is_special: bool,
     /// Whether its event also holds other choices, which are not read.
     pub(crate) has_other_choices: bool,
@@ -97,9 +99,9 @@ pub(crate) enum Extent {
     /// The next piece.
     #[default]
     Piece,
-    /// None: they follow in other events.
+    /// No arguments: this fragment opens the call, and they follow in later events.
     Opening,
-    /// All of them, whatever came before.
+    /// All of the arguments, replacing any earlier pieces.
     Restated,
 }
 
@@ -116,7 +118,7 @@ impl<'a> CallFragment<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Finish {
     Stop,
-    /// By one of the caller's own, in a format that says so.
+    /// One of the caller's stop sequences matched. Only some formats report that.
     StopSequence,
     ToolCalls,
     Length,

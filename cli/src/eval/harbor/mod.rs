@@ -2,6 +2,9 @@
 //!
 //! Harbor resumes only a job whose settings have not changed, and keeps its failed trials. So each
 //! run makes new jobs, of just the trials that are left.
+//!
+//! `tasks` and `job` write Harbor's input, `importer` reads its output, and `check` validates
+//! tasks.
 
 mod check;
 mod importer;

@@ -1,6 +1,9 @@
 //! How each agent is pointed at a proxy, with no edit to the user's settings.
 //!
 //! A new agent is a file with a [`Launcher`], and a line in [`LAUNCHERS`]. The help follows from those.
+//!
+//! `other` handles unknown programs. `options` reads an agent's arguments, and `json` merges
+//! settings.
 
 mod claude;
 mod codex;

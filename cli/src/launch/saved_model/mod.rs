@@ -1,5 +1,7 @@
 //! The model that an agent has saved as the user's default. Its `/model` overwrites that with a
 //! choice that only our proxy can serve, so it is put back after the run.
+//!
+//! `snapshot` keeps the settings file as it was, and `formats` restores single keys in it.
 
 mod formats;
 mod snapshot;

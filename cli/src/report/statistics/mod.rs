@@ -1,5 +1,8 @@
 //! The statistics of a comparison, in which the unit is the task. docs/reference/eval.md has the
 //! method.
+//!
+//! `student` is the t distribution, and `shuffle` the permutation test. `power` estimates what a
+//! comparison can detect, and `random` gives reproducible random numbers.
 
 pub(crate) mod power;
 pub(super) mod random;

@@ -1,4 +1,4 @@
-//! What a trial's journal says of it.
+//! Reads a trial's journal, for what its requests cost and how they went.
 
 use std::{
     collections::HashMap,

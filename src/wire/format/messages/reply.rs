@@ -42,7 +42,7 @@ pub(super) fn read_parts(payload: &Payload) -> Option<Vec<Part<'_>>> {
             parts.extend(read_usage(&event));
             parts.extend(event.object("delta").as_ref().and_then(read_stop));
         }
-        // After a real stop reason, the first of these counts for nothing.
+        // The made-up finish counts only if no real stop reason came before it.
         "message_stop" => parts.extend([no_stop_reason(), Part::Done]),
         _ => {}
     }

@@ -1,4 +1,4 @@
-//! An output item of which the caller has had a part, and the events that end it there.
+//! An output item that the caller has received in part, and the events that close it early.
 
 use crate::wire::{
     json::{self, Object, Raw, quote},

@@ -26,7 +26,7 @@ pub(super) struct Tag<'t> {
     pub(super) is_marked: bool,
     pub(super) element: &'t str,
     attributes: &'t str,
-    /// False where the text ends inside it, and so may yet turn out to be prose.
+    /// False if the text ends inside the tag, which may then still turn out to be prose.
     pub(super) is_whole: bool,
 }
 

@@ -16,7 +16,7 @@ pub(super) fn accepted_form(pattern: &str) -> Option<String> {
     // These are the parsers of DeepSeek's converter. Compiling as well would cost far more.
     fancy_regex::Expr::parse_tree(&to_rust_regex(&respelled).ok()?).ok()?;
     regex_syntax::parse(&to_rust_regex(&plain).ok()?).ok()?;
-    // Only a strict reading tells whether what `plain` lacks is sound.
+    // `plain` has no look-arounds or references, so only a strict ECMA parse can validate those.
     (plain == respelled || jsonschema_regex::is_valid_ecma_regex(&respelled)).then_some(respelled)
 }
 

@@ -1,4 +1,7 @@
-//! A cursor that checks JSON and finds its values' bounds.
+//! A cursor that validates JSON and finds the bounds of its values.
+//!
+//! This file walks the structure. `strings` skips strings, using the positions that `stops` finds
+//! with SIMD.
 
 mod stops;
 mod strings;
@@ -10,7 +13,7 @@ use stops::Stops;
 
 use crate::wire::json::{Object, Raw};
 
-/// Each method gives `None` at input that is not what it reads.
+/// A position in JSON text. Each method returns `None` if the input is not what it expects.
 pub(super) struct Cursor<'a> {
     source: &'a str,
     at: usize,
@@ -86,7 +89,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        // With a branch, what comes next need not wait for this byte.
+        // A branch is faster than arithmetic here: the CPU can predict it and read ahead.
         if self.source.as_bytes().get(self.at) == Some(&byte) || self.peek() == Some(byte) {
             self.at += 1;
             return true;

@@ -9,9 +9,11 @@ const BLOCK: usize = 64;
 /// How far it searches ahead. The reader should find those bytes still in the cache.
 pub(super) const WINDOW: usize = 32 * 1024;
 
-/// After any backslash, even an escaped one, every byte is a stop but `"`, `n`, `r` and `t`. Elsewhere
-/// only quotes and control characters are. So a stop that is a quote is never an escaped one, but the
-/// last quote of `"\\"` is no stop.
+/// The positions ("stops") that a string reader must look at: quotes, control characters, and any
+/// byte after a backslash other than `"`, `n`, `r` and `t`.
+///
+/// Escaped backslashes are not tracked. So a quote that is a stop is never an escaped one, but the
+/// closing quote of `"\\"` is not a stop.
 pub(super) struct Stops<'a> {
     bytes: &'a [u8],
     level: Level,
@@ -43,8 +45,8 @@ impl<'a> Stops<'a> {
         self.passed += count;
     }
 
-    /// Passes the stops up to the first from `at` on, and gives that one. After a last backslash it
-    /// may be the length.
+    /// Returns the first stop at or after `at`, and skips past it. If the input ends in a
+    /// backslash, that may be the input's length.
     pub(super) fn next_from(&mut self, at: usize) -> Option<usize> {
         loop {
             while let Some(&stop) = self.found.get(self.passed) {

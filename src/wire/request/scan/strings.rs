@@ -64,7 +64,8 @@ impl<'a> Cursor<'a> {
         let bytes = self.source.as_bytes();
         let mut at = self.at + 1;
         loop {
-            // The stops take the byte after an escaped backslash for an escaped one.
+            // `Stops` treats the byte after an escaped backslash as escaped, so check that byte
+            // here.
             if bytes[at - 1] != b'\\' {
                 at = self.stops.next_from(at)?;
                 at -= usize::from(bytes[at - 1] == b'\\');
@@ -86,7 +87,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The bytes that the run of `\u` escapes at `start` takes. Python writes all Chinese so.
+    /// The length of the run of `\u` escapes at `start`. Runs are common: Python escapes all
+    /// Chinese text.
     fn unicode_escapes_length(&mut self, start: usize) -> Option<usize> {
         let bytes = self.source.as_bytes();
         let unit_at = |at: usize| {

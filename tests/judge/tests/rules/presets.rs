@@ -1,4 +1,4 @@
-//! The three rules, through both layers.
+//! The three rules, through the layer.
 
 use dsh_mimic::{Conversation, MimicLayer, Policy, Preset};
 use dsh_mimic_judge::Format;
