@@ -1,5 +1,5 @@
-//! Real agents, started by `run` alone, and Pi by `eval` too. They are opt-in: docs/architecture.md has the
-//! command.
+//! Real agents, started by `run` alone, and Pi by `eval` too. They are opt-in: docs/architecture.md
+//! has the command.
 //!
 //! Each agent is found on `PATH`. It runs twice, from an empty home folder and from one whose
 //! settings and login point elsewhere, and resumes its conversation each time.
