@@ -4,7 +4,7 @@
 //! `known`. Any other is fitted by rules over its tool catalog, and `names` holds the user's
 //! overrides.
 //!
-//! - Finding tools: `shell` (with `shell_signs` and `dialect`) and `files`. Both read a tool's
+//! - Finding tools: `shell` (with `shell_signs` and `shell_language`) and `files`. Both read a tool's
 //!   `schema`, and match `words` in its name and description. `report` shows users the result.
 //! - Translating calls: `translation` maps Minimal's calls to those tools. `editor` handles
 //!   `str_replace_editor`, and falls back on a shell `script`. `template` and `filler` write the
@@ -14,7 +14,6 @@
 
 mod compaction;
 mod context;
-mod dialect;
 mod editor;
 mod files;
 mod filler;
@@ -27,6 +26,7 @@ mod report;
 mod schema;
 mod script;
 mod shell;
+mod shell_language;
 mod shell_signs;
 mod template;
 mod translation;

@@ -2,10 +2,10 @@
 
 use super::{
     CatalogTool,
-    dialect::{Dialect, mentions_windows_shell},
     names::{ShellKind, ShellName},
     profile::Profile,
     schema::{Argument, ToolSchema},
+    shell_language::{ShellLanguage, mentions_windows_shell},
     shell_signs::NameHint,
     template::CallTemplate,
 };
@@ -89,7 +89,7 @@ impl ShellTool {
         let has_own_tool = candidates
             .iter()
             .any(|(name, _)| *name == NameHint::PowerShell);
-        let stated = || (!has_own_tool).then(|| Dialect::stated(request, profile))?;
+        let stated = || (!has_own_tool).then(|| ShellLanguage::stated(request, profile))?;
 
         let (mut powershell, mut first_obstacle) = (None, None);
         for (name, tool) in candidates {
@@ -107,7 +107,7 @@ impl ShellTool {
         tool: &CatalogTool<'_, '_>,
         name: NameHint,
         profile: &Profile,
-        stated: impl Fn() -> Option<Dialect>,
+        stated: impl Fn() -> Option<ShellLanguage>,
     ) -> Result<Self, NoShell> {
         let (schema, description) = (tool.schema(), tool.entry.description());
         let argument = schema
@@ -117,14 +117,14 @@ impl ShellTool {
         let form = CommandForm::of(argument, &description).ok_or(NoShell::Missing(None))?;
         let texts = [description, argument.description()];
         let dialect = if profile.posix_shell == Some(tool.name()) {
-            Some(Dialect::Posix)
+            Some(ShellLanguage::Posix)
         } else {
             dialect_of(name, &texts, stated)
         };
         let kind = match dialect {
-            Some(Dialect::Posix) => ShellKind::Posix,
-            Some(Dialect::PowerShell) => ShellKind::PowerShell,
-            Some(Dialect::Cmd) => return Err(cmd(tool, profile)),
+            Some(ShellLanguage::Posix) => ShellKind::Posix,
+            Some(ShellLanguage::PowerShell) => ShellKind::PowerShell,
+            Some(ShellLanguage::Cmd) => return Err(cmd(tool, profile)),
             None => return Err(unclear(tool, argument, profile)),
         };
         if !name.runs_shell_commands(&texts) {
@@ -231,15 +231,15 @@ impl ShellTool {
 fn dialect_of(
     name: NameHint,
     texts: &[String; 2],
-    stated: impl Fn() -> Option<Dialect>,
-) -> Option<Dialect> {
+    stated: impl Fn() -> Option<ShellLanguage>,
+) -> Option<ShellLanguage> {
     if name == NameHint::PowerShell {
-        return Some(Dialect::PowerShell);
+        return Some(ShellLanguage::PowerShell);
     }
     let has_doubt = texts.iter().any(|text| mentions_windows_shell(text));
-    match texts.iter().find_map(|text| Dialect::described(text)) {
-        Some(Dialect::Posix) | None if has_doubt => stated(),
-        None => stated().or(Some(Dialect::Posix)),
+    match texts.iter().find_map(|text| ShellLanguage::described(text)) {
+        Some(ShellLanguage::Posix) | None if has_doubt => stated(),
+        None => stated().or(Some(ShellLanguage::Posix)),
         described => described,
     }
 }

@@ -7,13 +7,13 @@ use super::{
 use crate::wire::request::{Item, ItemKind, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum ShellLanguage {
     Posix,
     PowerShell,
     Cmd,
 }
 
-impl Dialect {
+impl ShellLanguage {
     /// From a shell's name or path, such as `pwsh` or `C:\Windows\cmd.exe`, and any remark after it.
     fn named(shell: &str) -> Option<Self> {
         let program = shell.split(['(', ',']).next()?.rsplit(['/', '\\']).next()?;
